@@ -1,0 +1,3 @@
+from relearn.cli import run
+
+run()

@@ -1,0 +1,91 @@
+"""Stopping a run in time, and spreading it over threads."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from math import inf
+from typing import Literal, TypeVar
+
+Stop = Literal["complete", "proved", "budget", "time-limit", "interrupted"]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Stopped(Exception):
+    """Raised at a safe point once time or work has run out, or the user has pressed Ctrl-C."""
+
+    def __init__(self, reason: Stop) -> None:
+        super().__init__(reason)
+        self.reason: Stop = reason
+
+
+class Watch:
+    """Long loops call `check` between steps, where stopping leaves every structure whole.
+
+    A unit of work is about one test of one row. Only the thread that leads a run counts work, so
+    a budget ends the run at the same point on any machine.
+    """
+
+    def __init__(self, time_limit: float | None = None, budget: float = inf) -> None:
+        self.deadline = inf if time_limit is None else time.monotonic() + time_limit
+        self.budget = budget
+        self.work = 0
+        self.interrupted = False
+
+    def check(self) -> None:
+        if self.work > self.budget:
+            raise Stopped("budget")
+        if self.interrupted:
+            raise Stopped("interrupted")
+        if time.monotonic() > self.deadline:
+            raise Stopped("time-limit")
+
+    def extend(self, seconds: float) -> None:
+        self.deadline += seconds
+
+    def restart(self, seconds: float = inf) -> None:
+        """Allow a last stretch of work after a stop."""
+        self.interrupted, self.budget = False, inf
+        self.deadline = time.monotonic() + seconds
+
+    @contextmanager
+    def catching_interrupts(self) -> Iterator[None]:
+        """Turn the first Ctrl-C into a request to stop. A second one raises as usual."""
+        main = threading.current_thread() is threading.main_thread()
+        if not main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+            yield
+            return
+
+        def request_stop(*_: object) -> None:
+            self.interrupted = True
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        signal.signal(signal.SIGINT, request_stop)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+class Workers:
+    """Maps a function over items on several threads. Results keep the items' order."""
+
+    def __init__(self, jobs: int | None = 1) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.jobs = jobs or cores or 1
+        self._pool = ThreadPoolExecutor(self.jobs)
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        if self.jobs == 1 or len(items) < 2:
+            return [function(item) for item in items]
+        return list(self._pool.map(function, items))
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)

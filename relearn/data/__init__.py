@@ -1,0 +1,1 @@
+"""Tasks, examples and the language that rules are written in."""

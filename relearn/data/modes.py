@@ -1,0 +1,102 @@
+"""Modes: the shapes that the literals of a rule may take."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from relearn.errors import Place
+from relearn.logic.terms import (
+    Predicate,
+    Term,
+    Var,
+    arguments,
+    compound,
+    match,
+    predicate_of,
+    substitute,
+    variant_key,
+)
+
+INPUT, OUTPUT, CONSTANT = "+", "-", "#"
+
+
+class Argument(NamedTuple):
+    """An input is a variable that the rule has bound already. An output may be a new one."""
+
+    role: str
+    type: str
+    variable: Var
+
+
+@dataclass(frozen=True)
+class Mode:
+    """`template` is a goal with one distinct variable for each argument, in their order."""
+
+    template: Term
+    arguments: tuple[Argument, ...]
+    recall: int | None = None
+    place: Place | None = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, name: str, roles: Iterable[str], types: Iterable[str]) -> "Mode":
+        args = tuple(Argument(role, kind, Var()) for role, kind in zip(roles, types, strict=True))
+        return cls(compound(name, *(argument.variable for argument in args)), args)
+
+    @property
+    def negated(self) -> bool:
+        return predicate_of(self.template) in (("\\+", 1), ("not", 1))
+
+    @property
+    def goal(self) -> Term:
+        """The template without its negation."""
+        return arguments(self.template)[0] if self.negated else self.template
+
+    @property
+    def predicate(self) -> Predicate:
+        return predicate_of(self.goal)
+
+    @property
+    def roles(self) -> str:
+        return "".join(argument.role for argument in self.arguments)
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        return tuple(argument.type for argument in self.arguments)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether its arguments are the goal's own, with no constant or structure around them."""
+        return arguments(self.goal) == tuple(argument.variable for argument in self.arguments)
+
+    @property
+    def is_offset(self) -> bool:
+        """Whether this is `+t is +t + #t`."""
+        sides = match(self.template, "is", 2)
+        return sides is not None and match(sides[1], "+", 2) is not None and self.roles == "++#"
+
+    @property
+    def key(self) -> tuple[Term, str, tuple[str, ...]]:
+        """Equal for two modes that say the same."""
+        return variant_key(self.template), self.roles, self.types
+
+    def having(self, role: str) -> tuple[Argument, ...]:
+        return tuple(argument for argument in self.arguments if argument.role == role)
+
+    def with_roles(self, roles: Iterable[str]) -> "Mode":
+        args = zip(self.arguments, roles, strict=True)
+        return Mode(self.template, tuple(a._replace(role=r) for a, r in args), None, self.place)
+
+    def negation(self) -> "Mode":
+        return Mode(compound("\\+", self.template), self.arguments)
+
+    def as_term(self) -> Term:
+        """As Aleph writes it: `has_car(+train,-car)`."""
+        marked = {a.variable: compound(a.role, a.type) for a in self.arguments}
+        return substitute(self.template, marked)
+
+
+def distinct_modes(modes: Iterable[Mode]) -> tuple[Mode, ...]:
+    found: dict[object, Mode] = {}
+    for mode in modes:
+        found.setdefault(mode.key, mode)
+    return tuple(found.values())

@@ -1,0 +1,117 @@
+"""A learning task: background knowledge, examples of a target, and any declared bias."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data.bias import Declarations
+from relearn.engine.jit import Ids, Mask
+from relearn.engine.procedures import is_provided
+from relearn.engine.program import Program
+from relearn.engine.symbols import Symbols
+from relearn.errors import RelearnError, count, did_you_mean
+from relearn.logic.reader import Reader
+from relearn.logic.terms import Predicate, Term, compound
+
+
+class Examples(NamedTuple):
+    """Ground atoms of one predicate, in input order."""
+
+    predicate: Predicate
+    columns: Ids  # (arity, examples)
+    positive: Mask
+
+    @property
+    def size(self) -> int:
+        return len(self.positive)
+
+    def take(self, chosen: np.ndarray) -> "Examples":
+        return Examples(self.predicate, self.columns[:, chosen], self.positive[chosen])
+
+    def terms(self, symbols: Symbols) -> list[Term]:
+        return [compound(self.predicate.name, *row) for row in symbols.rows(self.columns)]
+
+    def __str__(self) -> str:
+        positives = int(self.positive.sum())
+        return f"{positives:,} positive and {count(self.size - positives, 'negative example')}"
+
+
+@dataclass
+class Task:
+    """`program` is the background as it was read, even if it defines the target."""
+
+    program: Program
+    labelled: dict[Predicate, Examples] = field(default_factory=dict)
+    declarations: Declarations = field(default_factory=Declarations)
+    named_target: Predicate | None = None
+    ignored: frozenset[Predicate] = frozenset()
+    files: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    reader: Reader = field(default_factory=Reader)  # with the operators that the files declared
+
+    @property
+    def target(self) -> Predicate:
+        declared = self.declarations.targets
+        choices = [p for p in self.labelled if p in declared] or [*self.labelled] or declared
+        if self.named_target:
+            return self.named_target
+        if len(choices) == 1:
+            return choices[0]
+        if choices:
+            names = ", ".join(map(str, choices))
+            raise RelearnError(f"there are several targets: {names}", hint="Choose one with -t.")
+        raise RelearnError(
+            "there are no examples",
+            hint="Give them as pos(...) and neg(...) facts, or name a predicate with -t NAME/ARITY.",
+        )
+
+    def examples(self, target: Predicate | None = None) -> Examples:
+        """The target's `pos` and `neg` facts; or, if there are none, its plain facts."""
+        target = target or self.target
+        return self.labelled.get(target) or self._plain_facts(target)
+
+    def questions(self, target: Predicate) -> Examples:
+        """The target's plain facts; or, if there are none, its `pos` and `neg` facts."""
+        definition = self.program.definitions.get(target)
+        if definition is None or not definition.facts.shape[1]:
+            return self.examples(target)
+        return self._plain_facts(target)
+
+    def _plain_facts(self, target: Predicate) -> Examples:
+        definition = self.program.definitions.get(target)
+        if definition is None or not definition.facts.shape[1]:
+            nearest = did_you_mean(
+                str(target), map(str, [*self.labelled, *self.program.definitions])
+            )
+            hint = "Give them as pos(...) and neg(...) facts."
+            if nearest and definition is None:
+                hint = f"{nearest} If not, g{hint[1:]}"
+            raise RelearnError(f"there are no examples of {target}", hint=hint)
+        return Examples(target, definition.facts, np.ones(definition.facts.shape[1], np.bool_))
+
+    def background(self, target: Predicate) -> Program:
+        """The program with the target emptied, so that no example can prove itself."""
+        program = self.program.redefined(target, [])
+        declared = self.declarations
+        named = [*declared.body_predicates, *(mode.predicate for mode in declared.modes)]
+        for predicate in named:
+            if predicate not in program.definitions and not is_provided(predicate):
+                program.declare(predicate)
+        return program
+
+    def __str__(self) -> str:
+        definitions = self.program.definitions.values()
+        facts = sum(definition.facts.shape[1] for definition in definitions)
+        rules = sum(len(definition.rules) for definition in definitions)
+        parts = [f"{examples} of {predicate}" for predicate, examples in self.labelled.items()]
+        parts.append(
+            f"{count(facts, 'fact')} and {count(rules, 'rule')} "
+            f"of {count(len(definitions), 'predicate')}"
+        )
+        declared = self.declarations
+        if declared.modes:
+            parts.append(count(len(declared.modes), "mode"))
+        if declared.body_predicates:
+            parts.append(f"a bias of {count(len(declared.body_predicates), 'predicate')}")
+        return f"Read {count(len(self.files), 'file')}: {'; '.join(parts)}."

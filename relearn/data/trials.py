@@ -1,0 +1,146 @@
+"""Finds the modes of a predicate that rules define, by calling it on values from the task."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import combinations, islice, product
+
+from relearn.data.modes import INPUT, OUTPUT, Mode
+from relearn.data.types import Position, Type, Typing, Values
+from relearn.engine.database import Database
+from relearn.engine.faults import OutOfSteps, ProofError
+from relearn.engine.solver import Solver
+from relearn.logic.terms import Predicate, Term, TermTooLarge, Var, compound, is_ground, resolve
+
+_STEPS = 4000
+_CALLS = 48  # for each pattern of inputs and choice of their types
+_ANSWERS = 12
+_MAX_TYPINGS = 64
+_MAX_MODES = 4
+_MAX_INPUTS = 4
+_ROUNDS = 3
+
+
+class Trials:
+    def __init__(self, database: Database, typing: Typing) -> None:
+        self.database = database
+        self.typing = typing
+        tabled = [p for p in database.program.definitions if database.dependencies.is_datalog(p)]
+        recursive = [p for p in tabled if p in database.dependencies.reach(p)]
+        self.solver = Solver(database.program, _STEPS, database.watch, recursive)
+        self.tried: set[object] = set()
+
+    def modes(
+        self, predicates: Sequence[tuple[Predicate, str | None, tuple[str, ...] | None]]
+    ) -> list[Mode]:
+        """Each predicate comes with its declared roles and types, where it has them.
+
+        One predicate's outputs may be the only values that another accepts, hence the rounds.
+        """
+        found: dict[Predicate, list[Mode]] = {predicate: [] for predicate, _, _ in predicates}
+        for _ in range(_ROUNDS):
+            for predicate, roles, types in predicates:
+                for pattern in [roles] if roles else _patterns(predicate.arity):
+                    self._try_pattern(predicate, pattern, types, found[predicate])
+        for predicate, roles, types in predicates:
+            if types and not found[predicate]:
+                found[predicate] = [Mode.of(predicate.name, roles or INPUT * len(types), types)]
+        return [mode for modes in found.values() for mode in modes]
+
+    def _try_pattern(
+        self, predicate: Predicate, roles: str, declared: tuple[str, ...] | None, found: list[Mode]
+    ) -> None:
+        inputs = [n for n, role in enumerate(roles) if role == INPUT]
+        types = self.typing.types
+        choices = [
+            [types[name] for name in ([declared[n]] if declared else types) if name in types]
+            for n in inputs
+        ]
+        alike = [(kind,) * len(inputs) for kind in types.values() if inputs and not declared]
+        for typings in (alike, islice(product(*choices), _MAX_TYPINGS)):
+            accepted = len(found)
+            for typing in typings:
+                given = {n: kind.name for n, kind in zip(inputs, typing, strict=True)}
+                attempt = predicate, tuple(given.items())
+                if len(found) >= _MAX_MODES or attempt in self.tried or _implied(given, found):
+                    continue
+                self.tried.add(attempt)
+                if (outputs := self._call(predicate, roles, typing)) is not None:
+                    for n, values in outputs.items():
+                        given[n] = self._type_of(Position(predicate, n), values, declared, typing)
+                    found.append(
+                        Mode.of(predicate.name, roles, map(given.__getitem__, range(len(roles))))
+                    )
+            # A test such as inequality accepts any mixture of types, and few of those mean anything.
+            if OUTPUT not in roles and (len(found) > accepted or found):
+                return
+
+    def _call(
+        self, predicate: Predicate, roles: str, typing: Sequence[Type]
+    ) -> dict[int, list[Term]] | None:
+        """The values of each output; None if no call succeeds or any misbehaves."""
+        draw = random.Random(0)
+        samples = dict.fromkeys(
+            tuple(int(draw.choice(kind.ids)) for kind in typing)
+            for _ in range(_CALLS * max(1, len(typing)))
+        )
+        outputs: dict[int, list[Term]] = {n: [] for n, role in enumerate(roles) if role == OUTPUT}
+        succeeded = False
+        for sample in samples:
+            values = map(self.database.symbols.term, sample)
+            args = [next(values) if role == INPUT else Var() for role in roles]
+            try:
+                with closing(self.solver.solve(compound(predicate.name, *args))) as proofs:
+                    for _ in islice(proofs, _ANSWERS if outputs else 1):
+                        succeeded = True
+                        for n, found in outputs.items():
+                            found.append(resolve(args[n]))
+                            if not is_ground(found[-1]):
+                                return None
+            except (ProofError, OutOfSteps, TermTooLarge):
+                return None
+        return outputs if succeeded else None
+
+    def _type_of(
+        self,
+        position: Position,
+        terms: list[Term],
+        declared: tuple[str, ...] | None,
+        inputs: Sequence[Type],
+    ) -> str:
+        typing = self.typing
+        values = Values.of(typing.symbols.intern_all(terms), typing.symbols)
+        name = declared[position.number] if declared else None
+        if name is None:
+            own = set(values.ids.tolist())
+            fits = {
+                kind.name: len(own.intersection(kind.ids.tolist())) / len(own)
+                + 0.4 * any(kind is given for given in inputs)
+                + (kind.kind == "list")
+                for kind in typing.types.values()
+                if kind.kind == values.kind
+            }
+            name = max(fits, key=fits.__getitem__, default=None)
+            if name is None or fits[name] < 0.3:
+                name = typing.unused_name(position.predicate.name)
+        if name not in typing.types:
+            typing.values[position] = values
+            added = typing.add(name, [position])
+            added.categorical = values.repeat and values.kind in ("term", "integer")
+            added.ordered = added.measured = values.kind in ("integer", "real")
+        return name
+
+
+def _patterns(arity: int) -> Iterator[str]:
+    """Roles for each argument, the fewest inputs first."""
+    for size in range(min(arity, 1), min(arity, _MAX_INPUTS) + 1):
+        for inputs in combinations(range(arity), size):
+            yield "".join(INPUT if n in inputs else OUTPUT for n in range(arity))
+
+
+def _implied(inputs: dict[int, str], found: list[Mode]) -> bool:
+    """Whether a mode that needs fewer inputs is known, whose outputs the search can bind."""
+    return any(
+        all(inputs.get(n) == a.type for n, a in enumerate(mode.arguments) if a.role == INPUT)
+        for mode in found
+    )

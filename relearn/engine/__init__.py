@@ -1,0 +1,1 @@
+"""Storing a knowledge base and proving things from it."""

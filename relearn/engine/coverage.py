@@ -1,0 +1,70 @@
+"""Which examples have a proof."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.engine.calls import Solved, Unfolded
+from relearn.engine.database import Database
+from relearn.engine.jit import Ids, Mask
+from relearn.errors import RelearnError
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import Var, compound
+
+
+class Coverage(NamedTuple):
+    """`errors` holds, by position, each example whose proof raised one or ran out of steps."""
+
+    covered: Mask
+    errors: dict[int, RelearnError]
+
+
+class Proofs(NamedTuple):
+    """What a program proves, and which of its clauses can be the last step of each proof."""
+
+    covered: Mask
+    errors: dict[int, RelearnError]
+    by_clause: Mask  # (clauses, examples)
+
+
+def cover(database: Database, clause: Clause, examples: Ids, gives_up: bool = False) -> Coverage:
+    """Run one clause on examples, (arity, examples).
+
+    With `gives_up`, the examples after one that runs out of steps are left uncovered.
+    """
+    goal = compound(clause.predicate.name, *(Var() for _ in examples))
+    solved = Solved(database, clause, len(examples), gives_up)
+    rows, _ = Unfolded(database, Clause(goal, (goal,)), [clause]).answer(examples, solved)
+    covered = np.zeros(examples.shape[1], np.bool_)
+    covered[rows[0]] = True
+    return Coverage(covered, solved.errors)
+
+
+def is_recursive(database: Database, clause: Clause) -> bool:
+    dependencies = database.dependencies
+    return clause.predicate in dependencies.reached_by(*clause.body)
+
+
+def prove(
+    database: Database,
+    clauses: Sequence[Clause],
+    examples: Ids,
+    gives_up: bool = False,
+    max_rows: int | None = None,
+) -> Proofs:
+    """Run the clauses as the whole definition of their predicate.
+
+    As in Prolog, an error in one clause ends the search before later clauses get their turn.
+    """
+    by_clause = np.zeros((len(clauses), examples.shape[1]), np.bool_)
+    covered = np.zeros(examples.shape[1], np.bool_)
+    errors: dict[int, RelearnError] = {}
+    if clauses:
+        database = database.redefined(clauses[0].predicate, clauses, max_rows)
+    for number, clause in enumerate(clauses):
+        by_clause[number], failures = cover(database, clause, examples, gives_up)
+        errors = {n: error for n, error in failures.items() if not covered[n]} | errors
+        covered |= by_clause[number]
+        covered[list(errors)] = False
+    return Proofs(covered, errors, by_clause & covered)

@@ -1,0 +1,48 @@
+"""Errors raised inside a proof."""
+
+from relearn.errors import RelearnError
+from relearn.logic.terms import Predicate, Term, Var, compound, match, rename
+from relearn.logic.writer import write
+
+
+class ProofError(RelearnError):
+    """A Prolog exception. `ball` is the term that `catch/3` sees."""
+
+    def __init__(self, ball: Term, hint: str | None = None) -> None:
+        self.ball = rename(ball)
+        super().__init__(_describe(self.ball), hint=hint)
+
+
+class OutOfSteps(RelearnError):
+    """A proof used its whole step budget. No `catch/3` can intercept this."""
+
+    def __init__(self, steps: int) -> None:
+        super().__init__(f"the proof did not end within {steps:,} steps")
+
+
+def fault(kind: str, *details: Term, hint: str | None = None) -> ProofError:
+    return ProofError(compound("error", compound(kind, *details), Var()), hint)
+
+
+def wrong_type(expected: str, culprit: Term) -> ProofError:
+    if type(culprit) is Var:
+        return fault("instantiation_error")
+    return fault("type_error", expected, culprit)
+
+
+def indicator(predicate: Predicate) -> Term:
+    return compound("/", *predicate)
+
+
+def _describe(ball: Term) -> str:
+    formal = (match(ball, "error", 2) or (ball,))[0]
+    if formal == "instantiation_error":
+        return "an argument is unbound where a value is needed"
+    if unknown := match(formal, "existence_error", 2):
+        return f"{write(unknown[1])} is not defined"
+    if refused := match(formal, "permission_error", 3):
+        return f"{write(refused[2])} cannot be used"
+    if mistyped := match(formal, "type_error", 2):
+        expected = "number" if mistyped[0] == "evaluable" else write(mistyped[0])
+        return f"type error: expected {expected}, found {write(mistyped[1])[:80]}"
+    return f"uncaught exception: {write(formal)[:200]}"

@@ -1,0 +1,53 @@
+"""The one place that tells numba how to compile and cache kernels.
+
+numba's cache misses a change to a callee in another file, so kernels that call each other share
+a file and import nothing else from relearn. Callers pass C-contiguous arrays of the types named
+here: any other layout would compile the kernel again.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+Ids: TypeAlias = NDArray[np.int32]
+Longs: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, nogil: bool = True) -> Function:
+    options = {"nogil": nogil, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder is writable, so every process compiles for itself
+        return cast(Function, numba.njit(**options)(function))
+
+
+def kernel_holding_gil(function: Function) -> Function:
+    return kernel(function, nogil=False)
+
+
+@contextmanager
+def on_compile(started: Callable[[], None], ended: Callable[[float], None]) -> Iterator[None]:
+    """Call back around each kernel that is compiled, not loaded. `ended` gets the seconds."""
+    starts: list[float] = []
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            starts.append(time.monotonic())
+            started()
+
+        def on_end(self, _: object) -> None:
+            start = starts.pop()
+            if not starts:
+                ended(time.monotonic() - start)
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -1,0 +1,82 @@
+"""Unification, and the standard order of terms."""
+
+from functools import cmp_to_key
+
+from relearn.logic.terms import MAX_TERM_SIZE, String, Struct, Term, TermTooLarge, Var, deref
+
+Trail = list[Var]
+
+
+def unify(left: Term, right: Term, trail: Trail) -> bool:
+    """Each variable that gets bound is appended to `trail`, also when the answer is no."""
+    pairs: list[tuple[Term, Term]] = []
+    size = 0
+    while True:
+        while type(left) is Var and left.ref is not None:
+            left = left.ref
+        while type(right) is Var and right.ref is not None:
+            right = right.ref
+        if left is right:
+            pass
+        elif type(left) is Var:
+            left.ref = right
+            trail.append(left)
+        elif type(right) is Var:
+            right.ref = left
+            trail.append(right)
+        elif type(left) is Struct and type(right) is Struct:
+            if left.name != right.name or len(left.args) != len(right.args):
+                return False
+            pairs += zip(reversed(left.args), reversed(right.args), strict=True)
+            size += 1
+            if size > MAX_TERM_SIZE:
+                raise TermTooLarge
+        elif type(left) is not type(right) or not _same(left, right):
+            return False
+        if not pairs:
+            return True
+        left, right = pairs.pop()
+
+
+def _same(left: Term, right: Term) -> bool:
+    """As terms, 0.0 and -0.0 differ and NaN is itself."""
+    return repr(left) == repr(right) if type(left) is float else left == right
+
+
+def undo(trail: Trail, length: int = 0) -> None:
+    while len(trail) > length:
+        trail.pop().ref = None
+
+
+_RANKS = {Var: 0, float: 1, int: 1, String: 2, str: 3, Struct: 4}
+
+
+def compare(left: Term, right: Term) -> int:
+    """-1, 0 or 1: variables, then numbers, strings, atoms and compounds."""
+    pairs = [(left, right)]
+    for _ in range(MAX_TERM_SIZE):
+        if not pairs:
+            return 0
+        left, right = map(deref, pairs.pop())
+        if left is right:
+            continue
+        x, y = _order(left), _order(right)
+        if x != y:
+            return -1 if x < y else 1
+        if type(left) is Struct and type(right) is Struct:
+            pairs += zip(reversed(left.args), reversed(right.args), strict=True)
+    raise TermTooLarge
+
+
+def _order(term: Term) -> tuple[object, ...]:
+    rank = _RANKS[type(term)]
+    if isinstance(term, Struct):
+        return rank, len(term.args), term.name
+    if isinstance(term, Var):
+        return rank, id(term)
+    if isinstance(term, String):
+        return rank, term.text
+    return rank, term, isinstance(term, int)
+
+
+standard_order = cmp_to_key(compare)

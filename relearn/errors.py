@@ -1,0 +1,79 @@
+"""Errors that name a place and a remedy."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+EXCERPT_WIDTH = 100
+
+
+def printable(text: str) -> str:
+    """The text with anything that a terminal would act on replaced, one character for one."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A position in a file. Lines and columns count from 1; `text` is the whole line."""
+
+    file: str
+    line: int
+    column: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{printable(self.file)}:{self.line}:{self.column}"
+
+    def excerpt(self) -> str:
+        start = max(0, self.column - EXCERPT_WIDTH * 2 // 3)
+        shown = printable(self.text[start : start + EXCERPT_WIDTH]).rstrip()
+        return f"    {shown}\n    {' ' * (self.column - 1 - start)}^"
+
+
+class RelearnError(Exception):
+    """Bad input, or a run that cannot go on."""
+
+    def __init__(self, message: str, at: Place | None = None, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.at = at
+        self.hint = hint
+
+    def __str__(self) -> str:
+        lines = [f"{self.at}: {self.message}", self.at.excerpt()] if self.at else [self.message]
+        return "\n".join([*lines, f"  {self.hint}"] if self.hint else lines)
+
+
+class ReadError(RelearnError):
+    """Text that is not what its format allows."""
+
+
+class ReadErrors(ReadError):
+    """Every error met while reading, so that one run shows them all."""
+
+    def __init__(self, errors: Sequence[RelearnError]) -> None:
+        super().__init__(errors[0].message, errors[0].at, errors[0].hint)
+        self.errors = list(errors)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.errors))
+
+
+class BiasError(RelearnError):
+    """A declaration about the form of rules that is malformed or cannot be honoured."""
+
+
+class SettingError(RelearnError, ValueError):
+    """An unknown learner, an unknown setting or a value outside its range."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str | None:
+    from difflib import get_close_matches
+
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    matches = get_close_matches(name.lower(), by_lower_case, n=1)
+    return f"Did you mean {by_lower_case[matches[0]]}?" if matches else None
+
+
+def count(number: int, noun: str) -> str:
+    """`1 rule`, `2,000 rules`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

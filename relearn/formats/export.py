@@ -1,0 +1,65 @@
+"""Models and biases as Prolog text."""
+
+from collections.abc import Iterator
+
+from relearn.data.bias import Bias, Constraints
+from relearn.data.modes import Mode
+from relearn.engine.builtins import BUILTINS
+from relearn.engine.instructions import META
+from relearn.formats import aleph
+from relearn.logic.operators import ALEPH, Operators
+from relearn.logic.terms import Predicate, Var, compound
+from relearn.logic.writer import write
+from relearn.models.clauses import ClauseModel
+
+# SWI-Prolog protects these, as it does the built-ins that relearn has too.
+_PROTECTED = "close/1 close/2 open/3 open/4 read/1 read/2 write/1 write/2 halt/1 nl/1 op/3 sort/2"
+_MODE_OPERATORS = Operators((200, "fy", ALEPH[0][2]))
+
+
+def model_as_prolog(model: ClauseModel) -> str:
+    """A file that SWI-Prolog consults after the background."""
+    target, directives = model.target, []
+    if target in BUILTINS or target in META or str(target) in _PROTECTED.split():
+        blanks = [Var() for _ in range(target.arity)]
+        head = write(compound(target.name, *blanks), dict.fromkeys(blanks, "_"))
+        directives.append(f":- redefine_system_predicate({head}).")
+    if model.is_recursive:
+        directives.append(f":- table {_indicator(target)}.")
+    if not model.rules:
+        directives.append(f":- dynamic {_indicator(target)}.")
+    return "\n".join([*directives, str(model)])
+
+
+def _indicator(predicate: Predicate) -> str:
+    return write(compound("/", *predicate))
+
+
+def bias_as_prolog(bias: Bias) -> str:
+    """Aleph's modes and settings, and Popper's constraints. Read back, it gives the same bias."""
+    lines = [_mode("modeh", mode) for mode in bias.heads]
+    lines += [_mode("modeb", mode) for mode in bias.body]
+    for name, (field, excess) in aleph.LIMITS.items():
+        if (limit := getattr(bias.limits, field)) is not None:
+            lines.append(f":- set({name}, {write(limit + excess)}).")
+    lines += [f":- set({flag}, {str(getattr(bias, flag)).lower()})." for flag in aleph.FLAGS]
+    return "\n".join([*lines, *_constraints(bias.constraints)])
+
+
+def _mode(directive: str, mode: Mode) -> str:
+    pattern = write(mode.as_term(), priority=999, operators=_MODE_OPERATORS)
+    return f":- {directive}({mode.recall or '*'}, {pattern})."
+
+
+def _constraints(constraints: Constraints) -> Iterator[str]:
+    for kind, number, exact in constraints.type_counts:
+        yield f":- clause(C), #count{{V : var_type(C,V,{kind})}} {'!=' if exact else '>'} {number}."
+    for (name, arity), position, head_position in constraints.fixed_arguments:
+        parts = ",".join("V" if n == position else "_" for n in range(arity)) + "," * (arity == 1)
+        yield f"bad_body({name}, Vars) :- vars(_, Vars), Vars = ({parts}), V != {head_position}."
+    for number in constraints.body_variables:
+        yield f":- not body_var(_,{number})."
+    for name in constraints.only_once:
+        yield f":- clause(C), #count{{Vars : body_literal(C,{name},_,Vars)}} > 1."
+    for ban in constraints.bans:
+        yield f":- body_literal({','.join('_' if part is None else write(part) for part in ban)},_)."

@@ -1,0 +1,20 @@
+"""The learners, by name. Each is imported when it is first asked for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from relearn.errors import SettingError, did_you_mean
+
+if TYPE_CHECKING:
+    from relearn.learners.base import Learner
+
+CLASSES = {"foil": "Foil"}
+DEFAULT = "foil"
+
+
+def learner_class(name: str) -> "type[Learner]":
+    if name not in CLASSES:
+        hint = did_you_mean(name, CLASSES) or f"The learners are: {', '.join(CLASSES)}."
+        raise SettingError(f"there is no learner called {name}", hint=hint)
+    found: type[Learner] = getattr(import_module(f"relearn.learners.{name}"), CLASSES[name])
+    return found

@@ -1,0 +1,219 @@
+"""What a run of a clause learner does around its search: set up, stop in order, and report."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from relearn.control import Stop, Stopped, Watch, Workers
+from relearn.data.bias import Bias, Extras
+from relearn.data.inference import Inference
+from relearn.data.modes import CONSTANT, Mode
+from relearn.data.problems import EXPLANATIONS, Problem, Problems
+from relearn.data.task import Task
+from relearn.engine.coverage import prove
+from relearn.engine.database import Database
+from relearn.errors import RelearnError, count
+from relearn.learners.base import Progress
+from relearn.learners.results import Evaluation, Predictions, Run, listed
+from relearn.logic.clauses import Clause
+from relearn.models.clauses import ClauseModel, Counts, Rule
+from relearn.search.clause_space import ClauseSpace, Query
+from relearn.search.covering import Covering, Theory
+from relearn.search.criteria import Criterion
+from relearn.search.drafts import Draft
+from relearn.search.layout import Layout
+from relearn.search.offers import Offers
+from relearn.search.scoring import Scorer
+from relearn.search.vocabulary import Vocabulary
+
+_GRACE_SECONDS = 0.3  # for checking the clause that was being grown when the run stopped
+_STOPS = {
+    "budget": "The search used its work budget; raise it with -s budget=N.",
+    "time-limit": "The search reached its time limit.",
+    "interrupted": "The search was interrupted.",
+}
+
+
+class ClauseSettings(Protocol):
+    seed: int
+    max_body: int | None
+    max_vars: int | None
+    max_clauses: int | None
+    constants: bool | None
+    thresholds: bool | None
+    negation: bool | None
+    recursion: bool | None
+    closed_world: bool
+    max_steps: int
+
+
+def bias_under(settings: ClauseSettings, inference: Inference) -> Bias:
+    """The task's bias, as far as the settings leave it unchanged."""
+    bias = inference.bias(Extras(*(getattr(settings, name) for name in Extras._fields)))
+    limits = {name: getattr(settings, name) for name in ("max_body", "max_vars", "max_clauses")}
+    limits = {name: limit for name, limit in limits.items() if limit is not None}
+    return replace(bias, limits=replace(bias.limits, **limits))
+
+
+class ClauseRun:
+    def __init__(
+        self,
+        settings: ClauseSettings,
+        task: Task,
+        watch: Watch,
+        workers: Workers,
+        progress: Progress,
+    ) -> None:
+        self.settings = settings
+        self.task = task
+        self.watch = watch
+        self.progress = progress
+        self.examples = task.examples()
+        if not self.examples.positive.any():
+            raise RelearnError(f"there are no positive examples of {self.examples.predicate}")
+        self.database = Database(task.background(task.target), settings.max_steps, watch)
+        self.inference = Inference(task, self.examples, self.database)
+        self.workers = workers
+        self.scorers: list[Scorer] = []
+        self.random = np.random.default_rng(settings.seed)
+        self.stop: Stop = "complete"
+        self.learned: dict[Clause, int] = {}  # with the assumed negatives that each covers
+        self.assumed_uncovered = 0
+        self.dropped = self.passed_over = 0
+        self.notes: list[str] = []
+
+    @cached_property
+    def bias(self) -> Bias:
+        return bias_under(self.settings, self.inference)
+
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        try:
+            yield
+        except Stopped as stopped:
+            self.stop = stopped.reason
+
+    def problems(self, lookahead: int) -> Iterator[tuple[ClauseSpace, Criterion]]:
+        problems = Problems(self.inference, self.bias, self.settings.closed_world, self.random)
+        self._note_examples(problems)
+        prepared: dict[Mode, tuple[Layout, Offers]] = {}
+        for problem in problems:
+            earlier = [] if CONSTANT in problem.mode.roles else list(self.learned)
+            if earlier:
+                problem.statistics[0, prove(self.database, earlier, problem.columns).covered] = 0
+            if problem.statistics[0].any():
+                if problem.mode not in prepared:
+                    layout = Layout(
+                        Vocabulary(self.database, self.bias, problem), self.bias, problem.mode
+                    )
+                    prepared[problem.mode] = layout, Offers(layout)
+                    self.scorers.append(Scorer(self.database, self.workers))
+                layout, offers = prepared[problem.mode]
+                space = ClauseSpace(
+                    layout, problem, self.scorers[-1], offers, lookahead, self.random, earlier
+                )
+                yield space, self._criterion(problem, layout, problems.assumption == "sampled")
+
+    def _criterion(self, problem: Problem, layout: Layout, open_world: bool) -> Criterion:
+        limits = self.bias.limits
+        positives, negatives = problem.statistics.sum(axis=1).tolist()
+        return Criterion(
+            positives,
+            negatives,
+            layout.vocabulary.condition_bits,
+            open_world,
+            np.inf if limits.max_negatives is None else limits.max_negatives,
+            limits.min_positives or 0,
+            limits.min_precision or 0,
+        )
+
+    def report(self, theory: Theory[Draft]) -> None:
+        self.progress(
+            f"{count(len(self.learned) + len(theory.rules), 'rule')}: {theory.rules[-1].clause}"
+        )
+
+    @contextmanager
+    def keeping(self, covering: Covering[Query, Draft]) -> Iterator[None]:
+        """Take the covering's theory, however its run ends."""
+        try:
+            yield
+        except Stopped as stopped:
+            self.watch.restart(np.inf if stopped.reason == "budget" else _GRACE_SECONDS)
+            with suppress(Stopped):
+                covering.take_unfinished()
+                covering.drop_idle_rules()
+            self.watch.restart()
+            covering.shorten()
+            raise
+        finally:
+            space, theory = covering.space, covering.theory
+            assert isinstance(space, ClauseSpace)
+            assumed = space.problem.statistics[1] * space.problem.assumed
+            for draft, covers in zip(theory.rules, theory.covers, strict=True):
+                self.learned[draft.clause] = round(assumed @ covers) * (
+                    not covering.criterion.open_world
+                )
+            self.assumed_uncovered += min(round(assumed @ ~theory.covered), 10**15)
+            self.dropped += space.ill_typed
+            self.passed_over += space.tables.passed_over
+
+    def result(self) -> tuple[ClauseModel, Run]:
+        """Every figure comes from running the finished program by itself."""
+        self.watch.restart()
+        examples, clauses = self.examples, list(self.learned)
+        proofs = prove(self.database, clauses, examples.columns)
+        if clauses and len(clauses) > (limit := self.bias.limits.max_clauses or len(clauses)):
+            # Each class was held to the limit by itself; keep the rules that do most.
+            worth = proofs.by_clause @ np.where(examples.positive, 1, -1)
+            clauses = [clauses[n] for n in sorted(np.argsort(-worth, kind="stable")[:limit])]
+            proofs = prove(self.database, clauses, examples.columns)
+
+        def counts(chosen: np.ndarray, assumed: int) -> Counts:
+            positives = int((chosen & examples.positive).sum())
+            return Counts(positives, int(chosen.sum()) - positives, assumed)
+
+        rules = tuple(
+            Rule(clause, counts(covers, self.learned[clause]))
+            for clause, covers in zip(clauses, proofs.by_clause, strict=True)
+        )
+        uncovered = counts(~proofs.covered, self.assumed_uncovered)
+        model = ClauseModel(examples.predicate, rules, uncovered, self.settings.max_steps)
+        train = Evaluation(Predictions.of(model, examples, self.database.symbols, proofs))
+        if self.passed_over and self.stop == "complete":
+            self.notes.append(
+                f"{count(self.passed_over, 'refinement')} had too many bindings to try."
+            )
+        warnings = [*self.inference.warnings, *train.predictions.warnings]
+        return model, Run(self.stop, train, [*self.notes, *self._advice(train)], warnings)
+
+    def _note_examples(self, problems: Problems) -> None:
+        target, warnings = self.examples.predicate, self.inference.warnings
+        if problems.assumption in EXPLANATIONS:
+            self.notes.append(EXPLANATIONS[problems.assumption])
+        if problems.repeats:
+            warnings.append(f"{count(problems.repeats, 'repeated example')} got no extra weight.")
+        if problems.contradictions.size:
+            both = listed(problems.contradictions, self.database.symbols)
+            warnings.append(f"Listed as both positive and negative, and treated as noise: {both}.")
+        own = self.task.program.definitions.get(target)
+        if own and (own.rules or (own.parts and target in self.task.labelled)):
+            warnings.append(
+                f"The background's own clauses for {target} are hidden from the learner."
+            )
+
+    def _advice(self, train: Evaluation) -> Iterator[str]:
+        if dropped := self.dropped + sum(len(scorer.ill_typed) for scorer in self.scorers):
+            cause = f" ({self.database.last_error.message})" if self.database.last_error else ""
+            yield f"Dropped {count(dropped, 'candidate')} that raised an error or did not end{cause}."
+        if self.stop in _STOPS:
+            yield _STOPS[self.stop]
+        elif train.scores.fn or train.scores.fp:
+            unused = [name for name in Extras._fields[:3] if getattr(self.settings, name) is None]
+            if unused and not self.bias.inferred:
+                extras = " ".join(f"-s {name}=true" for name in unused)
+                yield f"To go beyond the given bias, try {extras}."
+            yield "To search more widely, try -s beam=16 -s lookahead=3. To fit rare cases, -s prune=false."

@@ -1,0 +1,142 @@
+"""What running a model, or learning one, has to report."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from relearn.control import Stop
+from relearn.data.task import Examples, Task
+from relearn.engine.coverage import Proofs
+from relearn.engine.database import Database
+from relearn.engine.dependencies import Dependencies
+from relearn.engine.faults import OutOfSteps
+from relearn.engine.jit import Floats, Mask
+from relearn.engine.procedures import is_provided
+from relearn.engine.symbols import Symbols
+from relearn.errors import RelearnError, count
+from relearn.logic.terms import predicate_of
+from relearn.logic.writer import write
+from relearn.metrics.scores import Scores
+from relearn.models.clauses import ClauseModel
+
+_EXAMPLES_SHOWN = 5
+
+
+def listed(examples: Examples, symbols: Symbols) -> str:
+    """The first few, as text."""
+    shown = examples.take(np.arange(min(examples.size, _EXAMPLES_SHOWN)))
+    texts = [write(term) for term in shown.terms(symbols)]
+    text = ", ".join(text if len(text) <= 60 else f"{text[:57]}..." for text in texts)
+    return (
+        text if shown.size == examples.size else f"{text} and {examples.size - shown.size:,} more"
+    )
+
+
+@dataclass
+class Predictions:
+    examples: Examples
+    symbols: Symbols
+    proofs: Proofs
+    probability: Floats
+    warnings: list[str]
+
+    @classmethod
+    def of(
+        cls, model: ClauseModel, examples: Examples, symbols: Symbols, proofs: Proofs
+    ) -> "Predictions":
+        warnings = []
+        kinds = Counter(isinstance(error, OutOfSteps) for error in proofs.errors.values())
+        for out_of_steps, number in kinds.items():
+            first = min(
+                n for n, e in proofs.errors.items() if isinstance(e, OutOfSteps) == out_of_steps
+            )
+            warnings.append(
+                f"{count(number, 'proof')} {'ran out of steps' if out_of_steps else 'raised an error'}, "
+                f"and counted as false. The first was of {listed(examples.take(np.array([first])), symbols)}: "
+                f"{proofs.errors[first].message}."
+            )
+        return cls(examples, symbols, proofs, model.probabilities(proofs), warnings)
+
+    @property
+    def predicted(self) -> Mask:
+        return self.proofs.covered
+
+    def table(self) -> list[list[Any]]:
+        """A header, and a row for each example in input order."""
+        terms, labels = self.examples.terms(self.symbols), self.predicted.tolist()
+        return [["example", "prediction", "p_true", "p_false"]] + [
+            [write(term), str(label).lower(), round(p, 6), round(1 - p, 6)]
+            for term, label, p in zip(terms, labels, self.probability.tolist(), strict=True)
+        ]
+
+
+def predict(model: ClauseModel, task: Task, examples: Examples) -> Predictions:
+    program = task.background(model.target)
+    dependencies = Dependencies(program)
+    goals = dependencies.leaves(*(goal for clause in model.clauses for goal in clause.body))
+    used = dict.fromkeys(p for p in map(predicate_of, goals) if p != model.target)
+    missing = [p for p in used if p not in task.program.definitions and not is_provided(p)]
+    if missing and not any(predicate in task.program.definitions for predicate in used):
+        names = ", ".join(map(str, missing))
+        hint = "Name the background knowledge among the sources."
+        raise RelearnError(f"the model needs {names}, which the sources do not define", hint=hint)
+    for predicate in missing:
+        program.declare(predicate)
+    database = Database(program, model.max_steps)
+    found = Predictions.of(
+        model, examples, database.symbols, model.prove(database, examples.columns)
+    )
+    found.warnings += [
+        f"The model uses {p}, which is not defined, so it is empty." for p in missing
+    ]
+    return found
+
+
+@dataclass
+class Evaluation:
+    """Predictions for examples whose labels are known."""
+
+    predictions: Predictions
+
+    @cached_property
+    def scores(self) -> Scores:
+        found = self.predictions
+        return Scores.of(found.examples.positive, found.predicted, found.probability)
+
+    def mistakes(self) -> list[str]:
+        """A line on the positives that are missed, and one on the negatives that are covered."""
+        examples, predicted = self.predictions.examples, self.predictions.predicted
+        kinds = {
+            "Positive but not covered": examples.positive & ~predicted,
+            "Negative but covered": ~examples.positive & predicted,
+        }
+        return [
+            f"{title}: {listed(examples.take(wrong), self.predictions.symbols)}."
+            for title, wrong in kinds.items()
+            if wrong.any()
+        ]
+
+    def as_dict(self) -> dict[str, Any]:
+        errors = self.predictions.proofs.errors.values()
+        out_of_steps = sum(isinstance(error, OutOfSteps) for error in errors)
+        return self.scores.as_dict() | {
+            "out_of_steps": out_of_steps,
+            "errors": len(errors) - out_of_steps,
+        }
+
+    def __str__(self) -> str:
+        return "\n".join([str(self.scores), *[""][: len(self.mistakes())], *self.mistakes()])
+
+
+@dataclass
+class Run:
+    """`notes` say what was assumed and what could be tried. `warnings` are about the input."""
+
+    stop: Stop
+    train: Evaluation
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    seconds: float = 0.0

@@ -1,0 +1,1 @@
+"""Prolog terms and their syntax."""

@@ -1,0 +1,77 @@
+"""Source text, and its division into sentences."""
+
+import re
+from pathlib import Path
+
+from relearn.errors import Place, ReadError
+
+_ESCAPE = rb"\\(?:x[0-9a-fA-F]+\\?|[0-7]+\\?|\r\n|.)"
+_COMMENT = rb"%[^\n]*|/\*.*?\*/"
+_LAYOUT = re.compile(rb"(?:\s|\xc2\xa0|\xef\xbb\xbf|" + _COMMENT + rb")*+", re.DOTALL)
+# Everything up to a full stop, stepping over each token that can hide one.
+_UP_TO_FULL_STOP = re.compile(
+    rb"(?:"
+    + rb"|".join(
+        [
+            rb"0'(?:" + _ESCAPE + rb"|''|.)",
+            rb"[0-9]+'[0-9a-zA-Z]+",
+            rb"\w+",
+            _COMMENT,
+            rb"/\*.*",
+            rb"'(?:[^'\\\n]|" + _ESCAPE + rb")*+'",
+            rb'"(?:[^"\\]|' + _ESCAPE + rb')*+"',
+            rb"`(?:[^`\\]|" + _ESCAPE + rb")*+`",
+            rb"(?!\.(?:\s|%|/\*|\xc2\xa0|\Z))(?:[-+*/\\^<>=~:.?@#&$]+|.)",
+        ]
+    )
+    + rb")*+",
+    re.DOTALL,
+)
+
+
+class Source:
+    """Text held as UTF-8, so that the compiled fact scanner and the parser share offsets."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.data = text.encode(errors="replace")
+        self._counted = (0, 1)
+
+    @classmethod
+    def open(cls, path: Path) -> "Source":
+        from bs4.dammit import UnicodeDammit
+
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            raise ReadError(f"cannot read {path}: {error.strerror}") from None
+        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        return cls(str(path), text or "")
+
+    def beginning(self) -> int:
+        """Like SWI-Prolog, take a first line that starts with `#` for a script header."""
+        return len(self.data.partition(b"\n")[0]) if self.data.startswith(b"#") else 0
+
+    def sentence(self, offset: int) -> tuple[int, int] | None:
+        """Where the next sentence starts, and where its full stop or else the text's end is."""
+        start = _end_of(_LAYOUT, self.data, min(offset, len(self.data)))
+        if start == len(self.data):
+            return None
+        return start, _end_of(_UP_TO_FULL_STOP, self.data, start)
+
+    def place(self, offset: int) -> Place:
+        # Places are mostly asked for in order, so count lines on from the last one.
+        known, line = self._counted if self._counted[0] <= offset else (0, 1)
+        line += self.data.count(b"\n", known, offset)
+        self._counted = (offset, line)
+        start = self.data.rfind(b"\n", 0, offset) + 1
+        end = self.data.find(b"\n", offset)
+        before = self.data[start:offset].decode(errors="replace")
+        after = self.data[offset : len(self.data) if end < 0 else end][:200]
+        return Place(self.name, line, len(before) + 1, before + after.decode(errors="ignore"))
+
+
+def _end_of(pattern: re.Pattern[bytes], data: bytes, offset: int) -> int:
+    found = pattern.match(data, offset)
+    assert found, "both patterns match the empty string"
+    return found.end()

@@ -1,0 +1,1 @@
+"""What learners produce: models that predict and print."""

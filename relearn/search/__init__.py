@@ -1,0 +1,1 @@
+"""Spaces of rules and the algorithms that search them."""

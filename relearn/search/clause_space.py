@@ -1,0 +1,388 @@
+"""The space of Horn clauses: a node is a query with its bindings, grouped by example."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data.bias import Bias
+from relearn.data.modes import INPUT, OUTPUT
+from relearn.data.problems import Problem
+from relearn.engine import join_kernels as kinds
+from relearn.engine.coverage import cover, prove
+from relearn.engine.jit import Floats, Ids, Longs, Mask
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import Term, Var, compound, predicate_of, variables
+from relearn.search.drafts import Condition, Draft, condition_for, threshold
+from relearn.search.layout import Layout, Test
+from relearn.search.offers import Offer, Offers
+from relearn.search.scoring import Scorer
+from relearn.search.space import Candidates, Promise
+from relearn.search.tables import Sample, Tables
+from relearn.search.vocabulary import Comparison, Literal
+
+_LOOKAHEAD_TABLES = 16  # for each node, at each depth
+_THRESHOLD_SHARE = 0.6  # neighbouring thresholds are much alike, so choosing one costs less
+_TRIAL_ROWS = 1_000_000  # for the consequences of a recursive theory
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """`links` are those of its layout that the clause has taken up."""
+
+    layout: Layout
+    table: Ids
+    examples: Ids
+    draft: Draft
+    links: int
+    debts: int
+
+    @property
+    def bits(self) -> float:
+        return self.draft.bits
+
+    @property
+    def tentative(self) -> bool:
+        return self.draft.recursive
+
+
+class _Step(NamedTuple):
+    test: int  # in the layout that the steps before it lead to
+    value: int
+    value_bits: float
+    neighbour: int = kinds.NO_VALUE  # the next value beyond a threshold
+
+
+class _Probe(NamedTuple):
+    """A node's bindings after some steps of lookahead, and the tests that are new there."""
+
+    node: Query
+    parent: int
+    path: tuple[_Step, ...]
+    sample: Sample
+    offer: Offer
+
+
+class _Origins(NamedTuple):
+    probes: list[_Probe]
+    probe: Longs
+    test: Longs
+    value: Ids
+    value_bits: Floats
+
+
+class ClauseSpace:
+    """Clauses for one problem. `earlier` holds clauses of the target learned for other heads."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        problem: Problem,
+        scorer: Scorer,
+        offers: Offers,
+        lookahead: int,
+        random: np.random.Generator,
+        earlier: Sequence[Clause] = (),
+    ) -> None:
+        self.layout = layout
+        self.bias: Bias = layout.bias
+        self.problem = problem
+        self.scorer = scorer
+        self.offers = offers
+        self.database = scorer.database
+        self.lookahead = lookahead
+        self.earlier = earlier
+        self.tables = Tables(scorer, problem.statistics, random)
+        self.position = 0  # of the clause being sought, in its program
+        self._covers: dict[tuple[Term, ...], Mask | None] = {}
+        self._recurses = any(literal.recursive for literal in layout.vocabulary.literals)
+        inputs = tuple(argument.variable for argument in layout.head if argument.role == INPUT)
+        self._blank = Draft(problem.head, inputs, (), layout.vocabulary.condition_bits, {})
+        self._start = self.tables.start(layout, problem.values)
+
+    def root(self, examples: Ids, theory: Sequence[Draft]) -> Query:
+        self.position = len(self.earlier) + len(theory)
+        if self._recurses and self.position:
+            # A recursive call holds if it is a positive example or the clauses so far prove it.
+            positives = self.problem.columns.compress(self.problem.statistics[0] > 0, axis=1)
+            parts = [positives, *self.earlier, *(draft.clause for draft in theory)]
+            known = self.database.redefined(predicate_of(self.problem.head), parts, _TRIAL_ROWS)
+            self.layout.vocabulary.answer_recursion_from(known)
+            self.scorer.version += 1
+        return self._query(self.layout, self._start.take(examples, axis=1), (), 0)
+
+    def _query(
+        self, layout: Layout, table: Ids, conditions: tuple[Condition, ...], links: int
+    ) -> Query:
+        types = {column.variable: column.type for column in layout.columns}
+        blank = self._blank
+        draft = Draft(blank.head, blank.inputs, conditions, blank.head_bits, types)
+        debts = (self.offers.required & ~links).bit_count()
+        return Query(layout, table, self.tables.examples_of(table), draft, links, debts)
+
+    def score(self, nodes: Sequence[Query], statistics: Floats, promise: Promise) -> Candidates:
+        """A refinement is a test, perhaps behind a chain of literals that only add variables."""
+        probes = [
+            _Probe(
+                node,
+                n,
+                (),
+                self.tables.sample(node.table, statistics),
+                self._offer(node, node.layout, False),
+            )
+            for n, node in enumerate(nodes)
+        ]
+        levels = [self._score(probes, statistics)]
+        while len(levels) <= self.lookahead and (
+            probes := self._deeper(levels[-1], statistics, promise)
+        ):
+            levels.append(self._score(probes, statistics))
+        return _combined(levels)
+
+    def _offer(self, node: Query, layout: Layout, only_fresh: bool) -> Offer:
+        clause = node.draft.clause if self.offers.is_limited else Clause("true")
+        size = len(clause.body), len(variables(clause.head, *clause.body))
+        return self.offers.offer(layout, only_fresh, node.links, size, self.position > 0)
+
+    def _score(self, probes: list[_Probe], statistics: Floats) -> Candidates:
+        scores = self.scorer.score([(p.offer.menu, p.sample.table) for p in probes], statistics)
+        counts = [len(found.tests) for found in scores]
+        starts = np.cumsum([0, *(len(probe.offer.menu.numbers) for probe in probes)])
+        probe = np.repeat(np.arange(len(probes)), counts)
+        rows = np.concatenate([found.tests for found in scores]) + starts[probe]
+        bits, paid, recursive, opens, test, kind = np.hstack([p.offer.traits for p in probes])[
+            :, rows
+        ]
+        # Naming one of n values costs log n bits.
+        value_bits = np.log2(np.bincount(rows, minlength=1)[rows])
+        value_bits[(kind == kinds.AT_LEAST) | (kind == kinds.AT_MOST)] *= _THRESHOLD_SHARE
+        before = [
+            (
+                p.parent,
+                p.node.bits + sum(s.value_bits for s in p.path),
+                p.node.debts,
+                p.node.tentative,
+            )
+            for p in probes
+        ]
+        parents, base, debts, tentative = np.array(before).T[:, probe]
+        sums = np.hstack([found.sums for found in scores])
+        if any(p.sample.scale is not None for p in probes):
+            ones = np.ones(len(statistics))
+            sums *= np.array(
+                [ones if p.sample.scale is None else p.sample.scale for p in probes]
+            ).T[:, probe]
+        values = np.concatenate([found.values for found in scores])
+        return Candidates(
+            parents.astype(np.int64),
+            sums,
+            base + bits + value_bits,
+            debts - paid,
+            tentative + recursive > 0,
+            opens > 0,
+            _Origins(probes, probe, test.astype(np.int64), values, value_bits),
+        )
+
+    def _deeper(self, level: Candidates, statistics: Floats, promise: Promise) -> list[_Probe]:
+        """Join the most promising of the literals that add variables."""
+        numbers = np.flatnonzero(level.opens)
+        hopes = promise(Candidates(*(part[..., numbers] for part in level[:-1]), None))
+        order = numbers[np.argsort(-hopes, kind="stable")][: int((hopes > 0).sum())]
+        origins: _Origins = level.handles
+        taken: dict[int, int] = {}
+        deeper = []
+        for number, parent in zip(order.tolist(), level.parents[order].tolist(), strict=True):
+            taken[parent] = taken.get(parent, 0) + 1
+            if taken[parent] > _LOOKAHEAD_TABLES:
+                continue
+            probe, step = origins.probes[origins.probe[number]], _step(origins, number)
+            layout = probe.offer.menu.layout
+            offer = self._offer(probe.node, layout.child(step.test), True)
+            if len(offer.menu.numbers):
+                sample = self.tables.join(layout, step.test, step.value, probe.sample, statistics)
+                if sample is not None:
+                    deeper.append(_Probe(probe.node, parent, (*probe.path, step), sample, offer))
+        return deeper
+
+    def refine(self, candidates: Candidates, number: int) -> Query | None:
+        origins: _Origins = candidates.handles
+        probe = origins.probes[origins.probe[number]]
+        node = probe.node
+        layout, links, conditions = node.layout, node.links, node.draft.conditions
+        moves = []
+        for step in (*probe.path, _step(origins, number)):
+            value = self._value(layout.tests[step.test], step)
+            moves.append((layout, step, value))
+            layout, links, added = self._conditions(layout, links, step, value)
+            conditions += added
+        refined = self._query(layout, node.table[:1, :0], conditions, links)
+        if self._is_ruled_out(refined.draft, self.position):
+            return None
+        table: Ids | None = node.table
+        for before, step, value in moves:
+            assert table is not None
+            table = self.tables.apply(before, step.test, step.value, value, table)
+            if table is None:
+                return None
+        assert table is not None
+        return Query(
+            layout, table, self.tables.examples_of(table), refined.draft, links, refined.debts
+        )
+
+    def _value(self, test: Test, step: _Step) -> Term | None:
+        if step.value == kinds.NO_VALUE:
+            return None
+        if test.kind == kinds.OFFSET:
+            return step.value - kinds.MAX_OFFSET
+        term = self.database.symbols.term
+        if test.kind in (kinds.AT_LEAST, kinds.AT_MOST):
+            assert isinstance(test.source, Comparison)
+            beyond = None if step.neighbour == kinds.NO_VALUE else term(step.neighbour)
+            return threshold(test.source, term(step.value), beyond)
+        return term(step.value)
+
+    def _conditions(
+        self, layout: Layout, links: int, step: _Step, value: Term | None
+    ) -> tuple[Layout, int, tuple[Condition, ...]]:
+        """A step's own condition, after those of the determinate links that it needs."""
+        test = layout.tests[step.test]
+        conditions = [
+            condition_for(layout, link.test, link.column, None, link.test.bits, 1 << n)
+            for n, link in enumerate(layout.links)
+            if link.test and test.needs & ~links & 1 << n
+        ]
+        links |= self.offers.taken_up(test.needs)
+        own_link, first_new = 0, len(layout.columns)
+        if test.new_arguments:
+            own_link, layout = 1 << len(layout.links), layout.child(step.test)
+        if not test.is_presence:
+            bits = test.bits + step.value_bits
+            conditions.append(condition_for(layout, test, first_new, value, bits, own_link))
+        return layout, links | own_link, tuple(conditions)
+
+    def _is_ruled_out(self, draft: Draft, position: int) -> bool:
+        if not self.offers.is_limited:
+            return False
+        clause, limits = draft.clause, self.bias.limits
+        return (
+            (limits.max_body is not None and len(clause.body) > limits.max_body)
+            or (
+                limits.max_vars is not None
+                and len(variables(clause.head, *clause.body)) > limits.max_vars
+            )
+            or self.bias.constraints.rule_out(clause, draft.types, position)
+        )
+
+    def rule(self, node: Query) -> Draft | None:
+        return (
+            node.draft if not node.debts and self._is_allowed(node.draft, self.position) else None
+        )
+
+    def _is_allowed(self, draft: Draft, position: int) -> bool:
+        return not self.offers.is_limited or (
+            not self._is_ruled_out(draft, position)
+            and self.bias.constraints.are_met(draft.clause, draft.types, position)
+        )
+
+    def generalisations(self, rule: Draft) -> Iterator[Draft]:
+        for draft in rule.generalisations():
+            links = 0
+            for condition in draft.conditions:
+                if condition.needs & self.offers.gates & ~links:
+                    break
+                links |= self.offers.taken_up(condition.needs)
+            else:
+                if not self.offers.required & ~links:
+                    yield draft
+
+    def covers(self, theory: Sequence[Draft]) -> Mask | None:
+        if not all(self._is_allowed(d, n) for n, d in enumerate(theory, len(self.earlier))):
+            return None
+        if any(draft.recursive for draft in theory):
+            return self._covers_of(
+                [*self.earlier, *(draft.clause for draft in theory)], len(theory)
+            )
+        rows = [np.zeros((0, self.problem.columns.shape[1]), np.bool_)]
+        for draft in theory:
+            if (covers := self._covers_of([draft.clause], 0)) is None:
+                return None
+            rows.append(covers)
+        return np.vstack(rows)
+
+    def _covers_of(self, clauses: list[Clause], recursive: int) -> Mask | None:
+        """For one plain clause, or for the last `recursive` clauses of a program run whole."""
+        key = tuple(clause.key for clause in clauses)
+        if key not in self._covers:
+            if recursive:
+                proofs = prove(self.database, clauses, self.problem.columns, True, _TRIAL_ROWS)
+                covers, errors = proofs.by_clause[-recursive:], proofs.errors
+            else:
+                covered, errors = cover(self.database, clauses[0], self.problem.columns, True)
+                covers = covered[None]
+            self._covers[key] = None if errors else covers
+        return self._covers[key]
+
+    def transitive_closure(self) -> list[Draft]:
+        """Each relation between the head's two arguments as a base case, and a transitive step.
+
+        Covering finds a recursive clause only after base cases that examples show. With a few
+        distant pairs for examples, none do. Empty if the bias or the data rules this out.
+        """
+        head, literals = self.layout.head, self.layout.vocabulary.literals
+        steps = [x for x in literals if x.recursive and x.mode.roles == INPUT + OUTPUT]
+        if not steps or len(head) != 2 or head[0].type != head[1].type or self.earlier:
+            return []
+        start, middle, end = head[0].variable, Var(), head[1].variable
+        blank = replace(self._blank, types=dict.fromkeys((start, middle, end), head[0].type))
+
+        def draft(literal: Literal, *pairs: tuple[Var, Var]) -> Draft:
+            goals = (compound(literal.mode.predicate.name, *pair) for pair in pairs)
+            return blank.with_conditions(
+                tuple(Condition((g,), literal.bits, 0, recursive=literal.recursive) for g in goals)
+            )
+
+        bases = {}
+        for literal in literals:
+            mode = literal.mode
+            if mode.is_flat and mode.types == steps[0].mode.types and mode.roles in ("+-", "-+"):
+                if not (literal.recursive or mode.negated) and self.database.relation(
+                    mode.predicate
+                ):
+                    base = draft(literal, (start, end) if mode.roles == "+-" else (end, start))
+                    bases[base.clause.key] = base
+        return [*bases.values(), draft(steps[0], (start, middle), (middle, end))]
+
+    @property
+    def ill_typed(self) -> int:
+        """How many clauses were dropped because running them raised an error or did not end."""
+        return sum(covers is None for covers in self._covers.values())
+
+
+def _step(origins: _Origins, number: int) -> _Step:
+    following = number + 1
+    same_test = following < len(origins.test) and (
+        (origins.probe[following], origins.test[following])
+        == (origins.probe[number], origins.test[number])
+    )
+    return _Step(
+        int(origins.test[number]),
+        int(origins.value[number]),
+        float(origins.value_bits[number]),
+        int(origins.value[following]) if same_test else kinds.NO_VALUE,
+    )
+
+
+def _combined(levels: list[Candidates]) -> Candidates:
+    if len(levels) == 1:
+        return levels[0]
+    origins: list[_Origins] = [level.handles for level in levels]
+    starts = np.cumsum([0, *(len(part.probes) for part in origins)])
+    handles = _Origins(
+        [probe for part in origins for probe in part.probes],
+        np.concatenate([part.probe + start for part, start in zip(origins, starts, strict=False)]),
+        *(np.concatenate([part[field] for part in origins]) for field in (2, 3, 4)),
+    )
+    return Candidates(
+        *(np.hstack([level[field] for level in levels]) for field in range(6)), handles
+    )

@@ -1,0 +1,95 @@
+"""What makes one rule, or one set of rules, better than another. Everything is in bits."""
+
+from dataclasses import dataclass
+from math import log2
+from typing import TypeVar
+
+import numpy as np
+
+from relearn.engine.jit import Floats
+
+Count = TypeVar("Count", float, Floats)
+
+# A naive code for a rule is longer than it need be, since many rules say the same thing.
+RULE_WEIGHT = 0.6
+_EXACT_FIT_CONDITIONS = 3
+
+
+def label_bits(positives: Count, negatives: Count) -> Count:
+    """The cost of saying which members of a set are the positive ones."""
+    total = positives + negatives
+    bits: Count = _times_log(total) - _times_log(positives) - _times_log(negatives)
+    return bits
+
+
+def _times_log(count: Count) -> Count:
+    if isinstance(count, float):
+        return count * log2(count) if count > 0 else 0.0
+    return count * np.log2(np.maximum(count, 1e-300))
+
+
+def information_gain(positives: Floats, negatives: Floats, prior: float) -> Floats:
+    """FOIL's gain: the bits saved on the positives that remain, from a start at precision `prior`."""
+    precision = positives / np.maximum(positives + negatives, 1e-300)
+    return positives * np.log2(np.maximum(precision, 1e-300) / prior)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """Description length, for a problem with these totals.
+
+    The labels are coded at the error rates that the rules show, so an error is cheap in noisy
+    data and dear in clean data. In an `open_world` the negatives are only unlabelled tuples:
+    covering one is no error, though it makes the positives dearer to pick out.
+    """
+
+    positives: float
+    negatives: float
+    condition_bits: float
+    open_world: bool = False
+    max_negatives: float = np.inf
+    min_positives: float = 0.0
+    min_precision: float = 0.0
+
+    @property
+    def exact_fit_bits(self) -> float:
+        """The price of the first error. The more examples fit, the less likely noise becomes."""
+        examples = self.positives + (0.0 if self.open_world else self.negatives)
+        few_conditions = _EXACT_FIT_CONDITIONS * RULE_WEIGHT * self.condition_bits
+        return max(few_conditions, 2 * log2(examples + 1) - 6)
+
+    def theory_bits(self, rule_bits: float, positives: float, negatives: float) -> float:
+        """For rules that cost `rule_bits` and together cover so many."""
+        missed = self.positives - positives
+        exact = missed < 0.5 and (self.open_world or negatives < 0.5)
+        labels = label_bits(positives, negatives) + label_bits(missed, self.negatives - negatives)
+        return RULE_WEIGHT * rule_bits + labels + (0.0 if exact else self.exact_fit_bits)
+
+    def price(self, bits: Count, positives: Count, negatives: Count, flawless: bool) -> Count:
+        """What a rule costs for each positive that it adds: greedy set cover takes the cheapest.
+
+        `flawless` says that the rules so far cover no negative, so that an exact fit is in reach.
+        """
+        total = RULE_WEIGHT * bits + label_bits(positives, negatives)
+        if flawless and not self.open_world:
+            total = total + self.exact_fit_bits * (negatives > 0)
+        price: Count = total / (positives + 1e-300)
+        return price
+
+    def accepts(self, positives: Count, negatives: Count) -> np.ndarray:
+        """Whether a rule that covers so many is right more often than not, within any limits."""
+        enough = np.greater_equal(positives, max(self.min_positives, 0.5))
+        if self.open_world:
+            denser: np.ndarray = enough & (positives * self.negatives > negatives * self.positives)
+            return denser
+        precise = (positives > negatives) & (
+            positives >= self.min_precision * (positives + negatives)
+        )
+        accepted: np.ndarray = enough & precise & (negatives <= self.max_negatives)
+        return accepted
+
+    def is_affordable(self, bits: Floats, positives: Floats) -> np.ndarray:
+        """FOIL's stop: a rule may not cost more than listing the positives that it covers."""
+        total = self.positives + self.negatives
+        listing = log2(total + 1) + label_bits(positives, np.maximum(total - positives, 0))
+        return RULE_WEIGHT * bits <= listing + 2 * self.exact_fit_bits

@@ -1,0 +1,157 @@
+"""A clause in the making: conditions that know what they depend on."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from relearn.data.modes import CONSTANT
+from relearn.engine import join_kernels as kinds
+from relearn.engine.calls import independent_parts
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import (
+    Term,
+    Var,
+    arguments,
+    compound,
+    predicate_of,
+    substitute,
+)
+from relearn.search.layout import Layout, Test
+from relearn.search.vocabulary import Comparison, Literal
+
+
+class Condition(NamedTuple):
+    """Goals for the body, or with `merges` an equation that is applied to the clause instead."""
+
+    goals: tuple[Term, ...]
+    bits: float
+    needs: int  # links
+    link: int = 0  # its own bit, if it is one
+    merges: bool = False
+    recursive: bool = False
+
+
+@dataclass(frozen=True)
+class Draft:
+    head: Term
+    inputs: tuple[Var, ...]
+    conditions: tuple[Condition, ...]
+    head_bits: float
+    types: Mapping[Var, str] = field(compare=False)
+
+    @property
+    def bits(self) -> float:
+        return self.head_bits + sum(condition.bits for condition in self.conditions)
+
+    @property
+    def recursive(self) -> bool:
+        return any(condition.recursive for condition in self.conditions)
+
+    @cached_property
+    def clause(self) -> Clause:
+        """Independent parts are kept apart, for the reader and for Prolog's sake."""
+        merged: dict[Var, Term] = {}
+        for condition in self.conditions:
+            if condition.merges:
+                kept, lost = (substitute(side, merged) for side in arguments(condition.goals[0]))
+                kept, lost = (kept, lost) if type(lost) is Var else (lost, kept)
+                if type(lost) is Var:
+                    merged = {v: substitute(t, {lost: kept}) for v, t in merged.items()} | {
+                        lost: kept
+                    }
+        goals = [goal for c in self.conditions if not c.merges for goal in c.goals]
+        goals = list(dict.fromkeys(substitute(goal, merged) for goal in goals))
+        body = (goal for part in independent_parts(goals, self.inputs) for goal in part)
+        return Clause(substitute(self.head, merged), tuple(body))
+
+    def with_conditions(self, conditions: tuple[Condition, ...]) -> "Draft":
+        return Draft(self.head, self.inputs, conditions, self.head_bits, self.types)
+
+    def generalisations(self) -> Iterator["Draft"]:
+        """Without one condition and all that needs it; then also without what only it needed."""
+        found = {}
+        for dropped in self.conditions:
+            kept = [c for c in self.conditions if c is not dropped and not c.needs & dropped.link]
+            needed = 0
+            for condition in kept:
+                needed |= 0 if condition.link & dropped.needs else condition.needs
+            tidy = [c for c in kept if not c.link & dropped.needs & ~needed]
+            found |= dict.fromkeys([tuple(tidy), tuple(kept)])
+        return map(self.with_conditions, found)
+
+
+def condition_for(
+    layout: Layout, test: Test, outputs: int, value: Term | None, bits: float, link: int = 0
+) -> Condition:
+    """`outputs` is the first column for the new variables, and `value` any constant."""
+    source = test.source
+    terms: list[Term | None] = [
+        None if n is None else layout.columns[n].variable for n in test.columns
+    ]
+    if source is None or (test.kind == kinds.VALUE):
+        other = value if terms[1] is None else terms[1]
+        assert terms[0] is not None and other is not None
+        return Condition((compound("=", terms[0], other),), bits, test.needs, merges=True)
+    if isinstance(source, Comparison):
+        return Condition(_comparison_goals(layout, source, terms, value), bits, test.needs)
+    for offset, n in enumerate(test.new_arguments):
+        terms[n] = layout.columns[outputs + offset].variable
+    if value is not None:
+        values = arguments(value) if len(source.constants) > 1 else (value,)
+        for n, constant in zip(source.constants, values, strict=True):
+            terms[n] = constant
+    return Condition((_goal(source, terms),), bits, test.needs, link, recursive=source.recursive)
+
+
+def _goal(literal: Literal, terms: list[Term | None]) -> Term:
+    filled = (Var() if term is None else term for term in terms)
+    goal = substitute(
+        literal.goal, {a.variable: t for a, t in zip(literal.arguments, filled, strict=True)}
+    )
+    return (
+        compound(predicate_of(literal.mode.template).name, goal) if literal.mode.negated else goal
+    )
+
+
+def _comparison_goals(
+    layout: Layout, comparison: Comparison, terms: list[Term | None], value: Term | None
+) -> tuple[Term, ...]:
+    mode = comparison.mode
+    known = [term for term in terms if term is not None]
+    filled = [*known, value] if CONSTANT in mode.roles and value is not None else known
+    goal = substitute(
+        mode.template, {a.variable: t for a, t in zip(mode.arguments, filled, strict=True)}
+    )
+    if comparison.kind == kinds.OFFSET and type(value) is int and value < 0:
+        goal = compound("is", known[0], compound("-", known[1], -value))
+    arithmetic = comparison.kind not in (kinds.EQUAL, kinds.UNEQUAL)
+    if arithmetic and layout.vocabulary.mixed.intersection(mode.types):
+        return (*(compound("number", term) for term in known), goal)
+    return (goal,)
+
+
+def threshold(comparison: Comparison, inside: Term, outside: Term | None) -> int | float:
+    """A number with few digits that lets `inside` through and stops `outside`, its neighbour."""
+    assert isinstance(inside, int | float) and isinstance(outside, int | float | None)
+    if outside is None or outside == inside:
+        step = 1 if comparison.kind == kinds.AT_MOST else -1
+        return inside + step if comparison.strict else inside
+    low, high = sorted((inside, outside))
+    adjacent = outside if comparison.strict else inside
+    if isinstance(low, int) and isinstance(high, int) and high - low == 1:
+        return adjacent
+    if not high - low < float("inf"):
+        return adjacent
+    # The middle half of the gap, so that unseen values fall on the nearer side.
+    quarter = (Decimal(high) - Decimal(low)) / 4
+    start, end = Decimal(low) + quarter, Decimal(high) - quarter
+    for exponent in range(max(start.adjusted(), end.adjusted()) + 1, quarter.adjusted() - 2, -1):
+        unit = Decimal(1).scaleb(exponent)
+        rounded = (start / unit).to_integral_value(ROUND_CEILING) * unit
+        if rounded <= end:
+            whole = isinstance(low, int) and isinstance(high, int)
+            number = int(rounded) if whole else float(rounded) + 0.0
+            return number if low < number < high else adjacent
+    return adjacent

@@ -1,0 +1,72 @@
+"""What a search needs from the space that it searches, whatever the data looks like."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from relearn.engine.jit import Floats, Ids, Longs, Mask
+
+
+class Node(Protocol):
+    """A conjunction of conditions that is still being built."""
+
+    @property
+    def examples(self) -> Ids:
+        """Those that satisfy it."""
+
+    @property
+    def bits(self) -> float:
+        """The cost of stating it."""
+
+    @property
+    def debts(self) -> int:
+        """How many things it still has to mention before it may be a rule."""
+
+    @property
+    def tentative(self) -> bool:
+        """Whether `examples` rests on an assumption that only running the rules can check."""
+
+
+class Rule(Protocol):
+    @property
+    def bits(self) -> float: ...
+
+
+class Candidates(NamedTuple):
+    """Refinements of a batch of nodes. `sums` may be estimated from a sample of the examples."""
+
+    parents: Longs
+    sums: Floats  # (statistics, candidates), over the examples that satisfy the refined node
+    bits: Floats  # of the refined node
+    debts: Floats
+    tentative: Mask
+    opens: Mask  # whether it makes further conditions possible, as a new variable does
+    handles: Any  # the space's own means of making each
+
+
+NodeType = TypeVar("NodeType", bound=Node)
+RuleType = TypeVar("RuleType", bound=Rule)
+
+# How much looking past each candidate could bring. Zero or less says that it cannot help.
+Promise = Callable[[Candidates], Floats]
+
+
+class Space(Protocol[NodeType, RuleType]):
+    """Calls are per batch, never per candidate or per row."""
+
+    def root(self, examples: Ids, theory: Sequence[RuleType]) -> NodeType:
+        """The node with no conditions, for the rule that will follow those in `theory`."""
+
+    def score(self, nodes: Sequence[NodeType], statistics: Floats, promise: Promise) -> Candidates:
+        """Sum additive statistics, (kinds, examples), for every refinement of these nodes."""
+
+    def refine(self, candidates: Candidates, number: int) -> NodeType | None:
+        """None if the refinement turns out not to be allowed."""
+
+    def rule(self, node: NodeType) -> RuleType | None:
+        """None if the node is not allowed as a finished rule."""
+
+    def generalisations(self, rule: RuleType) -> Iterator[RuleType]:
+        """The rule less one condition, in each way that is well formed."""
+
+    def covers(self, theory: Sequence[RuleType]) -> Mask | None:
+        """Exactly what each rule covers, (rules, examples). None if the theory is not allowed."""

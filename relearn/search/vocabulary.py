@@ -1,0 +1,317 @@
+"""Prepares a bias's modes for search: what each can bind, and how to look it up."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import log2
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data.bias import Bias
+from relearn.data.modes import CONSTANT, INPUT, OUTPUT, Argument, Mode
+from relearn.data.problems import Problem
+from relearn.engine.database import Database
+from relearn.engine.index import Index, Matches
+from relearn.engine.jit import Ids
+from relearn.engine.join_kernels import AT_LEAST, AT_MOST, EQUAL, LESS, OFFSET, UNEQUAL, VALUE
+from relearn.engine.views import Stored, Tabled, numbered, tabled
+from relearn.logic.terms import Predicate, Term, Var, substitute, variables, variant_key
+
+_PROBED_EXAMPLES = 24
+_PROBED_ROWS = 96
+_PROBED_DEPTH = 3
+_MAX_FIXED = 24  # how many constants to spell out where no histogram can offer them all
+_PROBED_NUMBERS = (-3, 0, 1, 2, 6, 35)
+_TWO_COLUMNS = {"=": EQUAL, "==": EQUAL, "\\=": UNEQUAL, "\\==": UNEQUAL, "<": LESS}
+
+
+class Comparison(NamedTuple):
+    """A mode that the kernel tests on columns directly. `strict` marks `>` and `<`."""
+
+    kind: int
+    mode: Mode
+    strict: bool = False
+
+
+@dataclass(eq=False)
+class Literal:
+    """A mode that is looked up in an index. Constants not among `arguments` are in `goal`."""
+
+    mode: Mode
+    goal: Term
+    arguments: tuple[Argument, ...]
+    bits: float
+    steadfast: bool
+    recursive: bool
+    signature: int  # equal for literals that differ only in direction or in types
+    determinate: bool = False
+
+    def __post_init__(self) -> None:
+        self.inputs, self.outputs, self.constants = (
+            [n for n, argument in enumerate(self.arguments) if argument.role == role]
+            for role in (INPUT, OUTPUT, CONSTANT)
+        )
+
+
+class Access:
+    """A literal with some arguments bound, as an index. Open constants lead its payload as one."""
+
+    def __init__(
+        self, database: Database, literal: Literal, bound: Sequence[int], number: int
+    ) -> None:
+        self.literal = literal
+        self.bound = bound
+        self.free = [n for n in range(len(literal.arguments)) if n not in bound]
+        self.number = number  # among the indexes that are laid out for the kernel
+        self.use(database)
+
+    def use(self, database: Database) -> None:
+        self.database = database
+        self._view: Stored | Tabled | None = None
+        self._derived: tuple[Index, Index] | None = None
+
+    @property
+    def view(self) -> Stored | Tabled:
+        if self._view is None:
+            inputs = [self.literal.arguments[n].variable for n in self.bound]
+            view = self.database.view(self.literal.goal, inputs)
+            self._view = tabled(view, len(self.bound), len(self.free))
+        return self._view
+
+    @property
+    def is_stored(self) -> bool:
+        return isinstance(self.view, Stored)
+
+    @property
+    def index(self) -> Index:
+        index, constants = self.view.index, self.literal.constants
+        if not constants:
+            return index
+        if self._derived is None or self._derived[0] is not index:
+            named = [n in constants for n in self.free]
+            codes = index.payload[named]
+            if len(constants) > 1:
+                codes = self.database.symbols.compounds("", codes)[None]
+            payload = np.vstack([codes, index.payload[np.logical_not(named)]])
+            self._derived = index, index.with_payload(payload)
+        return self._derived[1]
+
+    def prepare(self, table: Ids, keys: Ids) -> bool:
+        """Make the index hold this table's keys. False if a call goes wrong."""
+        rows = table[keys]
+        rows = rows.compress((rows >= 0).all(axis=0), axis=1)
+        return self.view.lookup(rows, np.arange(len(keys), dtype=np.int32)).doubtful is None
+
+
+class Vocabulary:
+    """The modes of a bias, for problems with the same head mode as this one."""
+
+    def __init__(self, database: Database, bias: Bias, problem: Problem) -> None:
+        self.database = self._recursion = database
+        self.target = problem.mode.predicate
+        types = [a.type for a in problem.mode.arguments if a.role != CONSTANT]
+        head = list(zip(types, problem.values, strict=True))
+        self.samples: dict[str, Ids] = {}  # for each type, some (example, value) pairs
+        for kind, values in head:
+            self._add_samples(
+                kind, numbered(values[None])[:, :: 1 + len(values) // _PROBED_EXAMPLES]
+            )
+        self.comparisons: list[Comparison] = []
+        self.literals: list[Literal] = []
+        self.mixed: set[str] = set()  # types with values that arithmetic would raise an error on
+        self._accesses: dict[object, Access] = {}
+        self._signatures: dict[object, int] = {}
+        self._orders: dict[Predicate, tuple[int, bool] | None] = {}
+        self.condition_bits = 2 + log2(max(len({mode.predicate for mode in bias.body}), 1))
+        looked_up = []
+        for mode in bias.body:
+            if comparison := self._as_comparison(mode):
+                self.comparisons.append(comparison)
+            else:
+                looked_up.append(self._literal(mode, {}))
+        probed = self._probe(looked_up)
+        for literal in looked_up:
+            self.literals += self._settled(literal, probed.get(literal))
+        self.functions: dict[int, list[Literal]] = {}  # the determinate literals, by signature
+        for literal in self.literals:
+            if literal.determinate:
+                self.functions.setdefault(literal.signature, []).append(literal)
+        self._find_mixed_types(head)
+
+    def access(self, literal: Literal, bound: Sequence[int]) -> Access:
+        key = literal, tuple(bound)
+        if key not in self._accesses:
+            database = self._recursion if literal.recursive else self.database
+            self._accesses[key] = Access(database, literal, bound, len(self._accesses))
+        return self._accesses[key]
+
+    def answer_recursion_from(self, database: Database) -> None:
+        self._recursion = database
+        for access in self._accesses.values():
+            if access.literal.recursive:
+                access.use(database)
+
+    def _literal(self, mode: Mode, fixed: dict[Var, Term], bits: float = 0.0) -> Literal:
+        goal = substitute(mode.goal, fixed)
+        args = tuple(argument for argument in mode.arguments if argument.variable not in fixed)
+        shape = variant_key(goal), tuple(a.role == CONSTANT for a in args), mode.negated
+        return Literal(
+            mode,
+            goal,
+            args,
+            self.condition_bits + bits + mode.negated,
+            self.database.dependencies.is_steadfast(goal),
+            mode.predicate == self.target,
+            self._signatures.setdefault(shape, len(self._signatures)),
+        )
+
+    def _as_comparison(self, mode: Mode) -> Comparison | None:
+        builtin = mode.predicate not in self.database.program.definitions
+        if mode.is_offset and builtin:
+            return Comparison(OFFSET, mode)
+        if not mode.is_flat or mode.negated or mode.predicate == self.target:
+            return None
+        name = mode.predicate.name
+        if builtin and mode.roles == INPUT * 2 and name in _TWO_COLUMNS:
+            return Comparison(_TWO_COLUMNS[name], mode)
+        if mode.roles != INPUT + CONSTANT:
+            return None
+        if builtin and name in ("=", "=="):
+            return Comparison(VALUE, mode)
+        if mode.predicate not in self._orders:
+            stored = self.database.relation(mode.predicate) is not None
+            self._orders[mode.predicate] = None if stored else self._order_tested_by(mode)
+        order = self._orders[mode.predicate]
+        return Comparison(order[0], mode, order[1]) if order else None
+
+    def _order_tested_by(self, mode: Mode) -> tuple[int, bool] | None:
+        """Recognise a task's own `gteq/2` and the like by what they do with numbers."""
+        pairs = list(product(_PROBED_NUMBERS, repeat=2))
+        numbers = [number + half for half in (0, 0.5) for pair in pairs for number in pair]
+        keys = self.database.symbols.intern_all(numbers).reshape(-1, 2).T
+        view = self.database.view(mode.goal, variables(mode.goal))
+        found = view.lookup(numbered(keys), np.int32([1, 2])).found.reshape(2, -1)
+        left, right = np.array(pairs).T
+        orders = {
+            (AT_LEAST, False): left >= right,
+            (AT_LEAST, True): left > right,
+            (AT_MOST, False): left <= right,
+            (AT_MOST, True): left < right,
+        }
+        answered = found[found.any(axis=1)]  # it may take only integers, or only floats
+        return next(
+            (k for k, holds in orders.items() if len(answered) and (answered == holds).all()), None
+        )
+
+    def _is_stored(self, literal: Literal) -> bool:
+        return self.access(literal, literal.inputs).is_stored
+
+    def _probe(self, literals: list[Literal]) -> dict[Literal, Matches]:
+        """Try the literals that rules define on a few real inputs, reached as a search would."""
+        producing = [x for x in literals if (x.outputs or x.constants) and not x.recursive]
+        computed = [literal for literal in producing if not self._is_stored(literal)]
+        needed = {argument.type for literal in computed for argument in literal.arguments}
+        probed: dict[Literal, Matches] = {}
+        for _ in range(_PROBED_DEPTH):
+            feeding = [x for x in producing if needed & {x.arguments[n].type for n in x.outputs}]
+            needed |= {literal.arguments[n].type for literal in feeding for n in literal.inputs}
+        for _ in range(_PROBED_DEPTH if computed else 0):
+            for literal in dict.fromkeys(feeding + computed):
+                table = None if literal in probed else self._sample_inputs(literal)
+                if table is not None:
+                    access = self.access(literal, literal.inputs)
+                    matches = access.view.lookup(table, np.arange(1, len(table), dtype=np.int32))
+                    if matches.found.any() or matches.doubtful is not None:
+                        probed[literal] = matches
+                    self._remember(access, matches.joined(table[:1]))
+        return probed
+
+    def _sample_inputs(self, literal: Literal) -> Ids | None:
+        table = None
+        for number in literal.inputs:
+            values = self.samples.get(literal.arguments[number].type)
+            if values is None:
+                return None
+            if table is not None:
+                values = Index(values, 1).lookup(table, np.zeros(1, np.int32)).joined(table)
+            table = _thinned(values)
+        return np.zeros((1, 1), np.int32) if table is None else table
+
+    def _remember(self, access: Access, answers: Ids) -> None:
+        for column, number in enumerate(access.free, 1):
+            argument = access.literal.arguments[number]
+            if argument.role == OUTPUT and answers.shape[1]:
+                self._add_samples(argument.type, _thinned(answers[[0, column]]))
+
+    def _add_samples(self, kind: str, pairs: Ids) -> None:
+        self.samples[kind] = np.hstack([self.samples.get(kind, np.empty((2, 0), np.int32)), pairs])
+
+    def _settled(self, literal: Literal, probed: Matches | None) -> Iterator[Literal]:
+        if literal.recursive:
+            yield from [] if literal.constants or literal.mode.negated else [literal]
+            return
+        if not literal.outputs and not literal.constants:
+            yield literal
+            return
+        stored = self._is_stored(literal)
+        answers = probed is not None and probed.doubtful is None
+        if not literal.constants:
+            if stored:
+                literal.determinate = self.access(literal, literal.inputs).index.largest_group <= 1
+            elif probed is not None and answers:
+                literal.determinate = bool((probed.last - probed.first).max() <= 1)
+            literal.determinate &= not literal.mode.negated
+            yield literal
+        elif not literal.mode.negated and (stored or (answers and literal.steadfast)):
+            yield literal
+        else:
+            choices = self._constants(literal, probed if answers else None)
+            names = [literal.arguments[n].variable for n in literal.constants]
+            for choice in choices:
+                fixed = dict(zip(names, choice, strict=True))
+                spelled = self._literal(literal.mode, fixed, log2(len(choices)))
+                yield from self._settled(spelled, self._probe([spelled]).get(spelled))
+
+    def _constants(self, literal: Literal, probed: Matches | None) -> list[tuple[Term, ...]]:
+        """The commonest values for a literal's constants: among its answers, or of their types."""
+        symbols, access = self.database.symbols, self.access(literal, literal.inputs)
+        if self._is_stored(literal) or probed is not None:
+            named = access.view.index.payload[[n in literal.constants for n in access.free]]
+            if probed is not None:
+                joined = probed.joined(np.zeros((1, len(probed.first)), np.int32))
+                named = joined[1:][[n in literal.constants for n in access.free]]
+            common = Counter(map(tuple, named.T.tolist())).most_common(_MAX_FIXED)
+            return [tuple(map(symbols.term, row)) for row, _ in common]
+        choices: list[list[Term]] = []
+        for number in literal.constants:
+            seen = self.samples.get(literal.arguments[number].type, np.empty((2, 0), np.int32))[1]
+            values = [symbols.term(symbol) for symbol, _ in Counter(seen.tolist()).most_common()]
+            small = range(11) if all(type(value) is int for value in values) else ()
+            choices.append(list(dict.fromkeys([*small, *values]))[:_MAX_FIXED])
+        return list(product(*choices))[:_MAX_FIXED]
+
+    def _find_mixed_types(self, head: list[tuple[str, Ids]]) -> None:
+        numeric = (AT_LEAST, AT_MOST, LESS, OFFSET)
+        compared = {
+            kind
+            for comparison in self.comparisons
+            if comparison.kind in numeric
+            and comparison.mode.predicate not in self.database.program.definitions
+            for kind in comparison.mode.types
+        }
+        columns = head + [(kind, pairs[1]) for kind, pairs in self.samples.items()]
+        for literal in self.literals:
+            types = [literal.arguments[n].type for n in literal.outputs]
+            if compared.intersection(types) and not literal.recursive and self._is_stored(literal):
+                payload = self.access(literal, literal.inputs).index.payload
+                columns += zip(types, payload[len(payload) - len(types) :], strict=True)
+        numbers = self.database.symbols.numbers if compared else np.empty(0)
+        self.mixed = {
+            kind for kind, ids in columns if kind in compared and np.isnan(numbers[ids]).any()
+        }
+
+
+def _thinned(table: Ids) -> Ids:
+    return np.ascontiguousarray(table[:, :: 1 + table.shape[1] // _PROBED_ROWS])
