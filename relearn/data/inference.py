@@ -164,8 +164,6 @@ class Inference:
             fan_outs = [columns.shape[1] / distinct(column[None]).shape[1] for column in columns]
             narrow = [n for n, fan_out in enumerate(fan_outs) if fan_out <= _MAX_FAN_OUT or n == 0]
             patterns = [OUTPUT * n + INPUT + OUTPUT * (arity - n - 1) for n in narrow]
-            if columns.shape == (1, 1):  # a name for a constant
-                patterns.insert(0, OUTPUT)
         for types, pattern in product(self._types_at(predicate), patterns):
             entry = pattern.find(INPUT)
             if roles or self.complete or entry <= 0 or self._is_linked(types[entry], predicate):

@@ -113,11 +113,6 @@ class Problems:
             np.hstack([self.examples.columns, added]),
             np.append(self.examples.positive, np.zeros(added.shape[1], np.bool_)),
         )
-        self.repeats = inference.examples.size - self.examples.size
-        atoms = RowSet(len(labelled) - 1).add(labelled[:-1])
-        self.contradictions = self.examples.take(
-            (np.bincount(atoms)[atoms] > 1) & self.examples.positive
-        )
         self.weights = np.append(self.weights, np.full(added.shape[1], weight))
 
     def _domains(self) -> list[Ids]:

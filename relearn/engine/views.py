@@ -40,14 +40,14 @@ class Stored:
 
     def __init__(self, size: Callable[[], int], rows: Callable[[], Ids], width: int) -> None:
         self._size = size
-        self._rows = rows
+        self.rows = rows
         self._width = width
         self._built: tuple[int, Index] | None = None
 
     @property
     def index(self) -> Index:
         if self._built is None or self._built[0] != self._size():
-            self._built = self._size(), Index(self._rows(), self._width)
+            self._built = self._size(), Index(self.rows(), self._width)
         return self._built[1]
 
     def lookup(self, table: Ids, keys: Ids) -> Matches:

@@ -83,7 +83,7 @@ class ClauseRun:
         self.stop: Stop = "complete"
         self.learned: dict[Clause, int] = {}  # with the assumed negatives that each covers
         self.assumed_uncovered = 0
-        self.dropped = self.passed_over = 0
+        self.dropped = 0
         self.notes: list[str] = []
 
     @cached_property
@@ -159,7 +159,6 @@ class ClauseRun:
                 )
             self.assumed_uncovered += min(round(assumed @ ~theory.covered), 10**15)
             self.dropped += space.ill_typed
-            self.passed_over += space.tables.passed_over
 
     def result(self) -> tuple[ClauseModel, Run]:
         """Every figure comes from running the finished program by itself."""
@@ -183,10 +182,6 @@ class ClauseRun:
         uncovered = counts(~proofs.covered, self.assumed_uncovered)
         model = ClauseModel(examples.predicate, rules, uncovered, self.settings.max_steps)
         train = Evaluation(Predictions.of(model, examples, self.database.symbols, proofs))
-        if self.passed_over and self.stop == "complete":
-            self.notes.append(
-                f"{count(self.passed_over, 'refinement')} had too many bindings to try."
-            )
         warnings = [*self.inference.warnings, *train.predictions.warnings]
         return model, Run(self.stop, train, [*self.notes, *self._advice(train)], warnings)
 

@@ -1,12 +1,14 @@
 """The space of Horn clauses: a node is a query with its bindings, grouped by example."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from relearn.data.bias import Bias
+from relearn.data.bias import Bias, Constraints
 from relearn.data.modes import INPUT, OUTPUT
 from relearn.data.problems import Problem
 from relearn.engine import join_kernels as kinds
@@ -16,13 +18,14 @@ from relearn.logic.clauses import Clause
 from relearn.logic.terms import Term, Var, compound, predicate_of, variables
 from relearn.search.drafts import Condition, Draft, condition_for, threshold
 from relearn.search.layout import Layout, Test
+from relearn.search.literals import Comparison, Literal
 from relearn.search.offers import Offer, Offers
 from relearn.search.scoring import Scorer
 from relearn.search.space import Candidates, Promise
 from relearn.search.tables import Sample, Tables
-from relearn.search.vocabulary import Comparison, Literal
 
 _LOOKAHEAD_TABLES = 16  # for each node, at each depth
+_WIDER = 9
 _THRESHOLD_SHARE = 0.6  # neighbouring thresholds are much alike, so choosing one costs less
 _TRIAL_ROWS = 1_000_000  # for the consequences of a recursive theory
 
@@ -72,6 +75,14 @@ class _Origins(NamedTuple):
     value_bits: Floats
 
 
+class _Refined(NamedTuple):
+    parent: Query
+    moves: list[tuple[Layout, _Step, Term | None]]  # each with the constant that it names
+    layout: Layout
+    draft: Draft
+    links: int
+
+
 class ClauseSpace:
     """Clauses for one problem. `earlier` holds clauses of the target learned for other heads."""
 
@@ -96,12 +107,18 @@ class ClauseSpace:
         self.tables = Tables(scorer, problem.statistics, random)
         self.position = 0  # of the clause being sought, in its program
         self._covers: dict[tuple[Term, ...], Mask | None] = {}
+        self._allowed: dict[tuple[Draft, int], bool] = {}
+        self._constrained = self.bias.constraints != Constraints()
         self._recurses = any(literal.recursive for literal in layout.vocabulary.literals)
         inputs = tuple(argument.variable for argument in layout.head if argument.role == INPUT)
-        self._blank = Draft(problem.head, inputs, (), layout.vocabulary.condition_bits, {})
+        named = layout.vocabulary.names.items()
+        types = {v: kind for kind, names in named for v in variables(*names.values())}
+        self._blank = Draft(problem.head, inputs, (), layout.vocabulary.condition_bits, types)
         self._start = self.tables.start(layout, problem.values)
 
     def root(self, examples: Ids, theory: Sequence[Draft]) -> Query:
+        if self.position != len(self.earlier) + len(theory):
+            self.tables.effort, self.tables.skimped = 1, False
         self.position = len(self.earlier) + len(theory)
         if self._recurses and self.position:
             # A recursive call holds if it is a positive example or the clauses so far prove it.
@@ -110,39 +127,41 @@ class ClauseSpace:
             known = self.database.redefined(predicate_of(self.problem.head), parts, _TRIAL_ROWS)
             self.layout.vocabulary.answer_recursion_from(known)
             self.scorer.version += 1
-        return self._query(self.layout, self._start.take(examples, axis=1), (), 0)
+        return self._query(
+            self.layout, self._start.take(examples, axis=1), self._draft(self.layout, ()), 0
+        )
 
-    def _query(
-        self, layout: Layout, table: Ids, conditions: tuple[Condition, ...], links: int
-    ) -> Query:
-        types = {column.variable: column.type for column in layout.columns}
-        blank = self._blank
-        draft = Draft(blank.head, blank.inputs, conditions, blank.head_bits, types)
+    def _draft(self, layout: Layout, conditions: tuple[Condition, ...]) -> Draft:
+        types = {column.variable: column.type for column in layout.columns} | self._blank.types
+        return replace(self._blank, conditions=conditions, types=types)
+
+    def _query(self, layout: Layout, table: Ids, draft: Draft, links: int) -> Query:
         debts = (self.offers.required & ~links).bit_count()
         return Query(layout, table, self.tables.examples_of(table), draft, links, debts)
 
+    def widen(self) -> bool:
+        """Spend more on the next search, if the last one left something out to save work."""
+        widened = self.tables.skimped and self.tables.effort == 1
+        self.tables.effort = _WIDER if widened else 1
+        self.tables.skimped = False
+        return widened
+
     def score(self, nodes: Sequence[Query], statistics: Floats, promise: Promise) -> Candidates:
         """A refinement is a test, perhaps behind a chain of literals that only add variables."""
-        probes = [
-            _Probe(
-                node,
-                n,
-                (),
-                self.tables.sample(node.table, statistics),
-                self._offer(node, node.layout, False),
-            )
-            for n, node in enumerate(nodes)
-        ]
+        probes = []
+        for parent, node in enumerate(nodes):
+            offer = self._offer(node, node.layout, False)
+            sample = self.tables.sample(node.table, len(offer.menu.numbers), statistics)
+            probes.append(_Probe(node, parent, (), sample, offer))
         levels = [self._score(probes, statistics)]
-        while len(levels) <= self.lookahead and (
-            probes := self._deeper(levels[-1], statistics, promise)
-        ):
+        for _ in range(self.lookahead):
+            if not (probes := self._deeper(levels[-1], statistics, promise)):
+                break
             levels.append(self._score(probes, statistics))
         return _combined(levels)
 
     def _offer(self, node: Query, layout: Layout, only_fresh: bool) -> Offer:
-        clause = node.draft.clause if self.offers.is_limited else Clause("true")
-        size = len(clause.body), len(variables(clause.head, *clause.body))
+        size = node.draft.size if self.offers.has_size_limit else (0, 0)
         return self.offers.offer(layout, only_fresh, node.links, size, self.position > 0)
 
     def _score(self, probes: list[_Probe], statistics: Floats) -> Candidates:
@@ -163,12 +182,13 @@ class ClauseSpace:
                 p.node.bits + sum(s.value_bits for s in p.path),
                 p.node.debts,
                 p.node.tentative,
+                p.sample.scale is not None,
             )
             for p in probes
         ]
-        parents, base, debts, tentative = np.array(before).T[:, probe]
+        parents, base, debts, tentative, estimated = np.array(before).T[:, probe]
         sums = np.hstack([found.sums for found in scores])
-        if any(p.sample.scale is not None for p in probes):
+        if estimated.any():
             ones = np.ones(len(statistics))
             sums *= np.array(
                 [ones if p.sample.scale is None else p.sample.scale for p in probes]
@@ -180,55 +200,53 @@ class ClauseSpace:
             base + bits + value_bits,
             debts - paid,
             tentative + recursive > 0,
+            estimated > 0,
             opens > 0,
             _Origins(probes, probe, test.astype(np.int64), values, value_bits),
         )
 
     def _deeper(self, level: Candidates, statistics: Floats, promise: Promise) -> list[_Probe]:
         """Join the most promising of the literals that add variables."""
-        numbers = np.flatnonzero(level.opens)
-        hopes = promise(Candidates(*(part[..., numbers] for part in level[:-1]), None))
-        order = numbers[np.argsort(-hopes, kind="stable")][: int((hopes > 0).sum())]
+        order = promise(level)
         origins: _Origins = level.handles
-        taken: dict[int, int] = {}
+        taken: Counter[int] = Counter()
         deeper = []
         for number, parent in zip(order.tolist(), level.parents[order].tolist(), strict=True):
-            taken[parent] = taken.get(parent, 0) + 1
-            if taken[parent] > _LOOKAHEAD_TABLES:
+            if taken[parent] == _LOOKAHEAD_TABLES * isqrt(self.tables.effort):
+                self.tables.skimped = True
                 continue
             probe, step = origins.probes[origins.probe[number]], _step(origins, number)
             layout = probe.offer.menu.layout
-            offer = self._offer(probe.node, layout.child(step.test), True)
-            if len(offer.menu.numbers):
-                sample = self.tables.join(layout, step.test, step.value, probe.sample, statistics)
-                if sample is not None:
-                    deeper.append(_Probe(probe.node, parent, (*probe.path, step), sample, offer))
+            sample = self.tables.look_ahead(layout, step.test, step.value, probe.sample, statistics)
+            if sample is not None:
+                taken[parent] += 1
+                offer = self._offer(probe.node, layout.child(step.test), True)
+                deeper.append(_Probe(probe.node, parent, (*probe.path, step), sample, offer))
         return deeper
 
-    def refine(self, candidates: Candidates, number: int) -> Query | None:
+    def _refined(self, candidates: Candidates, number: int) -> _Refined:
         origins: _Origins = candidates.handles
         probe = origins.probes[origins.probe[number]]
-        node = probe.node
-        layout, links, conditions = node.layout, node.links, node.draft.conditions
+        layout, links, conditions = probe.node.layout, probe.node.links, probe.node.draft.conditions
         moves = []
         for step in (*probe.path, _step(origins, number)):
             value = self._value(layout.tests[step.test], step)
             moves.append((layout, step, value))
             layout, links, added = self._conditions(layout, links, step, value)
             conditions += added
-        refined = self._query(layout, node.table[:1, :0], conditions, links)
-        if self._is_ruled_out(refined.draft, self.position):
+        return _Refined(probe.node, moves, layout, self._draft(layout, conditions), links)
+
+    def refine(self, candidates: Candidates, number: int) -> Query | None:
+        parent, moves, layout, draft, links = self._refined(candidates, number)
+        if self._is_ruled_out(draft, self.position):
             return None
-        table: Ids | None = node.table
+        table = parent.table
         for before, step, value in moves:
-            assert table is not None
-            table = self.tables.apply(before, step.test, step.value, value, table)
-            if table is None:
+            refined = self.tables.apply(before, step.test, step.value, value, table)
+            if refined is None:
                 return None
-        assert table is not None
-        return Query(
-            layout, table, self.tables.examples_of(table), refined.draft, links, refined.debts
-        )
+            table = refined
+        return self._query(layout, table, draft, links)
 
     def _value(self, test: Test, step: _Step) -> Term | None:
         if step.value == kinds.NO_VALUE:
@@ -262,31 +280,34 @@ class ClauseSpace:
         return layout, links | own_link, tuple(conditions)
 
     def _is_ruled_out(self, draft: Draft, position: int) -> bool:
-        if not self.offers.is_limited:
-            return False
-        clause, limits = draft.clause, self.bias.limits
-        return (
-            (limits.max_body is not None and len(clause.body) > limits.max_body)
-            or (
-                limits.max_vars is not None
-                and len(variables(clause.head, *clause.body)) > limits.max_vars
-            )
-            or self.bias.constraints.rule_out(clause, draft.types, position)
+        limits = self.bias.limits.max_body, self.bias.limits.max_vars
+        if self.offers.has_size_limit and any(
+            limit is not None and used > limit
+            for used, limit in zip(draft.size, limits, strict=True)
+        ):
+            return True
+        return self._constrained and self.bias.constraints.rule_out(
+            draft.clause, draft.types, position
         )
 
-    def rule(self, node: Query) -> Draft | None:
-        return (
-            node.draft if not node.debts and self._is_allowed(node.draft, self.position) else None
-        )
+    def rule(self, candidates: Candidates, number: int) -> Draft | None:
+        draft = self._refined(candidates, number).draft
+        return draft if self._is_allowed(draft, self.position) else None
+
+    def bare_rule(self) -> Draft | None:
+        allowed = not self.offers.required and self._is_allowed(self._blank, self.position)
+        return self._blank if allowed else None
 
     def _is_allowed(self, draft: Draft, position: int) -> bool:
-        return not self.offers.is_limited or (
-            not self._is_ruled_out(draft, position)
-            and self.bias.constraints.are_met(draft.clause, draft.types, position)
-        )
+        if (draft, position) not in self._allowed:
+            met = not self._constrained or self.bias.constraints.are_met(
+                draft.clause, draft.types, position
+            )
+            self._allowed[draft, position] = met and not self._is_ruled_out(draft, position)
+        return self._allowed[draft, position]
 
     def generalisations(self, rule: Draft) -> Iterator[Draft]:
-        for draft in rule.generalisations():
+        for draft in rule.generalisations:
             links = 0
             for condition in draft.conditions:
                 if condition.needs & self.offers.gates & ~links:
@@ -384,5 +405,6 @@ def _combined(levels: list[Candidates]) -> Candidates:
         *(np.concatenate([part[field] for part in origins]) for field in (2, 3, 4)),
     )
     return Candidates(
-        *(np.hstack([level[field] for level in levels]) for field in range(6)), handles
+        *(np.hstack([level[field] for level in levels]) for field in range(len(levels[0]) - 1)),
+        handles,
     )

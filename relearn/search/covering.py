@@ -1,14 +1,17 @@
 """The covering loop: learn a rule, set aside what it covers, and repeat; then prune."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Generic, NamedTuple
+from math import log2
+from typing import Generic, NamedTuple, TypeAlias
 
 import numpy as np
 
 from relearn.engine.jit import Floats, Mask
-from relearn.search.beam import RuleSearch
-from relearn.search.criteria import RULE_WEIGHT, Criterion, label_bits
+from relearn.search.beam import Demand, RuleSearch
+from relearn.search.criteria import CLEAN_DATA_BITS, RULE_WEIGHT, Criterion, label_bits
 from relearn.search.space import NodeType, RuleType, Space
+
+_FIRST_RULE_BITS = 8.0  # a weak rule tells the user more than none
 
 
 class Theory(NamedTuple, Generic[RuleType]):
@@ -19,6 +22,9 @@ class Theory(NamedTuple, Generic[RuleType]):
     @property
     def covered(self) -> Mask:
         return np.logical_or.reduce(self.covers, axis=0)
+
+
+Report: TypeAlias = Callable[[Theory[RuleType]], None]
 
 
 class Covering(Generic[NodeType, RuleType]):
@@ -41,23 +47,66 @@ class Covering(Generic[NodeType, RuleType]):
         self.width = width
         self.max_rules = np.inf if max_rules is None else max_rules
         self.theory = self._theory((), np.zeros((0, statistics.shape[1]), np.bool_))
+        self.shortest = self.theory.bits
         self.search: RuleSearch[NodeType, RuleType] | None = None
 
-    def run(self, prune: bool, report: Callable[[Theory[RuleType]], None]) -> None:
-        shortest = self.theory.bits
-        while (self.statistics[0] * ~self.theory.covered).any():
-            longer = self._with_next_rule(prune)
-            if longer is None:
-                break
-            self.theory, self.search = longer, None
-            report(longer)
-            shortest = min(shortest, longer.bits)
-            if prune and longer.bits > shortest + self._patience():
-                break
-        self.search = None
-        if prune:
-            self.prune()
+    def run(self, prune: bool, report: Report[RuleType]) -> None:
+        """First suppose that the data is clean. If that fails or costs too much, allow for noise."""
+        self._cover(self._demand_if_clean if prune else lambda: self._demand_any(True), report)
+        if not prune:
+            self._cover(lambda: self._demand_any(False), report)
+        else:
+            exact = None
+            if self._errors(self.theory) == 0:
+                self._prune(lambda theory: self._errors(theory) == 0)
+                exact = self.theory
+            self._prune()
+            if self.theory is not exact:
+                self._cover(lambda: self._demand_any(False), report, must_pay=True)
+                self._prune()
+                if exact and self._prefers(exact):
+                    self.theory = exact
         self.shorten()
+
+    def _cover(
+        self, demand: Callable[[], Demand], report: Report[RuleType], must_pay: bool = False
+    ) -> None:
+        while (self.statistics[0] * ~self.theory.covered).any():
+            longer = self._with_next_rule(demand())
+            while longer is None and not (must_pay and self.theory.rules) and self.space.widen():
+                longer = self._with_next_rule(demand())
+            self.search = None
+            if longer is None or (must_pay and not self._pays(longer)):
+                break
+            self.theory = longer
+            self.shortest = min(self.shortest, longer.bits)
+            report(longer)
+
+    def _demand_if_clean(self) -> Demand:
+        """Prices tend to rise, so above this one an exact fit would end up too long to take."""
+        spare = self.shortest + CLEAN_DATA_BITS - self.theory.bits + self._label_bits_left()
+        left = self.criterion.positives - self._sums(self.theory.covered)[0]
+        return Demand(spare / left, pure=not self.criterion.open_world)
+
+    def _label_bits_left(self) -> float:
+        """What the description spends on the examples that no rule covers."""
+        return label_bits(*self._sums(~self.theory.covered)) + self.criterion.exact_fit_bits
+
+    def _demand_any(self, pure: bool) -> Demand:
+        """FOIL's stop: a rule may not cost much more than listing the positives that it covers."""
+        examples = self.criterion.positives + self.criterion.negatives
+        return Demand(log2(examples + 1) + CLEAN_DATA_BITS, pure and not self.criterion.open_world)
+
+    def _pays(self, longer: Theory[RuleType]) -> bool:
+        return longer.bits < self.theory.bits + (0 if self.theory.rules else _FIRST_RULE_BITS)
+
+    def _prefers(self, exact: Theory[RuleType]) -> bool:
+        if len(exact.rules) == 1 and not self.theory.rules:
+            return True
+        extra = sum(rule.bits for rule in exact.rules) - sum(r.bits for r in self.theory.rules)
+        return self.criterion.prefers_exact(
+            exact.bits - self.theory.bits, extra, self._errors(self.theory)
+        )
 
     def consider(self, rules: Sequence[RuleType]) -> None:
         """Take another theory instead, if it is the shorter once pruned."""
@@ -83,29 +132,23 @@ class Covering(Generic[NodeType, RuleType]):
         positives, negatives = (self.statistics @ examples).tolist()
         return positives, negatives
 
-    def _is_exact(self, theory: Theory[RuleType]) -> bool:
-        positives, negatives = self._sums(theory.covered)
-        return positives > self.criterion.positives - 0.5 and negatives < 0.5
+    def _errors(self, theory: Theory[RuleType]) -> int:
+        return round(self.criterion.errors(*self._sums(theory.covered)))
 
-    def _patience(self) -> float:
-        """How far rules that do not pay may go on, in the hope that they end in an exact fit."""
-        in_reach = self.criterion.open_world or self._sums(self.theory.covered)[1] == 0
-        return self.criterion.exact_fit_bits if in_reach else 0.0
-
-    def _with_next_rule(self, prune: bool) -> Theory[RuleType] | None:
+    def _with_next_rule(self, demand: Demand) -> Theory[RuleType] | None:
         rules, covered = self.theory.rules, self.theory.covered
         self.search = RuleSearch(
-            self.space, self.criterion, self.statistics, rules, covered, self.width
+            self.space, self.criterion, self.statistics, rules, covered, demand
         )
-        self.search.run()
+        self.search.run(self.width)
         longer = self._with_best_found()
-        while prune and longer and (simpler := self._without_idle_condition(longer)):
+        while longer and (simpler := self._without_idle_condition(longer)):
             longer = simpler
         return longer
 
     def _with_best_found(self) -> Theory[RuleType] | None:
         """The search's scores may be estimates, so its rules are run before one is taken."""
-        for _, rule in reversed(self.search.finished if self.search else []):
+        for rule in reversed(self.search.finished if self.search else []):
             longer = self.evaluate([*self.theory.rules, rule])
             if longer and self._adds_acceptably(longer):
                 return longer
@@ -119,7 +162,8 @@ class Covering(Generic[NodeType, RuleType]):
         self.search = None
 
     def _adds_acceptably(self, longer: Theory[RuleType]) -> bool:
-        added = self.criterion.accepts(*self._sums(longer.covered & ~self.theory.covered))
+        assert self.search is not None
+        added = self.search.accepts(*self._sums(longer.covered & ~self.theory.covered))
         return bool(added) and self._is_within_limits(longer.covers[-1])
 
     def _is_within_limits(self, covers: Mask) -> bool:
@@ -129,7 +173,6 @@ class Covering(Generic[NodeType, RuleType]):
         """Drop the condition of the last rule that least earns its bits, if one does not."""
         new = ~self.theory.covered
         positives, negatives = self._sums(longer.covered & new)
-        guarded = self.search and self.search.flawless and not self.criterion.open_world
         best, best_saving = None, 0.0
         for simpler in self._variants(longer, len(longer.rules) - 1):
             all_positives, all_negatives = self._sums(simpler.covered & new)
@@ -140,8 +183,6 @@ class Covering(Generic[NodeType, RuleType]):
             )
             if all_negatives == negatives:
                 earned = 0.0
-            elif guarded and negatives == 0:
-                earned += self.criterion.exact_fit_bits
             saving = RULE_WEIGHT * (longer.rules[-1].bits - simpler.rules[-1].bits) - earned
             if saving > best_saving and self._adds_acceptably(simpler):
                 best, best_saving = simpler, saving
@@ -154,37 +195,42 @@ class Covering(Generic[NodeType, RuleType]):
             if variant and self._is_within_limits(variant.covers[number]):
                 yield variant
 
-    def prune(self) -> None:
+    def _prune(self, allowed: Callable[[Theory[RuleType]], bool] = lambda _: True) -> None:
         """Drop rules and conditions while the description gets shorter."""
-        # One rule that fits exactly stands, however few examples speak for it.
-        protected = len(self.theory.rules) == 1 and self._is_exact(self.theory)
-        while not protected:
+        before = None
+        while self.theory is not before:
             before = self.theory
-            self.drop_idle_rules()
+            self.theory = self._without_idle_rules(self.theory, allowed)
             for rule in self.theory.rules:
                 if rule in self.theory.rules:
                     variants = self._variants(self.theory, self.theory.rules.index(rule))
-                    options = [self.theory, *map(self._without_idle_rules, variants)]
-                    self.theory = min(options, key=lambda option: option.bits)
-            if self.theory is before:
-                break
+                    options = [self._without_idle_rules(v, allowed) for v in variants if allowed(v)]
+                    self.theory = min([self.theory, *options], key=lambda option: option.bits)
 
     def shorten(self) -> None:
         """Drop the least useful rules until the limit is met."""
         while len(self.theory.rules) > self.max_rules:
             last = self._theory(self.theory.rules[:-1], self.theory.covers[:-1])
-            shorter = self._without_one_rule(self.theory, np.inf)
+            shorter = self._without_one_rule(self.theory, np.inf, lambda _: True)
             self.theory = shorter or self.evaluate(last.rules) or last
 
     def drop_idle_rules(self) -> None:
         self.theory = self._without_idle_rules(self.theory)
 
-    def _without_idle_rules(self, theory: Theory[RuleType]) -> Theory[RuleType]:
-        while shorter := self._without_one_rule(theory, theory.bits):
+    def _without_idle_rules(
+        self, theory: Theory[RuleType], allowed: Callable[[Theory[RuleType]], bool] = lambda _: True
+    ) -> Theory[RuleType]:
+        while theory.rules:
+            needed = theory.bits - (_FIRST_RULE_BITS if len(theory.rules) == 1 else 0)
+            shorter = self._without_one_rule(theory, needed, allowed)
+            if shorter is None:
+                break
             theory = shorter
         return theory
 
-    def _without_one_rule(self, theory: Theory[RuleType], bits: float) -> Theory[RuleType] | None:
+    def _without_one_rule(
+        self, theory: Theory[RuleType], bits: float, allowed: Callable[[Theory[RuleType]], bool]
+    ) -> Theory[RuleType] | None:
         """The best theory with a rule fewer, if it is shorter than `bits`.
 
         Losing a rule loses the examples that only it covers, and with recursion perhaps more, so
@@ -201,6 +247,6 @@ class Covering(Generic[NodeType, RuleType]):
             if estimates[number] >= bits:
                 break
             shorter = self.evaluate(theory.rules[:number] + theory.rules[number + 1 :])
-            if shorter and shorter.bits < bits:
+            if shorter and shorter.bits < bits and allowed(shorter):
                 return shorter
         return None

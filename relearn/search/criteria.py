@@ -12,7 +12,8 @@ Count = TypeVar("Count", float, Floats)
 
 # A naive code for a rule is longer than it need be, since many rules say the same thing.
 RULE_WEIGHT = 0.6
-_EXACT_FIT_CONDITIONS = 3
+CLEAN_DATA_BITS = 20.0
+_CONDITIONS_PER_ERROR = 3.5
 
 
 def label_bits(positives: Count, negatives: Count) -> Count:
@@ -55,26 +56,33 @@ class Criterion:
     def exact_fit_bits(self) -> float:
         """The price of the first error. The more examples fit, the less likely noise becomes."""
         examples = self.positives + (0.0 if self.open_world else self.negatives)
-        few_conditions = _EXACT_FIT_CONDITIONS * RULE_WEIGHT * self.condition_bits
-        return max(few_conditions, 2 * log2(examples + 1) - 6)
+        return max(RULE_WEIGHT * self.condition_bits, 2 * log2(examples + 1) - 6)
 
     def theory_bits(self, rule_bits: float, positives: float, negatives: float) -> float:
         """For rules that cost `rule_bits` and together cover so many."""
         missed = self.positives - positives
-        exact = missed < 0.5 and (self.open_world or negatives < 0.5)
+        exact = self.errors(positives, negatives) < 0.5
         labels = label_bits(positives, negatives) + label_bits(missed, self.negatives - negatives)
         return RULE_WEIGHT * rule_bits + labels + (0.0 if exact else self.exact_fit_bits)
 
-    def price(self, bits: Count, positives: Count, negatives: Count, flawless: bool) -> Count:
-        """What a rule costs for each positive that it adds: greedy set cover takes the cheapest.
-
-        `flawless` says that the rules so far cover no negative, so that an exact fit is in reach.
-        """
-        total = RULE_WEIGHT * bits + label_bits(positives, negatives)
-        if flawless and not self.open_world:
-            total = total + self.exact_fit_bits * (negatives > 0)
-        price: Count = total / (positives + 1e-300)
+    def price(self, bits: Count, positives: Count, negatives: Count) -> Count:
+        """What a rule costs for each positive that it adds: greedy set cover takes the cheapest."""
+        price: Count = (RULE_WEIGHT * bits + label_bits(positives, negatives)) / (
+            positives + 1e-300
+        )
         return price
+
+    def errors(self, positives: float, negatives: float) -> float:
+        return self.positives - positives + (0.0 if self.open_world else negatives)
+
+    def prefers_exact(self, extra_bits: float, extra_rule_bits: float, errors: float) -> bool:
+        """Whether to fit exactly, when the shortest description leaves `errors` as noise.
+
+        Data that can be fitted exactly at all is likely clean. What speaks against it is a much
+        longer description, or so many conditions for each error that they must be memorising it.
+        """
+        modest = extra_rule_bits <= _CONDITIONS_PER_ERROR * self.condition_bits * errors
+        return modest and extra_bits <= CLEAN_DATA_BITS
 
     def accepts(self, positives: Count, negatives: Count) -> np.ndarray:
         """Whether a rule that covers so many is right more often than not, within any limits."""
@@ -87,9 +95,3 @@ class Criterion:
         )
         accepted: np.ndarray = enough & precise & (negatives <= self.max_negatives)
         return accepted
-
-    def is_affordable(self, bits: Floats, positives: Floats) -> np.ndarray:
-        """FOIL's stop: a rule may not cost more than listing the positives that it covers."""
-        total = self.positives + self.negatives
-        listing = log2(total + 1) + label_bits(positives, np.maximum(total - positives, 0))
-        return RULE_WEIGHT * bits <= listing + 2 * self.exact_fit_bits

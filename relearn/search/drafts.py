@@ -1,7 +1,7 @@
 """A clause in the making: conditions that know what they depend on."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 from functools import cached_property
 from typing import NamedTuple
@@ -17,9 +17,10 @@ from relearn.logic.terms import (
     compound,
     predicate_of,
     substitute,
+    variables,
 )
 from relearn.search.layout import Layout, Test
-from relearn.search.vocabulary import Comparison, Literal
+from relearn.search.literals import Comparison, Literal
 
 
 class Condition(NamedTuple):
@@ -33,15 +34,15 @@ class Condition(NamedTuple):
     recursive: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Draft:
     head: Term
     inputs: tuple[Var, ...]
     conditions: tuple[Condition, ...]
     head_bits: float
-    types: Mapping[Var, str] = field(compare=False)
+    types: Mapping[Var, str]
 
-    @property
+    @cached_property
     def bits(self) -> float:
         return self.head_bits + sum(condition.bits for condition in self.conditions)
 
@@ -66,10 +67,16 @@ class Draft:
         body = (goal for part in independent_parts(goals, self.inputs) for goal in part)
         return Clause(substitute(self.head, merged), tuple(body))
 
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """Literals in the body, and variables."""
+        return len(self.clause.body), len(variables(self.clause.head, *self.clause.body))
+
     def with_conditions(self, conditions: tuple[Condition, ...]) -> "Draft":
         return Draft(self.head, self.inputs, conditions, self.head_bits, self.types)
 
-    def generalisations(self) -> Iterator["Draft"]:
+    @cached_property
+    def generalisations(self) -> list["Draft"]:
         """Without one condition and all that needs it; then also without what only it needed."""
         found = {}
         for dropped in self.conditions:
@@ -79,7 +86,7 @@ class Draft:
                 needed |= 0 if condition.link & dropped.needs else condition.needs
             tidy = [c for c in kept if not c.link & dropped.needs & ~needed]
             found |= dict.fromkeys([tuple(tidy), tuple(kept)])
-        return map(self.with_conditions, found)
+        return [self.with_conditions(conditions) for conditions in found]
 
 
 def condition_for(
@@ -98,11 +105,17 @@ def condition_for(
         return Condition(_comparison_goals(layout, source, terms, value), bits, test.needs)
     for offset, n in enumerate(test.new_arguments):
         terms[n] = layout.columns[outputs + offset].variable
+    naming = []
     if value is not None:
         values = arguments(value) if len(source.constants) > 1 else (value,)
         for n, constant in zip(source.constants, values, strict=True):
             terms[n] = constant
-    return Condition((_goal(source, terms),), bits, test.needs, link, recursive=source.recursive)
+        intern = layout.vocabulary.database.symbols.intern
+        for n, names, constant in zip(source.constants, source.names, values, strict=False):
+            naming.append(names[intern(constant)])
+            terms[n] = arguments(naming[-1])[0]
+    goals = _goal(source, terms), *naming
+    return Condition(goals, bits, test.needs, link, recursive=source.recursive)
 
 
 def _goal(literal: Literal, terms: list[Term | None]) -> Term:

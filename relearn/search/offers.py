@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relearn.data.bias import Constraints
 from relearn.data.modes import OUTPUT
 from relearn.engine import join_kernels as kinds
 from relearn.engine.jit import Floats, Ids
 from relearn.search.layout import Layout, Test
+from relearn.search.literals import Literal
 from relearn.search.scoring import Menu, encode
-from relearn.search.vocabulary import Literal
 
 _ROOMY = 12  # no one refinement adds more literals or variables than this
 
@@ -39,15 +38,15 @@ class Offers:
     def __init__(self, root: Layout) -> None:
         bias = root.bias
         self.limits = bias.limits
-        self.is_limited = bias.constraints != Constraints() or not (
-            bias.limits.max_body is None and bias.limits.max_vars is None
-        )
+        self.has_size_limit = (bias.limits.max_body, bias.limits.max_vars) != (None, None)
         self.mentions = sum(1 << 2 * n for n in range(len(root.head)))
         self.gates = self.mentions << 1
+        numbers = bias.constraints.body_variables
+        in_body = [term for n, term in enumerate(root.head_terms) if n in numbers]
         self.required = sum(
             1 << 2 * n
             for n, argument in enumerate(root.head)
-            if bias.datalog or argument.role == OUTPUT or argument.variable in root.named_in_body
+            if bias.datalog or argument.role == OUTPUT or argument.variable in in_body
         )
         arity = max((len(literal.arguments) for literal in root.vocabulary.literals), default=0)
         self._width = kinds.COLUMNS + max(2, arity)
@@ -114,8 +113,10 @@ def _effects(test: Test) -> tuple[float, ...]:
         return 0, 0, 0, 0, 0, 0
     if test.source is None or test.kind == kinds.VALUE:
         return test.bits, 0, 0, 0, -1, 0
-    recursive = isinstance(test.source, Literal) and test.source.recursive
-    return test.bits, 0, recursive, 1, len(test.new_arguments), 0
+    if not isinstance(test.source, Literal):
+        return test.bits, 0, 0, 1, 0, 0
+    names = len(test.source.names)
+    return test.bits, 0, test.source.recursive, 1 + names, len(test.new_arguments) + names, 0
 
 
 def _bit_rows(sets: list[int], count: int) -> Floats:

@@ -11,7 +11,7 @@ from relearn.engine.database import Database
 from relearn.engine.index import Index
 from relearn.engine.jit import Floats, Ids, Longs
 from relearn.search.layout import Layout, Test
-from relearn.search.vocabulary import Access
+from relearn.search.literals import Access
 
 _WORTH_THREADS = 100_000  # row tests
 _WORK_PER_TABLE = 20_000

@@ -39,6 +39,7 @@ class Candidates(NamedTuple):
     bits: Floats  # of the refined node
     debts: Floats
     tentative: Mask
+    estimated: Mask
     opens: Mask  # whether it makes further conditions possible, as a new variable does
     handles: Any  # the space's own means of making each
 
@@ -46,8 +47,8 @@ class Candidates(NamedTuple):
 NodeType = TypeVar("NodeType", bound=Node)
 RuleType = TypeVar("RuleType", bound=Rule)
 
-# How much looking past each candidate could bring. Zero or less says that it cannot help.
-Promise = Callable[[Candidates], Floats]
+# The numbers of the candidates that are worth looking past, the best first.
+Promise = Callable[[Candidates], Longs]
 
 
 class Space(Protocol[NodeType, RuleType]):
@@ -62,8 +63,14 @@ class Space(Protocol[NodeType, RuleType]):
     def refine(self, candidates: Candidates, number: int) -> NodeType | None:
         """None if the refinement turns out not to be allowed."""
 
-    def rule(self, node: NodeType) -> RuleType | None:
-        """None if the node is not allowed as a finished rule."""
+    def rule(self, candidates: Candidates, number: int) -> RuleType | None:
+        """A refinement without debts as a finished rule, if it is allowed as one."""
+
+    def bare_rule(self) -> RuleType | None:
+        """The rule with no conditions, if that is allowed."""
+
+    def widen(self) -> bool:
+        """After a search that failed: whether repeating it would now look further."""
 
     def generalisations(self, rule: RuleType) -> Iterator[RuleType]:
         """The rule less one condition, in each way that is well formed."""

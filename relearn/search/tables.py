@@ -5,15 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.engine import join_kernels as kernels
-from relearn.engine.index import Matches
+from relearn.engine.index import Index, Matches
 from relearn.engine.jit import Floats, Ids, Longs
 from relearn.logic.terms import Term
 from relearn.search.layout import Layout, Test
+from relearn.search.literals import Comparison
 from relearn.search.scoring import Scorer
-from relearn.search.vocabulary import Comparison
 
-SCORED_ROWS = 24_000  # a longer table is scored on a sample of its examples
-MAX_CELLS = 60_000_000  # a refinement that needs a larger table is passed over
+# Work is rows times tests. A table that would take more is scored on a sample of its examples.
+_NODE_WORK, _LOOKAHEAD_WORK = 1_500_000, 250_000
+_MIN_SCORED_ROWS, _MAX_SCORED_ROWS = 2_000, 24_000
+_FEWEST_EXAMPLES = 64
+_FEWEST_TESTS = 12  # making a row costs about as much as testing it this many times
+# A refinement with a larger table can end a clause, but is not refined further.
+_USUAL_ROWS, _USUAL_ROWS_PER_EXAMPLE, _MAX_CELLS = 100_000, 16, 60_000_000
+_REMEMBERED_CONSTANTS = 256
 
 
 class Sample(NamedTuple):
@@ -28,7 +34,10 @@ class Tables:
         self.scorer = scorer
         self.classes = statistics.argmax(axis=0)
         self.draws = random.random(statistics.shape[1])
-        self.passed_over = 0
+        self.usual_rows = max(_USUAL_ROWS, _USUAL_ROWS_PER_EXAMPLE * statistics.shape[1])
+        self.effort = 1  # multiplies the limits on work
+        self.skimped = False  # whether one of those limits has shut something out
+        self._by_constant: dict[tuple[Index, int], tuple[Ids, Ids]] = {}
 
     @staticmethod
     def examples_of(table: Ids) -> Ids:
@@ -42,17 +51,22 @@ class Tables:
         table[0], table[1 : 1 + len(values)] = np.arange(values.shape[1]), values
         return self._filled(layout, table)
 
-    def sample(self, table: Ids, statistics: Floats) -> Sample:
-        if table.shape[1] <= SCORED_ROWS:
+    def sample(self, table: Ids, tests: int, statistics: Floats) -> Sample:
+        rows = min(
+            _MAX_SCORED_ROWS, max(_NODE_WORK * self.effort // max(tests, 1), _MIN_SCORED_ROWS)
+        )
+        if table.shape[1] <= rows:
             return Sample(table, None)
-        kept, scale = self._choose(table, np.ones(table.shape[1]), statistics)
+        kept, scale = self._choose(table, np.ones(table.shape[1]), rows, statistics)
         return Sample(table.take(kept, axis=1), scale)
 
-    def _choose(self, table: Ids, sizes: np.ndarray, statistics: Floats) -> tuple[Longs, Floats]:
-        """Rows of whole examples whose sizes add up to about SCORED_ROWS, sparing rare classes."""
+    def _choose(
+        self, table: Ids, sizes: np.ndarray, room: float, statistics: Floats
+    ) -> tuple[Longs, Floats]:
+        """Rows of whole examples whose sizes add up to about `room`, sparing rare classes."""
         classes = self.classes[table[0]]
         totals = np.bincount(classes, sizes, len(statistics))
-        rates, room = np.ones(len(totals)), float(SCORED_ROWS)
+        rates = np.ones(len(totals))
         for rank, kind in enumerate(np.argsort(totals)):
             share = min(totals[kind], room / (len(totals) - rank))
             rates[kind], room = share / max(totals[kind], 1), room - share
@@ -61,42 +75,55 @@ class Tables:
         part = statistics[:, self.examples_of(table[:1, kept])].sum(axis=1)
         return kept, whole / np.where(part == 0, 1, part)
 
-    def join(
+    def look_ahead(
         self, layout: Layout, number: int, code: int, sample: Sample, statistics: Floats
     ) -> Sample | None:
-        """The table of `layout.child(number)`, thinned further if it would be long."""
+        """The table of `layout.child(number)`, for as many examples as are worth the work.
+
+        None if that would be too few to learn from.
+        """
         table, scale = sample
-        matches = self._matches(layout, layout.tests[number], table)
+        matches = self._matches(layout, layout.tests[number], code, table)
         if matches is None:
             return None
         sizes = matches.last - matches.first
-        if sizes.sum() > 2 * SCORED_ROWS:
+        total, work = int(sizes.sum()), _LOOKAHEAD_WORK * self.effort
+        if total * _FEWEST_TESTS > work:
             found = np.flatnonzero(sizes)
-            chosen, more = self._choose(table[:1, found], sizes[found], statistics)
+            per_example = total / len(self.examples_of(table[:1, found]))
+            if _FEWEST_EXAMPLES * per_example * _FEWEST_TESTS > work:
+                self.skimped = True
+                return None
+        child = layout.child(number)
+        rows = work / max(len(child.tests) - child.fresh, _FEWEST_TESTS)
+        if total > rows:
+            found = np.flatnonzero(sizes)
+            if _FEWEST_EXAMPLES * total > rows * len(self.examples_of(table[:1, found])):
+                self.skimped = True
+                return None
+            chosen, more = self._choose(table[:1, found], sizes[found], rows, statistics)
             kept, scale = found[chosen], more if scale is None else scale * more
             table = table.take(kept, axis=1)
             matches = Matches(matches.first[kept], matches.last[kept], matches.payload)
-        joined = self._joined(layout.child(number), matches, code, table)
-        return None if joined is None else Sample(joined, scale)
+        return Sample(self._joined(child, matches, table), scale)
 
     def apply(
         self, layout: Layout, number: int, code: int, value: Term | None, table: Ids
     ) -> Ids | None:
         """The exact table after a test. `code` is the kernel's name for its constant, `value`."""
         test = layout.tests[number]
-        if test.new_arguments:
-            matches = self._matches(layout, test, table)
-            return (
-                None
-                if matches is None
-                else self._joined(layout.child(number), matches, code, table)
-            )
-        if test.kind == kernels.MATCHED_VALUE:
-            matches = self._matches(layout, test, table)
+        if test.new_arguments or test.kind == kernels.MATCHED_VALUE:
+            matches = self._matches(layout, test, code, table)
             if matches is None:
                 return None
-            rows, codes = matches.joined(np.arange(table.shape[1], dtype=np.int32)[None])
-            return table.take(rows[codes == code], axis=1)
+            if not test.new_arguments:
+                return table.compress(matches.found, axis=1)
+            rows, child = int((matches.last - matches.first).sum()), layout.child(number)
+            usual = max(self.usual_rows * self.effort, 2 * matches.payload.shape[1])
+            if rows > usual or rows * len(child.columns) > _MAX_CELLS:
+                self.skimped = True
+                return None
+            return self._joined(child, matches, table)
         values = self.scorer.holds(layout, test, table)
         if values is None:
             return None
@@ -110,22 +137,25 @@ class Tables:
             holds &= beyond if test.source.strict else beyond | (numbers == value)
         return table.compress(holds, axis=1)
 
-    def _matches(self, layout: Layout, test: Test, table: Ids) -> Matches | None:
+    def _matches(self, layout: Layout, test: Test, code: int, table: Ids) -> Matches | None:
         assert test.access is not None
         if not test.access.is_stored and not self.scorer.prepare(layout, test, table):
             return None
-        return test.access.index.lookup(table, np.array(test.keys, np.int32))
-
-    def _joined(self, child: Layout, matches: Matches, code: int, table: Ids) -> Ids | None:
-        if code != kernels.NO_VALUE:
-            # Keep the matches with this constant, which leads the payload.
-            wanted = matches.payload[0] == code
+        index = test.access.index
+        matches = index.lookup(table, np.array(test.keys, np.int32))
+        if code == kernels.NO_VALUE:
+            return matches
+        # Keep the matches with this constant, which leads the payload.
+        if (index, code) not in self._by_constant:
+            if len(self._by_constant) > _REMEMBERED_CONSTANTS:
+                self._by_constant.clear()
+            wanted = index.payload[0] == code
             before = np.concatenate([np.zeros(1, np.int32), np.cumsum(wanted, dtype=np.int32)])
-            payload = matches.payload[1:].compress(wanted, axis=1)
-            matches = Matches(before[matches.first], before[matches.last], payload)
-        if int((matches.last - matches.first).sum()) * len(child.columns) > MAX_CELLS:
-            self.passed_over += 1
-            return None
+            self._by_constant[index, code] = before, index.payload[1:].compress(wanted, axis=1)
+        before, payload = self._by_constant[index, code]
+        return Matches(before[matches.first], before[matches.last], payload)
+
+    def _joined(self, child: Layout, matches: Matches, table: Ids) -> Ids:
         spare = len(child.columns) - len(table) - len(matches.payload)
         return self._filled(child, matches.joined(table, spare))
 

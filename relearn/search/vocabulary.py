@@ -2,107 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 from math import log2
-from typing import NamedTuple
 
 import numpy as np
 
 from relearn.data.bias import Bias
-from relearn.data.modes import CONSTANT, INPUT, OUTPUT, Argument, Mode
+from relearn.data.modes import CONSTANT, INPUT, OUTPUT, Mode
 from relearn.data.problems import Problem
 from relearn.engine.database import Database
 from relearn.engine.index import Index, Matches
 from relearn.engine.jit import Ids
 from relearn.engine.join_kernels import AT_LEAST, AT_MOST, EQUAL, LESS, OFFSET, UNEQUAL, VALUE
-from relearn.engine.views import Stored, Tabled, numbered, tabled
-from relearn.logic.terms import Predicate, Term, Var, substitute, variables, variant_key
+from relearn.engine.views import numbered
+from relearn.logic.terms import Predicate, Term, Var, compound, substitute, variables, variant_key
+from relearn.search.literals import Access, Comparison, Literal
 
 _PROBED_EXAMPLES = 24
 _PROBED_ROWS = 96
 _PROBED_DEPTH = 3
+_MAX_NAMED = 3
 _MAX_FIXED = 24  # how many constants to spell out where no histogram can offer them all
 _PROBED_NUMBERS = (-3, 0, 1, 2, 6, 35)
 _TWO_COLUMNS = {"=": EQUAL, "==": EQUAL, "\\=": UNEQUAL, "\\==": UNEQUAL, "<": LESS}
-
-
-class Comparison(NamedTuple):
-    """A mode that the kernel tests on columns directly. `strict` marks `>` and `<`."""
-
-    kind: int
-    mode: Mode
-    strict: bool = False
-
-
-@dataclass(eq=False)
-class Literal:
-    """A mode that is looked up in an index. Constants not among `arguments` are in `goal`."""
-
-    mode: Mode
-    goal: Term
-    arguments: tuple[Argument, ...]
-    bits: float
-    steadfast: bool
-    recursive: bool
-    signature: int  # equal for literals that differ only in direction or in types
-    determinate: bool = False
-
-    def __post_init__(self) -> None:
-        self.inputs, self.outputs, self.constants = (
-            [n for n, argument in enumerate(self.arguments) if argument.role == role]
-            for role in (INPUT, OUTPUT, CONSTANT)
-        )
-
-
-class Access:
-    """A literal with some arguments bound, as an index. Open constants lead its payload as one."""
-
-    def __init__(
-        self, database: Database, literal: Literal, bound: Sequence[int], number: int
-    ) -> None:
-        self.literal = literal
-        self.bound = bound
-        self.free = [n for n in range(len(literal.arguments)) if n not in bound]
-        self.number = number  # among the indexes that are laid out for the kernel
-        self.use(database)
-
-    def use(self, database: Database) -> None:
-        self.database = database
-        self._view: Stored | Tabled | None = None
-        self._derived: tuple[Index, Index] | None = None
-
-    @property
-    def view(self) -> Stored | Tabled:
-        if self._view is None:
-            inputs = [self.literal.arguments[n].variable for n in self.bound]
-            view = self.database.view(self.literal.goal, inputs)
-            self._view = tabled(view, len(self.bound), len(self.free))
-        return self._view
-
-    @property
-    def is_stored(self) -> bool:
-        return isinstance(self.view, Stored)
-
-    @property
-    def index(self) -> Index:
-        index, constants = self.view.index, self.literal.constants
-        if not constants:
-            return index
-        if self._derived is None or self._derived[0] is not index:
-            named = [n in constants for n in self.free]
-            codes = index.payload[named]
-            if len(constants) > 1:
-                codes = self.database.symbols.compounds("", codes)[None]
-            payload = np.vstack([codes, index.payload[np.logical_not(named)]])
-            self._derived = index, index.with_payload(payload)
-        return self._derived[1]
-
-    def prepare(self, table: Ids, keys: Ids) -> bool:
-        """Make the index hold this table's keys. False if a call goes wrong."""
-        rows = table[keys]
-        rows = rows.compress((rows >= 0).all(axis=0), axis=1)
-        return self.view.lookup(rows, np.arange(len(keys), dtype=np.int32)).doubtful is None
 
 
 class Vocabulary:
@@ -134,6 +56,8 @@ class Vocabulary:
         probed = self._probe(looked_up)
         for literal in looked_up:
             self.literals += self._settled(literal, probed.get(literal))
+        self.names = self._find_names()
+        self.literals += [named for x in self.literals for named in self._with_names(x)]
         self.functions: dict[int, list[Literal]] = {}  # the determinate literals, by signature
         for literal in self.literals:
             if literal.determinate:
@@ -291,6 +215,35 @@ class Vocabulary:
             small = range(11) if all(type(value) is int for value in values) else ()
             choices.append(list(dict.fromkeys([*small, *values]))[:_MAX_FIXED])
         return list(product(*choices))[:_MAX_FIXED]
+
+    def _find_names(self) -> dict[str, dict[int, Term]]:
+        """Popper's biases name a constant by a predicate with one fact. By type, then constant."""
+        names: dict[str, dict[int, Term]] = {}
+        for literal in self.literals:
+            mode = literal.mode
+            if mode.is_flat and mode.roles == INPUT and not (literal.negated or literal.recursive):
+                relation = self.database.relation(mode.predicate)
+                if relation is not None and len(relation) == 1:
+                    goal = compound(mode.predicate.name, Var())
+                    names.setdefault(mode.types[0], {}).setdefault(
+                        int(relation.since()[0, 0]), goal
+                    )
+        return names
+
+    def _with_names(self, literal: Literal) -> Iterator[Literal]:
+        """The literal with some outputs as named constants, all of which one histogram scores."""
+        if literal.constants or literal.negated or literal.recursive or not literal.inputs:
+            return
+        places = [n for n in literal.outputs if literal.arguments[n].type in self.names]
+        if places and literal.mode.is_flat and self._is_stored(literal):
+            for size in range(1, min(len(places), _MAX_NAMED) + 1):
+                for chosen in combinations(places[:_MAX_NAMED], size):
+                    roles = (
+                        CONSTANT if n in chosen else r for n, r in enumerate(literal.mode.roles)
+                    )
+                    named = self._literal(literal.mode.with_roles(roles), {}, 2.0 * size)
+                    named.names = [self.names[literal.arguments[n].type] for n in chosen]
+                    yield named
 
     def _find_mixed_types(self, head: list[tuple[str, Ids]]) -> None:
         numeric = (AT_LEAST, AT_MOST, LESS, OFFSET)
