@@ -64,7 +64,8 @@ class Index:
         self.payload = self.array[payload:].reshape(len(relation) - width, rows)
         where = np.empty(rows, np.int64)
         kernels.find_slots(self.array, relation, np.arange(width, dtype=np.int32), True, where)
-        self.largest_group = kernels.group_rows(self.array, relation, where)
+        self.largest_group, squares = kernels.group_rows(self.array, relation, where)
+        self.usual_group = max(1.0, squares / max(rows, 1))  # the size of a random row's group
 
     def lookup(self, table: Ids, keys: Ids) -> Matches:
         """Match each row of `table` by its columns numbered `keys`."""

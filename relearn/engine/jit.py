@@ -23,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function, nogil: bool = True) -> Function:
-    options = {"nogil": nogil, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options = {"nogil": nogil, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no folder is writable, so every process compiles for itself

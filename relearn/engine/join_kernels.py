@@ -63,20 +63,20 @@ def find_slots(index: Ids, table: Ids, keys: Ids, claim: bool, slots: Longs) -> 
 
 
 @kernel
-def group_rows(index: Ids, relation: Ids, slots: Longs) -> int:
-    """Finish an index whose slots hold counts. Returns the size of its largest group."""
+def group_rows(index: Ids, relation: Ids, slots: Longs) -> tuple[int, int]:
+    """Finish an index whose slots hold counts. Returns their maximum, and their sum of squares."""
     width, rows, payload = index[WIDTH], index[ROWS], index[PAYLOAD]
-    start, largest = 0, 0
+    start, largest, squares = 0, 0, 0
     for at in range(HEADER, payload, width + 2 if index[LOWEST] == HASHED else 2):
         size = index[at + 1]
         if size:
             index[at] = index[at + 1] = start
-            start, largest = start + size, max(largest, size)
+            start, largest, squares = start + size, max(largest, size), squares + size * size
     for row in range(rows):
         for column in range(width, len(relation)):
             index[payload + (column - width) * rows + index[slots[row] + 1]] = relation[column, row]
         index[slots[row] + 1] += 1
-    return largest
+    return largest, squares
 
 
 @kernel

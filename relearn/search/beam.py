@@ -6,11 +6,13 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from relearn.engine.jit import Floats, Longs, Mask
-from relearn.search.criteria import RULE_WEIGHT, Count, Criterion, information_gain
-from relearn.search.space import Candidates, NodeType, RuleType, Space
+from relearn.search.criteria import RULE_WEIGHT, Count, Criterion, information_gain, split_bits
+from relearn.search.space import Candidates, NodeType, Promise, RuleType, Space
 
 _MAX_TRIES = 60  # candidates, for one purpose at one level, since a space may refuse some
 _MAX_RUNS = 4  # candidates to run in full at one level, since their scores may be wrong
+_GOOD_SHARE = 0.3  # of the greatest gain that a node could have
+_FEW_EXAMPLES = 64  # too few for a condition to prove its worth
 
 
 class Demand(NamedTuple):
@@ -18,10 +20,13 @@ class Demand(NamedTuple):
 
     price: float
     pure: bool
+    thorough: bool = False
 
 
 class _Open(NamedTuple, Generic[NodeType]):
     node: NodeType
+    positives: float
+    negatives: float
     precision: float  # with each debt counted as a negative
     idle: bool  # whether its last condition gained nothing
 
@@ -45,10 +50,10 @@ class RuleSearch(Generic[NodeType, RuleType]):
         self.space = space
         self.criterion = criterion
         self.theory = theory
-        self.bound, self.pure = demand
+        self.bound, self.pure, self.thorough = demand
         self.statistics = statistics * ~covered
         self.finished: list[RuleType] = []  # each cheaper than the one before
-        self.root = space.root(np.flatnonzero(self.statistics.any(axis=0)).astype(np.int32), theory)
+        self.root = space.root(np.flatnonzero(self.statistics.any(axis=0)).astype(np.int32), theory, self.thorough)
         self.prior = self._open(self.root, False).precision
 
     def run(self, width: int) -> None:
@@ -56,7 +61,7 @@ class RuleSearch(Generic[NodeType, RuleType]):
             self._finish(bare, *self.statistics.sum(axis=1).tolist())
         beam = [self._open(self.root, False)]
         while beam:
-            candidates = self.space.score([b.node for b in beam], self.statistics, self._promise)
+            candidates = self.space.score([b.node for b in beam], self.statistics, self._promise(beam))
             self._finish_cheapest(candidates)
             beam = self._next_beam(beam, candidates, width)
 
@@ -65,7 +70,7 @@ class RuleSearch(Generic[NodeType, RuleType]):
 
     def _open(self, node: NodeType, idle: bool) -> _Open[NodeType]:
         positives, negatives = self.statistics.take(node.examples, axis=1).sum(axis=1).tolist()
-        return _Open(node, positives / max(positives + negatives + node.debts, 1e-300), idle)
+        return _Open(node, positives, negatives, positives / max(positives + negatives + node.debts, 1e-300), idle)
 
     def _is_worth_refining(self, candidates: Candidates) -> Mask:
         """Whether one more condition could make a rule cheaper than the best so far."""
@@ -79,11 +84,34 @@ class RuleSearch(Generic[NodeType, RuleType]):
         gains = information_gain(positives, negatives + candidates.debts[chosen], self.prior)
         return gains - RULE_WEIGHT * candidates.bits[chosen]
 
-    def _promise(self, candidates: Candidates) -> Longs:
-        """Rank by the gain so far, and what a perfect further condition would add to it."""
-        chosen = np.flatnonzero(candidates.opens & self._is_worth_refining(candidates))
-        perfect = candidates.sums[0, chosen] * (1 - np.log2(self.prior))
-        return _ranked(chosen, -perfect - self._gains(candidates, chosen))
+    def _promise(self, beam: list[_Open[NodeType]]) -> Promise:
+        """Look further from a node only until some refinement of it gains well, as FOIL does."""
+        most = np.array([-entry.positives * np.log2(entry.precision) for entry in beam])
+        precision = np.array([entry.precision for entry in beam])
+        bits = np.array([entry.node.bits for entry in beam])
+        satisfied = np.zeros(len(beam), np.bool_)
+
+        def promising(candidates: Candidates) -> Longs:
+            parents, (positives, negatives) = candidates.parents, candidates.sums
+            if not self.thorough:
+                gains = information_gain(positives, negatives + candidates.debts, precision[parents])
+                enough = np.maximum(_GOOD_SHARE * most[parents], RULE_WEIGHT * (candidates.bits - bits[parents]))
+                satisfied[parents[(gains > enough) & ~candidates.tentative]] = True
+            open_ended = candidates.opens & ~satisfied[parents]
+            chosen = np.flatnonzero(open_ended & self._is_worth_refining(candidates))
+            # Rank by the gain so far, and what a perfect further condition would add to it.
+            perfect = positives[chosen] * (1 - np.log2(self.prior))
+            return _ranked(chosen, -perfect - self._gains(candidates, chosen))
+
+        return promising
+
+    def _pays(self, beam: list[_Open[NodeType]], candidates: Candidates, chosen: Longs) -> Mask:
+        """Whether each refinement says more about the labels than it costs."""
+        before = [(b.positives, b.negatives, b.node.bits, b.node.debts) for b in beam]
+        positives, negatives, bits, debts = np.array(before).T[:, candidates.parents[chosen]]
+        earned = split_bits(positives, negatives, *candidates.sums[:, chosen])
+        pays: Mask = 2 * earned > RULE_WEIGHT * (candidates.bits[chosen] - bits)
+        return pays | (candidates.debts[chosen] < debts) | (positives + negatives < _FEW_EXAMPLES)
 
     def _finish_cheapest(self, candidates: Candidates) -> None:
         chosen = np.flatnonzero(self.accepts(*candidates.sums) & (candidates.debts == 0))
@@ -127,6 +155,8 @@ class RuleSearch(Generic[NodeType, RuleType]):
         def take(allowed: Mask, places: int, idle: bool = False) -> None:
             chosen = np.flatnonzero(useful & allowed)
             order = _ranked(chosen, -self._gains(candidates, chosen))
+            if self.finished and not self.thorough:
+                order = order[self._pays(beam, candidates, order)]
             # Two orders of the same conditions score alike; putting one last leaves room for variety.
             scores = list(zip(positives[order].tolist(), wrong[order].tolist(), strict=True))
             firsts = dict(zip(reversed(scores), order[::-1].tolist(), strict=True))

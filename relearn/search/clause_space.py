@@ -24,8 +24,8 @@ from relearn.search.scoring import Scorer
 from relearn.search.space import Candidates, Promise
 from relearn.search.tables import Sample, Tables
 
-_LOOKAHEAD_TABLES = 16  # for each node, at each depth
-_WIDER = 9
+_LOOKAHEAD_TABLES = 16  # at each depth for the best node, and fewer for the others
+_THOROUGH_EFFORT = 9
 _THRESHOLD_SHARE = 0.6  # neighbouring thresholds are much alike, so choosing one costs less
 _TRIAL_ROWS = 1_000_000  # for the consequences of a recursive theory
 
@@ -116,9 +116,8 @@ class ClauseSpace:
         self._blank = Draft(problem.head, inputs, (), layout.vocabulary.condition_bits, types)
         self._start = self.tables.start(layout, problem.values)
 
-    def root(self, examples: Ids, theory: Sequence[Draft]) -> Query:
-        if self.position != len(self.earlier) + len(theory):
-            self.tables.effort, self.tables.skimped = 1, False
+    def root(self, examples: Ids, theory: Sequence[Draft], thorough: bool) -> Query:
+        self.tables.effort = _THOROUGH_EFFORT if thorough else 1
         self.position = len(self.earlier) + len(theory)
         if self._recurses and self.position:
             # A recursive call holds if it is a positive example or the clauses so far prove it.
@@ -138,13 +137,6 @@ class ClauseSpace:
     def _query(self, layout: Layout, table: Ids, draft: Draft, links: int) -> Query:
         debts = (self.offers.required & ~links).bit_count()
         return Query(layout, table, self.tables.examples_of(table), draft, links, debts)
-
-    def widen(self) -> bool:
-        """Spend more on the next search, if the last one left something out to save work."""
-        widened = self.tables.skimped and self.tables.effort == 1
-        self.tables.effort = _WIDER if widened else 1
-        self.tables.skimped = False
-        return widened
 
     def score(self, nodes: Sequence[Query], statistics: Floats, promise: Promise) -> Candidates:
         """A refinement is a test, perhaps behind a chain of literals that only add variables."""
@@ -212,8 +204,7 @@ class ClauseSpace:
         taken: Counter[int] = Counter()
         deeper = []
         for number, parent in zip(order.tolist(), level.parents[order].tolist(), strict=True):
-            if taken[parent] == _LOOKAHEAD_TABLES * isqrt(self.tables.effort):
-                self.tables.skimped = True
+            if taken[parent] >= _LOOKAHEAD_TABLES * isqrt(self.tables.effort) / (1 + parent):
                 continue
             probe, step = origins.probes[origins.probe[number]], _step(origins, number)
             layout = probe.offer.menu.layout

@@ -8,9 +8,10 @@ import numpy as np
 
 from relearn.engine.jit import Floats, Mask
 from relearn.search.beam import Demand, RuleSearch
-from relearn.search.criteria import CLEAN_DATA_BITS, RULE_WEIGHT, Criterion, label_bits
+from relearn.search.criteria import CLEAN_DATA_BITS, RULE_WEIGHT, Criterion, label_bits, split_bits
 from relearn.search.space import NodeType, RuleType, Space
 
+_CLEAN_SHARE = 0.6
 _FIRST_RULE_BITS = 8.0  # a weak rule tells the user more than none
 
 
@@ -73,14 +74,19 @@ class Covering(Generic[NodeType, RuleType]):
     ) -> None:
         while (self.statistics[0] * ~self.theory.covered).any():
             longer = self._with_next_rule(demand())
-            while longer is None and not (must_pay and self.theory.rules) and self.space.widen():
-                longer = self._with_next_rule(demand())
+            if longer is None and not must_pay and self._looks_clean():
+                longer = self._with_next_rule(demand()._replace(thorough=True))
             self.search = None
             if longer is None or (must_pay and not self._pays(longer)):
                 break
             self.theory = longer
             self.shortest = min(self.shortest, longer.bits)
             report(longer)
+
+    def _looks_clean(self) -> bool:
+        """Whether the rules so far, if there are any, explain the labels well."""
+        unexplained = label_bits(self.criterion.positives, self.criterion.negatives)
+        return not self.theory.rules or self.theory.bits < _CLEAN_SHARE * unexplained + CLEAN_DATA_BITS
 
     def _demand_if_clean(self) -> Demand:
         """Prices tend to rise, so above this one an exact fit would end up too long to take."""
@@ -176,11 +182,7 @@ class Covering(Generic[NodeType, RuleType]):
         best, best_saving = None, 0.0
         for simpler in self._variants(longer, len(longer.rules) - 1):
             all_positives, all_negatives = self._sums(simpler.covered & new)
-            earned = (
-                label_bits(all_positives, all_negatives)
-                - label_bits(positives, negatives)
-                - label_bits(all_positives - positives, all_negatives - negatives)
-            )
+            earned = split_bits(all_positives, all_negatives, positives, negatives)
             if all_negatives == negatives:
                 earned = 0.0
             saving = RULE_WEIGHT * (longer.rules[-1].bits - simpler.rules[-1].bits) - earned

@@ -23,13 +23,20 @@ def label_bits(positives: Count, negatives: Count) -> Count:
     return bits
 
 
+def split_bits(positives: Count, negatives: Count, kept_positives: Count, kept_negatives: Count) -> Count:
+    """What it saves to label the part of a set that is kept apart from the rest."""
+    rest = label_bits(abs(positives - kept_positives), abs(negatives - kept_negatives))
+    saved: Count = label_bits(positives, negatives) - label_bits(kept_positives, kept_negatives) - rest
+    return saved
+
+
 def _times_log(count: Count) -> Count:
     if isinstance(count, float):
         return count * log2(count) if count > 0 else 0.0
     return count * np.log2(np.maximum(count, 1e-300))
 
 
-def information_gain(positives: Floats, negatives: Floats, prior: float) -> Floats:
+def information_gain(positives: Floats, negatives: Floats, prior: float | Floats) -> Floats:
     """FOIL's gain: the bits saved on the positives that remain, from a start at precision `prior`."""
     precision = positives / np.maximum(positives + negatives, 1e-300)
     return positives * np.log2(np.maximum(precision, 1e-300) / prior)

@@ -115,6 +115,8 @@ def condition_for(
             naming.append(names[intern(constant)])
             terms[n] = arguments(naming[-1])[0]
     goals = _goal(source, terms), *naming
+    if source.only_names and terms[0] is not None:
+        goals = (compound(predicate_of(naming[0]).name, terms[0]),)
     return Condition(goals, bits, test.needs, link, recursive=source.recursive)
 
 

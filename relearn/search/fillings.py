@@ -22,6 +22,7 @@ class Slot(NamedTuple):
 class Family(NamedTuple, Generic[Made]):
     slots: Sequence[Slot]
     make: Callable[[Filling], Iterable[Made]]
+    whole: bool = False  # never cut
 
 
 def fill(
@@ -33,13 +34,13 @@ def fill(
     are made for the smallest families first, while their number stays within the allowance.
     """
     tiers = [0] * len(families)
-    sizes = [_sizes(family.slots, start) for family in families]
+    sizes = [[0, 0, 0] if family.whole else _sizes(family.slots, start) for family in families]
     allowance -= sum(min(size[0], _MAX_PLAIN) for size in sizes)
     for tier in range(1, most_latent + 1):
         for n in sorted(range(len(families)), key=lambda n: sizes[n][tier]):
             if tiers[n] == tier - 1 and sizes[n][tier] <= max(allowance, _ALWAYS):
                 tiers[n], allowance = tier, allowance - sizes[n][tier]
-    for (slots, make), tier in zip(families, tiers, strict=True):
+    for (slots, make, _), tier in zip(families, tiers, strict=True):
         for filling in _fillings(slots, tier):
             if not start or max(column or 0 for column in filling) >= start:
                 yield from make(filling)

@@ -143,7 +143,7 @@ class Layout:
         families = []
         for kind, slot in slots.items():
             if kind in new_types:
-                families.append(Family([slot, slot], self._equality))
+                families.append(Family([slot, slot], self._equality, whole=True))
         for literal in self.vocabulary.literals:
             if start == 1 or not new_types.isdisjoint(literal.mode.types):
                 families.append(self._family(literal, slots, bind_outputs=True))
@@ -226,8 +226,9 @@ class Layout:
             return
         kind = kinds.MATCHED_VALUE if literal.constants else kinds.EXISTS
         access = self.vocabulary.access(literal, bound)
+        bits = literal.bits + (literal.spread_bits if len(new) == len(literal.outputs) else 0.0)
         yield Test(
-            kinds.ABSENT if negated else kind, literal, columns, needs, literal.bits, access, new
+            kinds.ABSENT if negated else kind, literal, columns, needs, bits, access, new
         )
 
     def _is_allowed(self, literal: Literal, columns: Filling) -> bool:

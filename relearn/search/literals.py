@@ -37,7 +37,13 @@ class Literal:
     recursive: bool
     signature: int  # equal for literals that differ only in direction or in types
     determinate: bool = False
+    spread_bits: float = 0.0  # a variable with very many values says little, and is slow to test
     names: Sequence[Mapping[int, Term]] = ()
+
+    @property
+    def only_names(self) -> bool:
+        """Whether it just says that its input is a named constant."""
+        return bool(self.names) and self.mode.predicate == ("=", 2)
 
     def __post_init__(self) -> None:
         self.negated = self.mode.negated
@@ -66,6 +72,8 @@ class Access:
 
     @property
     def view(self) -> Stored | Tabled:
+        if self._view is None and self.literal.only_names:
+            self._view = Stored(lambda: 0, lambda: np.int32([[*self.literal.names[0]]] * 2), 1)
         if self._view is None:
             inputs = [self.literal.arguments[n].variable for n in self.bound]
             view = self.database.view(self.literal.goal, inputs)

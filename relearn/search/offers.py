@@ -113,7 +113,7 @@ def _effects(test: Test) -> tuple[float, ...]:
         return 0, 0, 0, 0, 0, 0
     if test.source is None or test.kind == kinds.VALUE:
         return test.bits, 0, 0, 0, -1, 0
-    if not isinstance(test.source, Literal):
+    if not isinstance(test.source, Literal) or test.source.only_names:
         return test.bits, 0, 0, 1, 0, 0
     names = len(test.source.names)
     return test.bits, 0, test.source.recursive, 1 + names, len(test.new_arguments) + names, 0

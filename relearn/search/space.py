@@ -54,8 +54,11 @@ Promise = Callable[[Candidates], Longs]
 class Space(Protocol[NodeType, RuleType]):
     """Calls are per batch, never per candidate or per row."""
 
-    def root(self, examples: Ids, theory: Sequence[RuleType]) -> NodeType:
-        """The node with no conditions, for the rule that will follow those in `theory`."""
+    def root(self, examples: Ids, theory: Sequence[RuleType], thorough: bool) -> NodeType:
+        """The node with no conditions, for the rule that will follow those in `theory`.
+
+        A `thorough` search may take several times the usual work.
+        """
 
     def score(self, nodes: Sequence[NodeType], statistics: Floats, promise: Promise) -> Candidates:
         """Sum additive statistics, (kinds, examples), for every refinement of these nodes."""
@@ -68,9 +71,6 @@ class Space(Protocol[NodeType, RuleType]):
 
     def bare_rule(self) -> RuleType | None:
         """The rule with no conditions, if that is allowed."""
-
-    def widen(self) -> bool:
-        """After a search that failed: whether repeating it would now look further."""
 
     def generalisations(self, rule: RuleType) -> Iterator[RuleType]:
         """The rule less one condition, in each way that is well formed."""

@@ -36,7 +36,6 @@ class Tables:
         self.draws = random.random(statistics.shape[1])
         self.usual_rows = max(_USUAL_ROWS, _USUAL_ROWS_PER_EXAMPLE * statistics.shape[1])
         self.effort = 1  # multiplies the limits on work
-        self.skimped = False  # whether one of those limits has shut something out
         self._by_constant: dict[tuple[Index, int], tuple[Ids, Ids]] = {}
 
     @staticmethod
@@ -92,14 +91,12 @@ class Tables:
             found = np.flatnonzero(sizes)
             per_example = total / len(self.examples_of(table[:1, found]))
             if _FEWEST_EXAMPLES * per_example * _FEWEST_TESTS > work:
-                self.skimped = True
                 return None
         child = layout.child(number)
         rows = work / max(len(child.tests) - child.fresh, _FEWEST_TESTS)
         if total > rows:
             found = np.flatnonzero(sizes)
             if _FEWEST_EXAMPLES * total > rows * len(self.examples_of(table[:1, found])):
-                self.skimped = True
                 return None
             chosen, more = self._choose(table[:1, found], sizes[found], rows, statistics)
             kept, scale = found[chosen], more if scale is None else scale * more
@@ -121,7 +118,6 @@ class Tables:
             rows, child = int((matches.last - matches.first).sum()), layout.child(number)
             usual = max(self.usual_rows * self.effort, 2 * matches.payload.shape[1])
             if rows > usual or rows * len(child.columns) > _MAX_CELLS:
-                self.skimped = True
                 return None
             return self._joined(child, matches, table)
         values = self.scorer.holds(layout, test, table)

@@ -22,6 +22,7 @@ _PROBED_EXAMPLES = 24
 _PROBED_ROWS = 96
 _PROBED_DEPTH = 3
 _MAX_NAMED = 3
+_USUAL_FAN_OUT = 4
 _MAX_FIXED = 24  # how many constants to spell out where no histogram can offer them all
 _PROBED_NUMBERS = (-3, 0, 1, 2, 6, 35)
 _TWO_COLUMNS = {"=": EQUAL, "==": EQUAL, "\\=": UNEQUAL, "\\==": UNEQUAL, "<": LESS}
@@ -56,7 +57,8 @@ class Vocabulary:
         probed = self._probe(looked_up)
         for literal in looked_up:
             self.literals += self._settled(literal, probed.get(literal))
-        self.names = self._find_names()
+        self.names: dict[str, dict[int, Term]] = {}  # by type, then constant
+        self.literals = self._gather_names()
         self.literals += [named for x in self.literals for named in self._with_names(x)]
         self.functions: dict[int, list[Literal]] = {}  # the determinate literals, by signature
         for literal in self.literals:
@@ -183,7 +185,9 @@ class Vocabulary:
         answers = probed is not None and probed.doubtful is None
         if not literal.constants:
             if stored:
-                literal.determinate = self.access(literal, literal.inputs).index.largest_group <= 1
+                index = self.access(literal, literal.inputs).index
+                literal.determinate = index.largest_group <= 1
+                literal.spread_bits = max(0.0, log2(index.usual_group / _USUAL_FAN_OUT))
             elif probed is not None and answers:
                 literal.determinate = bool((probed.last - probed.first).max() <= 1)
             literal.determinate &= not literal.mode.negated
@@ -216,19 +220,26 @@ class Vocabulary:
             choices.append(list(dict.fromkeys([*small, *values]))[:_MAX_FIXED])
         return list(product(*choices))[:_MAX_FIXED]
 
-    def _find_names(self) -> dict[str, dict[int, Term]]:
-        """Popper's biases name a constant by a predicate with one fact. By type, then constant."""
-        names: dict[str, dict[int, Term]] = {}
+    def _gather_names(self) -> list[Literal]:
+        """Popper's biases name a constant by a predicate with one fact.
+
+        Returns the literals, with one for all the names of a type in place of one for each.
+        """
+        kept = []
         for literal in self.literals:
             mode = literal.mode
-            if mode.is_flat and mode.roles == INPUT and not (literal.negated or literal.recursive):
-                relation = self.database.relation(mode.predicate)
-                if relation is not None and len(relation) == 1:
-                    goal = compound(mode.predicate.name, Var())
-                    names.setdefault(mode.types[0], {}).setdefault(
-                        int(relation.since()[0, 0]), goal
-                    )
-        return names
+            unary = mode.is_flat and mode.roles == INPUT and not (literal.negated or literal.recursive)
+            relation = self.database.relation(mode.predicate) if unary else None
+            if relation is None or len(relation) != 1:
+                kept.append(literal)
+                continue
+            kind, constant = mode.types[0], int(relation.since()[0, 0])
+            if kind not in self.names:
+                kept.append(self._literal(Mode.of("=", INPUT + CONSTANT, [kind, kind]), {}))
+                kept[-1].names, kept[-1].bits = [self.names.setdefault(kind, {})], self.condition_bits - 2
+                kept[-1].signature = -len(self.names)
+            self.names[kind].setdefault(constant, compound(mode.predicate.name, Var()))
+        return kept
 
     def _with_names(self, literal: Literal) -> Iterator[Literal]:
         """The literal with some outputs as named constants, all of which one histogram scores."""
