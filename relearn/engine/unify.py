@@ -27,6 +27,8 @@ def unify(left: Term, right: Term, trail: Trail) -> bool:
         elif type(left) is Struct and type(right) is Struct:
             if left.name != right.name or len(left.args) != len(right.args):
                 return False
+            if left.ground and right.ground and hash(left) != hash(right):
+                return False  # hashes are kept, so two long lists are not walked again and again
             pairs += zip(reversed(left.args), reversed(right.args), strict=True)
             size += 1
             if size > MAX_TERM_SIZE:

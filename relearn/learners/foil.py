@@ -35,7 +35,7 @@ class Foil(Learner):
     closed_world: bool = setting(False, "Take every tuple that is not a positive as a negative.")
     prune: bool = setting(True, "Drop clauses and literals that cost more than they explain.")
     max_steps: int = setting(200_000, "Steps that the solver may take in one proof.", 1)
-    budget: float = setting(10.0, "Work after which to keep the best so far, in 10^9 row tests.")
+    budget: float = setting(3.0, "Work after which to keep the best so far, in 10^9 row tests.")
 
     def _work_budget(self) -> float:
         return self.budget * 1e9

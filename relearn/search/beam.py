@@ -6,11 +6,13 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from relearn.engine.jit import Floats, Longs, Mask
-from relearn.search.criteria import RULE_WEIGHT, Count, Criterion, information_gain, split_bits
+from relearn.search.criteria import Count, Criterion, information_gain, split_bits
 from relearn.search.space import Candidates, NodeType, Promise, RuleType, Space
 
 _MAX_TRIES = 60  # candidates, for one purpose at one level, since a space may refuse some
 _MAX_RUNS = 4  # candidates to run in full at one level, since their scores may be wrong
+# A search that has done this much work for each place in its beam goes on with the best node alone.
+_SEARCH_WORK, _THOROUGH_WORK = 5_000_000, 6
 _GOOD_SHARE = 0.3  # of the greatest gain that a node could have
 _FEW_EXAMPLES = 64  # too few for a condition to prove its worth
 
@@ -53,36 +55,49 @@ class RuleSearch(Generic[NodeType, RuleType]):
         self.bound, self.pure, self.thorough = demand
         self.statistics = statistics * ~covered
         self.finished: list[RuleType] = []  # each cheaper than the one before
-        self.root = space.root(np.flatnonzero(self.statistics.any(axis=0)).astype(np.int32), theory, self.thorough)
+        self.root = space.root(
+            np.flatnonzero(self.statistics.any(axis=0)).astype(np.int32), theory, self.thorough
+        )
         self.prior = self._open(self.root, False).precision
 
     def run(self, width: int) -> None:
         if bare := self.space.bare_rule():
             self._finish(bare, *self.statistics.sum(axis=1).tolist())
         beam = [self._open(self.root, False)]
+        allowance = self.space.work + width * _SEARCH_WORK * (
+            _THOROUGH_WORK if self.thorough else 1
+        )
         while beam:
-            candidates = self.space.score([b.node for b in beam], self.statistics, self._promise(beam))
+            candidates = self.space.score(
+                [b.node for b in beam], self.statistics, self._promise(beam)
+            )
             self._finish_cheapest(candidates)
-            beam = self._next_beam(beam, candidates, width)
+            beam = self._next_beam(beam, candidates, width if self.space.work < allowance else 1)
 
     def accepts(self, positives: Count, negatives: Count) -> Mask:
         return self.criterion.accepts(positives, negatives) & ((negatives == 0) | (not self.pure))
 
     def _open(self, node: NodeType, idle: bool) -> _Open[NodeType]:
         positives, negatives = self.statistics.take(node.examples, axis=1).sum(axis=1).tolist()
-        return _Open(node, positives, negatives, positives / max(positives + negatives + node.debts, 1e-300), idle)
+        return _Open(
+            node,
+            positives,
+            negatives,
+            positives / max(positives + negatives + node.debts, 1e-300),
+            idle,
+        )
 
     def _is_worth_refining(self, candidates: Candidates) -> Mask:
         """Whether one more condition could make a rule cheaper than the best so far."""
         positives, negatives = candidates.sums
-        least = RULE_WEIGHT * (candidates.bits + self.criterion.condition_bits / 2)
+        least = self.criterion.weight * (candidates.bits + self.criterion.condition_bits / 2)
         unfinished = (negatives + candidates.debts > 0) | candidates.estimated
         return unfinished & (least < self.bound * positives)
 
     def _gains(self, candidates: Candidates, chosen: Longs) -> Floats:
         positives, negatives = candidates.sums[:, chosen]
         gains = information_gain(positives, negatives + candidates.debts[chosen], self.prior)
-        return gains - RULE_WEIGHT * candidates.bits[chosen]
+        return gains - self.criterion.weight * candidates.bits[chosen]
 
     def _promise(self, beam: list[_Open[NodeType]]) -> Promise:
         """Look further from a node only until some refinement of it gains well, as FOIL does."""
@@ -94,8 +109,13 @@ class RuleSearch(Generic[NodeType, RuleType]):
         def promising(candidates: Candidates) -> Longs:
             parents, (positives, negatives) = candidates.parents, candidates.sums
             if not self.thorough:
-                gains = information_gain(positives, negatives + candidates.debts, precision[parents])
-                enough = np.maximum(_GOOD_SHARE * most[parents], RULE_WEIGHT * (candidates.bits - bits[parents]))
+                gains = information_gain(
+                    positives, negatives + candidates.debts, precision[parents]
+                )
+                enough = np.maximum(
+                    _GOOD_SHARE * most[parents],
+                    self.criterion.weight * (candidates.bits - bits[parents]),
+                )
                 satisfied[parents[(gains > enough) & ~candidates.tentative]] = True
             open_ended = candidates.opens & ~satisfied[parents]
             chosen = np.flatnonzero(open_ended & self._is_worth_refining(candidates))
@@ -110,7 +130,7 @@ class RuleSearch(Generic[NodeType, RuleType]):
         before = [(b.positives, b.negatives, b.node.bits, b.node.debts) for b in beam]
         positives, negatives, bits, debts = np.array(before).T[:, candidates.parents[chosen]]
         earned = split_bits(positives, negatives, *candidates.sums[:, chosen])
-        pays: Mask = 2 * earned > RULE_WEIGHT * (candidates.bits[chosen] - bits)
+        pays: Mask = 2 * earned > self.criterion.weight * (candidates.bits[chosen] - bits)
         return pays | (candidates.debts[chosen] < debts) | (positives + negatives < _FEW_EXAMPLES)
 
     def _finish_cheapest(self, candidates: Candidates) -> None:
@@ -157,12 +177,15 @@ class RuleSearch(Generic[NodeType, RuleType]):
             order = _ranked(chosen, -self._gains(candidates, chosen))
             if self.finished and not self.thorough:
                 order = order[self._pays(beam, candidates, order)]
-            # Two orders of the same conditions score alike; putting one last leaves room for variety.
-            scores = list(zip(positives[order].tolist(), wrong[order].tolist(), strict=True))
-            firsts = dict(zip(reversed(scores), order[::-1].tolist(), strict=True))
-            varied = dict.fromkeys([*map(firsts.__getitem__, scores), *order.tolist()])
+            # Two orders of the same conditions score alike. Others that only happen to, go last.
+            varied: dict[tuple[float, ...], int] = {}
+            alike: dict[tuple[float, ...], int] = {}
+            scores = np.array([positives[order], wrong[order], candidates.bits[order].round(6)])
+            for number, (*counts, bits) in zip(order.tolist(), scores.T.tolist(), strict=True):
+                varied.setdefault(tuple(counts), number)
+                alike.setdefault((*counts, bits), number)
             full = len(kept) + places
-            for number in list(varied)[:_MAX_TRIES]:
+            for number in list(dict.fromkeys([*varied.values(), *alike.values()]))[:_MAX_TRIES]:
                 if len(kept) < full and (node := self.space.refine(candidates, number)):
                     entry = self._open(node, idle)
                     if 0 < entry.precision < 1 and (idle or entry.precision > before[number]):

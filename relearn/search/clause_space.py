@@ -26,7 +26,8 @@ from relearn.search.tables import Sample, Tables
 
 _LOOKAHEAD_TABLES = 16  # at each depth for the best node, and fewer for the others
 _THOROUGH_EFFORT = 9
-_THRESHOLD_SHARE = 0.6  # neighbouring thresholds are much alike, so choosing one costs less
+# Naming one of n values costs log n bits. Unlike a choice of literals, it has no slack to discount.
+_VALUE_WEIGHT = 1.25
 _TRIAL_ROWS = 1_000_000  # for the consequences of a recursive theory
 
 
@@ -116,6 +117,10 @@ class ClauseSpace:
         self._blank = Draft(problem.head, inputs, (), layout.vocabulary.condition_bits, types)
         self._start = self.tables.start(layout, problem.values)
 
+    @property
+    def work(self) -> int:
+        return self.database.watch.work
+
     def root(self, examples: Ids, theory: Sequence[Draft], thorough: bool) -> Query:
         self.tables.effort = _THOROUGH_EFFORT if thorough else 1
         self.position = len(self.earlier) + len(theory)
@@ -162,12 +167,8 @@ class ClauseSpace:
         starts = np.cumsum([0, *(len(probe.offer.menu.numbers) for probe in probes)])
         probe = np.repeat(np.arange(len(probes)), counts)
         rows = np.concatenate([found.tests for found in scores]) + starts[probe]
-        bits, paid, recursive, opens, test, kind = np.hstack([p.offer.traits for p in probes])[
-            :, rows
-        ]
-        # Naming one of n values costs log n bits.
-        value_bits = np.log2(np.bincount(rows, minlength=1)[rows])
-        value_bits[(kind == kinds.AT_LEAST) | (kind == kinds.AT_MOST)] *= _THRESHOLD_SHARE
+        bits, paid, recursive, opens, test = np.hstack([p.offer.traits for p in probes])[:, rows]
+        value_bits = _VALUE_WEIGHT * np.log2(np.bincount(rows, minlength=1)[rows])
         before = [
             (
                 p.parent,

@@ -8,17 +8,22 @@ import numpy as np
 
 from relearn.engine.jit import Floats, Mask
 from relearn.search.beam import Demand, RuleSearch
-from relearn.search.criteria import CLEAN_DATA_BITS, RULE_WEIGHT, Criterion, label_bits, split_bits
+from relearn.search.criteria import CLEAN_DATA_BITS, Criterion, label_bits, split_bits
 from relearn.search.space import NodeType, RuleType, Space
 
+_CLEAN_HUNT_WORK = 100_000_000  # after which the rules so far have to look promising
 _CLEAN_SHARE = 0.6
-_FIRST_RULE_BITS = 8.0  # a weak rule tells the user more than none
+_BENEFIT_OF_DOUBT = 6.0  # bits
 
 
 class Theory(NamedTuple, Generic[RuleType]):
     rules: tuple[RuleType, ...]
     covers: Mask  # (rules, examples)
     bits: float
+
+    @property
+    def rule_bits(self) -> float:
+        return sum(rule.bits for rule in self.rules)
 
     @property
     def covered(self) -> Mask:
@@ -48,7 +53,8 @@ class Covering(Generic[NodeType, RuleType]):
         self.width = width
         self.max_rules = np.inf if max_rules is None else max_rules
         self.theory = self._theory((), np.zeros((0, statistics.shape[1]), np.bool_))
-        self.shortest = self.theory.bits
+        self.shortest = self.theory
+        self.started = space.work
         self.search: RuleSearch[NodeType, RuleType] | None = None
 
     def run(self, prune: bool, report: Report[RuleType]) -> None:
@@ -72,6 +78,7 @@ class Covering(Generic[NodeType, RuleType]):
     def _cover(
         self, demand: Callable[[], Demand], report: Report[RuleType], must_pay: bool = False
     ) -> None:
+        self.shortest = self.theory
         while (self.statistics[0] * ~self.theory.covered).any():
             longer = self._with_next_rule(demand())
             if longer is None and not must_pay and self._looks_clean():
@@ -80,19 +87,28 @@ class Covering(Generic[NodeType, RuleType]):
             if longer is None or (must_pay and not self._pays(longer)):
                 break
             self.theory = longer
-            self.shortest = min(self.shortest, longer.bits)
+            self.shortest = min(self.shortest, longer, key=lambda theory: theory.bits)
             report(longer)
 
     def _looks_clean(self) -> bool:
         """Whether the rules so far, if there are any, explain the labels well."""
         unexplained = label_bits(self.criterion.positives, self.criterion.negatives)
-        return not self.theory.rules or self.theory.bits < _CLEAN_SHARE * unexplained + CLEAN_DATA_BITS
+        return (
+            not self.theory.rules or self.theory.bits < _CLEAN_SHARE * unexplained + CLEAN_DATA_BITS
+        )
 
     def _demand_if_clean(self) -> Demand:
         """Prices tend to rise, so above this one an exact fit would end up too long to take."""
-        spare = self.shortest + CLEAN_DATA_BITS - self.theory.bits + self._label_bits_left()
-        left = self.criterion.positives - self._sums(self.theory.covered)[0]
-        return Demand(spare / left, pure=not self.criterion.open_world)
+        criterion, theory = self.criterion, self.theory
+        extra_rule_bits = theory.rule_bits - self.shortest.rule_bits
+        spent = theory.bits - self._label_bits_left() + criterion.surcharge * extra_rule_bits
+        spare = (self.shortest.bits + CLEAN_DATA_BITS - spent) / (
+            1 + criterion.surcharge / criterion.weight
+        )
+        if self.space.work > self.started + _CLEAN_HUNT_WORK and not self._looks_clean():
+            spare = 0.0
+        left = criterion.positives - self._sums(theory.covered)[0]
+        return Demand(spare / left, pure=not criterion.open_world)
 
     def _label_bits_left(self) -> float:
         """What the description spends on the examples that no rule covers."""
@@ -104,12 +120,13 @@ class Covering(Generic[NodeType, RuleType]):
         return Demand(log2(examples + 1) + CLEAN_DATA_BITS, pure and not self.criterion.open_world)
 
     def _pays(self, longer: Theory[RuleType]) -> bool:
-        return longer.bits < self.theory.bits + (0 if self.theory.rules else _FIRST_RULE_BITS)
+        """Nearly will do: a rule may earn its place only once its fellows have joined it."""
+        return longer.bits < self.shortest.bits + _BENEFIT_OF_DOUBT
 
     def _prefers(self, exact: Theory[RuleType]) -> bool:
         if len(exact.rules) == 1 and not self.theory.rules:
             return True
-        extra = sum(rule.bits for rule in exact.rules) - sum(r.bits for r in self.theory.rules)
+        extra = exact.rule_bits - self.theory.rule_bits
         return self.criterion.prefers_exact(
             exact.bits - self.theory.bits, extra, self._errors(self.theory)
         )
@@ -117,12 +134,13 @@ class Covering(Generic[NodeType, RuleType]):
     def consider(self, rules: Sequence[RuleType]) -> None:
         """Take another theory instead, if it is the shorter once pruned."""
         other = self.evaluate(rules) if rules else None
-        if other is not None:
-            other = self._without_idle_rules(other)
-            allowed = len(other.rules) <= self.max_rules and all(
-                map(self._is_within_limits, other.covers)
-            )
-            if allowed and other.bits < self.theory.bits:
+        if other is None or self._errors(other) > self._errors(self.theory):
+            return
+        errors = self._errors(other)
+        other = self._without_idle_rules(other, lambda theory: self._errors(theory) <= errors)
+        if len(other.rules) <= self.max_rules and all(map(self._is_within_limits, other.covers)):
+            exact = errors == 0 < self._errors(self.theory)
+            if other.bits < self.theory.bits or (exact and self._prefers(other)):
                 self.theory = other
 
     def evaluate(self, rules: Sequence[RuleType]) -> Theory[RuleType] | None:
@@ -143,6 +161,8 @@ class Covering(Generic[NodeType, RuleType]):
 
     def _with_next_rule(self, demand: Demand) -> Theory[RuleType] | None:
         rules, covered = self.theory.rules, self.theory.covered
+        if demand.price <= 0:
+            return None
         self.search = RuleSearch(
             self.space, self.criterion, self.statistics, rules, covered, demand
         )
@@ -185,7 +205,9 @@ class Covering(Generic[NodeType, RuleType]):
             earned = split_bits(all_positives, all_negatives, positives, negatives)
             if all_negatives == negatives:
                 earned = 0.0
-            saving = RULE_WEIGHT * (longer.rules[-1].bits - simpler.rules[-1].bits) - earned
+            saving = (
+                self.criterion.weight * (longer.rules[-1].bits - simpler.rules[-1].bits) - earned
+            )
             if saving > best_saving and self._adds_acceptably(simpler):
                 best, best_saving = simpler, saving
         return best
@@ -223,7 +245,8 @@ class Covering(Generic[NodeType, RuleType]):
         self, theory: Theory[RuleType], allowed: Callable[[Theory[RuleType]], bool] = lambda _: True
     ) -> Theory[RuleType]:
         while theory.rules:
-            needed = theory.bits - (_FIRST_RULE_BITS if len(theory.rules) == 1 else 0)
+            # A weak rule tells the user more than none.
+            needed = theory.bits - (_BENEFIT_OF_DOUBT if len(theory.rules) == 1 else 0)
             shorter = self._without_one_rule(theory, needed, allowed)
             if shorter is None:
                 break
@@ -240,7 +263,7 @@ class Covering(Generic[NodeType, RuleType]):
         """
         alone = theory.covers & (theory.covers.sum(axis=0) == 1)
         positives, negatives = self._sums(theory.covered)
-        total = sum(rule.bits for rule in theory.rules)
+        total = theory.rule_bits
         estimates = [
             self.criterion.theory_bits(total - rule.bits, positives - lost[0], negatives - lost[1])
             for rule, lost in zip(theory.rules, (alone @ self.statistics.T).tolist(), strict=True)

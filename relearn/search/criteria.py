@@ -11,8 +11,10 @@ from relearn.engine.jit import Floats
 Count = TypeVar("Count", float, Floats)
 
 # A naive code for a rule is longer than it need be, since many rules say the same thing.
-RULE_WEIGHT = 0.6
-CLEAN_DATA_BITS = 20.0
+_RULE_WEIGHT = 0.4
+# To pass for clean, data must be fitted briefly by a sterner measure, give or take some bits.
+_STERN_WEIGHT = 0.6
+CLEAN_DATA_BITS = 16.0
 _CONDITIONS_PER_ERROR = 3.5
 
 
@@ -23,10 +25,14 @@ def label_bits(positives: Count, negatives: Count) -> Count:
     return bits
 
 
-def split_bits(positives: Count, negatives: Count, kept_positives: Count, kept_negatives: Count) -> Count:
+def split_bits(
+    positives: Count, negatives: Count, kept_positives: Count, kept_negatives: Count
+) -> Count:
     """What it saves to label the part of a set that is kept apart from the rest."""
     rest = label_bits(abs(positives - kept_positives), abs(negatives - kept_negatives))
-    saved: Count = label_bits(positives, negatives) - label_bits(kept_positives, kept_negatives) - rest
+    saved: Count = (
+        label_bits(positives, negatives) - label_bits(kept_positives, kept_negatives) - rest
+    )
     return saved
 
 
@@ -60,21 +66,31 @@ class Criterion:
     min_precision: float = 0.0
 
     @property
+    def weight(self) -> float:
+        """What a bit of a rule counts for. With no negatives, only this holds memorising back."""
+        return 1.0 if self.open_world else _RULE_WEIGHT
+
+    @property
+    def surcharge(self) -> float:
+        """What it counts for besides, when the question is whether the data is clean."""
+        return max(0.0, _STERN_WEIGHT - self.weight)
+
+    @property
     def exact_fit_bits(self) -> float:
         """The price of the first error. The more examples fit, the less likely noise becomes."""
         examples = self.positives + (0.0 if self.open_world else self.negatives)
-        return max(RULE_WEIGHT * self.condition_bits, 2 * log2(examples + 1) - 6)
+        return max(self.weight * self.condition_bits, 2 * log2(examples + 1) - 6)
 
     def theory_bits(self, rule_bits: float, positives: float, negatives: float) -> float:
         """For rules that cost `rule_bits` and together cover so many."""
         missed = self.positives - positives
         exact = self.errors(positives, negatives) < 0.5
         labels = label_bits(positives, negatives) + label_bits(missed, self.negatives - negatives)
-        return RULE_WEIGHT * rule_bits + labels + (0.0 if exact else self.exact_fit_bits)
+        return self.weight * rule_bits + labels + (0.0 if exact else self.exact_fit_bits)
 
     def price(self, bits: Count, positives: Count, negatives: Count) -> Count:
         """What a rule costs for each positive that it adds: greedy set cover takes the cheapest."""
-        price: Count = (RULE_WEIGHT * bits + label_bits(positives, negatives)) / (
+        price: Count = (self.weight * bits + label_bits(positives, negatives)) / (
             positives + 1e-300
         )
         return price
@@ -89,7 +105,7 @@ class Criterion:
         longer description, or so many conditions for each error that they must be memorising it.
         """
         modest = extra_rule_bits <= _CONDITIONS_PER_ERROR * self.condition_bits * errors
-        return modest and extra_bits <= CLEAN_DATA_BITS
+        return modest and extra_bits + self.surcharge * extra_rule_bits <= CLEAN_DATA_BITS
 
     def accepts(self, positives: Count, negatives: Count) -> np.ndarray:
         """Whether a rule that covers so many is right more often than not, within any limits."""

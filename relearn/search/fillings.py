@@ -1,11 +1,13 @@
 """Chooses which columns to try in a literal's arguments, when there are too many ways."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
 from typing import Generic, NamedTuple, TypeVar
 
 Filling = tuple[int | None, ...]
+Choices = list[list[int | None]]
 Made = TypeVar("Made")
 
 _ALWAYS = 12  # a family this small is never cut
@@ -22,7 +24,6 @@ class Slot(NamedTuple):
 class Family(NamedTuple, Generic[Made]):
     slots: Sequence[Slot]
     make: Callable[[Filling], Iterable[Made]]
-    whole: bool = False  # never cut
 
 
 def fill(
@@ -34,16 +35,27 @@ def fill(
     are made for the smallest families first, while their number stays within the allowance.
     """
     tiers = [0] * len(families)
-    sizes = [[0, 0, 0] if family.whole else _sizes(family.slots, start) for family in families]
+    sizes = [_sizes(family.slots, start) for family in families]
     allowance -= sum(min(size[0], _MAX_PLAIN) for size in sizes)
     for tier in range(1, most_latent + 1):
         for n in sorted(range(len(families)), key=lambda n: sizes[n][tier]):
             if tiers[n] == tier - 1 and sizes[n][tier] <= max(allowance, _ALWAYS):
                 tiers[n], allowance = tier, allowance - sizes[n][tier]
-    for (slots, make, _), tier in zip(families, tiers, strict=True):
-        for filling in _fillings(slots, tier):
-            if not start or max(column or 0 for column in filling) >= start:
-                yield from make(filling)
+    for (slots, make), tier in zip(families, tiers, strict=True):
+        for choices in _choices(slots, tier):
+            for part in _with_a_new_column(choices, start) if start else [choices]:
+                for filling in product(*part):
+                    yield from make(filling)
+
+
+def _with_a_new_column(choices: Choices, start: int) -> Iterator[Choices]:
+    """Split by the first argument that has a new column."""
+    old: Choices = []
+    for n, columns in enumerate(choices):
+        new: list[int | None] = [c for c in columns if c is not None and c >= start]
+        if new:
+            yield [*old, new, *choices[n + 1 :]]
+        old.append([column for column in columns if column is None or column < start])
 
 
 def _sizes(slots: Sequence[Slot], start: int) -> list[int]:
@@ -54,21 +66,21 @@ def _sizes(slots: Sequence[Slot], start: int) -> list[int]:
     for sign, below in ((1, float("inf")), (-1, start)):
         none, one, more = 1, 0, 0
         for slot in slots:
-            plain, latent = (sum((column or 0) < below for column in part) for part in slot)
+            plain, latent = (bisect_left(part, below, key=lambda c: c or 0) for part in slot)
             more = more * (plain + latent) + one * latent
             none, one = none * plain, one * plain + none * latent
         sizes = [size + sign * count for size, count in zip(sizes, (none, one, more), strict=True)]
     return sizes
 
 
-def _fillings(slots: Sequence[Slot], tier: int) -> Iterator[Filling]:
+def _choices(slots: Sequence[Slot], tier: int) -> Iterator[Choices]:
     plain = [slot.plain for slot in slots]
     while prod(map(len, plain)) > _MAX_PLAIN:  # give up the oldest column of the widest argument
         widest = max(reversed(range(len(plain))), key=lambda n: len(plain[n]))
         plain[widest] = [*plain[widest][:1], *plain[widest][2:]]
     if tier == 2:
-        yield from product(*(own + slot.latent for own, slot in zip(plain, slots, strict=True)))
+        yield [own + slot.latent for own, slot in zip(plain, slots, strict=True)]
         return
-    yield from product(*plain)
+    yield plain
     for n, slot in enumerate(slots if tier else ()):
-        yield from product(*plain[:n], slot.latent, *plain[n + 1 :])
+        yield [*plain[:n], slot.latent, *plain[n + 1 :]]

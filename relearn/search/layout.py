@@ -12,6 +12,7 @@ import copy
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +28,12 @@ from relearn.search.vocabulary import Vocabulary
 
 # These limits are for what one literal that changes the rows adds, or the head.
 _MAX_LATENT = 80
-_MAX_LATENT_OF_A_TYPE = 16
-_FEW_LATENT = 20  # so few that determinate chains may run deeper than usual
+_HEAD_LATENT_OF_A_TYPE, _LATENT_OF_A_TYPE = 16, 6
+_OLD_LATENT_EQUATED = 12
+_WORK_PER_TEST = 1500
+_FEW_LATENT = 20  # so few that determinate chains from the head may run deeper than usual
 _USUAL_DEPTH, _GREATEST_DEPTH = 2, 5
+_LATENT_SHARE = 0.6  # of a literal's bits: one that only looks a value up cannot overfit by itself
 _HEAD_TESTS, _LITERAL_TESTS = 1200, 240
 
 
@@ -114,6 +118,7 @@ class Layout:
             child._bind(self.tests[number], latent=False)
             child._grow(len(self.columns), _LITERAL_TESTS)
             self.children[number] = child
+            self.vocabulary.database.watch.work += _WORK_PER_TEST * (len(child.tests) - child.fresh)
         return self.children[number]
 
     def _bind(self, test: Test, latent: bool) -> None:
@@ -137,13 +142,17 @@ class Layout:
 
     def _grow(self, start: int, allowance: int) -> None:
         """Add the latent columns and the tests that columns from `start` on make possible."""
+        self._plain = Counter(column.type for column in self.columns if not column.latent)
         self._add_latent_columns(start)
         slots = self._slots()
         new_types = {column.type for column in self.columns[start:]}
         families = []
-        for kind, slot in slots.items():
+        for kind, (plain, latent) in slots.items():
             if kind in new_types:
-                families.append(Family([slot, slot], self._equality, whole=True))
+                new = [n for n in (*plain, *latent) if n is not None and n >= start]
+                old = [*plain, *latent[-len(new) - _OLD_LATENT_EQUATED :]]
+                pairs = [(a, b) for b in new for a in old if a is not None and a < b]
+                self.tests += (test for pair in pairs for test in self._equality(*pair))
         for literal in self.vocabulary.literals:
             if start == 1 or not new_types.isdisjoint(literal.mode.types):
                 families.append(self._family(literal, slots, bind_outputs=True))
@@ -162,7 +171,8 @@ class Layout:
     def _add_latent_columns(self, start: int) -> None:
         frontier, first = 0 if start == 1 else start, len(self.columns)
         added: Counter[str] = Counter()
-        for depth in range(_GREATEST_DEPTH):
+        most = _HEAD_LATENT_OF_A_TYPE if start == 1 else _LATENT_OF_A_TYPE
+        for depth in range(_GREATEST_DEPTH if start == 1 else _USUAL_DEPTH):
             known = len(self.columns)
             if frontier == known or (depth >= _USUAL_DEPTH and known - first > _FEW_LATENT):
                 break
@@ -177,10 +187,10 @@ class Layout:
                 literal = test.source
                 assert isinstance(literal, Literal)
                 made = [literal.arguments[n].type for n in test.new_arguments]
-                crowded = any(added[kind] >= _MAX_LATENT_OF_A_TYPE for kind in made)
+                crowded = any(added[kind] >= most for kind in made)
                 if not crowded and len(self.columns) - first < _MAX_LATENT:
                     added.update(made)
-                    self._bind(test, latent=True)
+                    self._bind(test._replace(bits=_LATENT_SHARE * test.bits), latent=True)
                     present, needs = (self.links[-1].column,) * 2, self.columns[-1].needs
                     self.tests.append(Test(kinds.EQUAL, None, present, needs, 0.0))
             frontier = known
@@ -226,10 +236,17 @@ class Layout:
             return
         kind = kinds.MATCHED_VALUE if literal.constants else kinds.EXISTS
         access = self.vocabulary.access(literal, bound)
-        bits = literal.bits + (literal.spread_bits if len(new) == len(literal.outputs) else 0.0)
-        yield Test(
-            kinds.ABSENT if negated else kind, literal, columns, needs, bits, access, new
-        )
+        bits = literal.bits + self._choice_bits(columns)
+        bits += literal.spread_bits if len(new) == len(literal.outputs) else 0.0
+        yield Test(kinds.ABSENT if negated else kind, literal, columns, needs, bits, access, new)
+
+    def _choice_bits(self, columns: Filling) -> float:
+        """The cost of saying which variables these are. A latent one has its link to say that."""
+        bits = 0.0
+        for number in columns:
+            if number is not None and not self.columns[number].latent:
+                bits += log2(self._plain[self.columns[number].type])
+        return bits
 
     def _is_allowed(self, literal: Literal, columns: Filling) -> bool:
         fixed_arguments = self.bias.constraints.fixed_arguments
@@ -245,21 +262,20 @@ class Layout:
             if fixed.predicate == literal.mode.predicate
         )
 
-    def _equality(self, columns: Filling) -> Iterator[Test]:
+    def _equality(self, left: int, right: int) -> Iterator[Test]:
         """For a pair that no literal's own tests make equal. It is written by merging the two."""
-        left, right = columns[0] or 0, columns[1] or 0
-        first, second = self.columns[left], self.columns[right]
-        if left >= right or not second.steadfast:
+        first, second, columns = self.columns[left], self.columns[right], (left, right)
+        if not second.steadfast:
             return
         bits, needs = self.vocabulary.condition_bits, first.needs | second.needs
         if right <= len(self.head):
             if self.bias.equate:
-                yield Test(kinds.EQUAL, None, columns, needs, bits)
+                yield Test(kinds.EQUAL, None, columns, needs, bits + self._choice_bits(columns))
         elif second.latent or first.needs != first.input_needs:
-            yield Test(kinds.EQUAL, None, columns, needs, bits / 4)
+            yield Test(kinds.EQUAL, None, columns, needs, 1 + self._choice_bits(columns))
 
     def _comparison(self, comparison: Comparison, columns: Filling) -> Iterator[Test]:
-        kind, bits = comparison.kind, self.vocabulary.condition_bits
+        kind, bits = comparison.kind, self.vocabulary.condition_bits + self._choice_bits(columns)
         left, right = columns[0] or 0, columns[-1] or 0
         first, second = self.columns[left], self.columns[right]
         if kind == kinds.VALUE:

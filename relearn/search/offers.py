@@ -19,7 +19,7 @@ BITS, PAID, RECURSIVE, LITERALS, VARIABLES, FORBIDDEN = range(6)
 
 class Offer(NamedTuple):
     menu: Menu
-    traits: Floats  # rows: bits, debts paid, is recursive, adds variables, test number, kind
+    traits: Floats  # rows: bits, debts paid, is recursive, adds variables, test number
 
 
 class _Prices(NamedTuple):
@@ -75,7 +75,7 @@ class Offers:
             allowed = (effects[LITERALS] <= room[0]) & (effects[VARIABLES] <= room[1])
             allowed &= effects[FORBIDDEN] + (0 if recursion else effects[RECURSIVE]) == 0
             numbers = np.arange(len(layout.tests) - len(allowed), len(layout.tests))
-            traits = np.array([*effects[:LITERALS], prices.opens, numbers, prices.encoded[:, 0]])
+            traits = np.array([*effects[:LITERALS], prices.opens, numbers])
             menu = Menu(layout, numbers[allowed], prices.encoded[allowed])
             self._offers[key] = Offer(menu, traits[:, allowed])
         return self._offers[key]

@@ -54,6 +54,10 @@ Promise = Callable[[Candidates], Longs]
 class Space(Protocol[NodeType, RuleType]):
     """Calls are per batch, never per candidate or per row."""
 
+    @property
+    def work(self) -> int:
+        """Done so far, in tests of one row."""
+
     def root(self, examples: Ids, theory: Sequence[RuleType], thorough: bool) -> NodeType:
         """The node with no conditions, for the rule that will follow those in `theory`.
 

@@ -16,6 +16,7 @@ from relearn.search.scoring import Scorer
 _NODE_WORK, _LOOKAHEAD_WORK = 1_500_000, 250_000
 _MIN_SCORED_ROWS, _MAX_SCORED_ROWS = 2_000, 24_000
 _FEWEST_EXAMPLES = 64
+_FEW_ROWS = 600
 _FEWEST_TESTS = 12  # making a row costs about as much as testing it this many times
 # A refinement with a larger table can end a clause, but is not refined further.
 _USUAL_ROWS, _USUAL_ROWS_PER_EXAMPLE, _MAX_CELLS = 100_000, 16, 60_000_000
@@ -87,17 +88,17 @@ class Tables:
             return None
         sizes = matches.last - matches.first
         total, work = int(sizes.sum()), _LOOKAHEAD_WORK * self.effort
-        if total * _FEWEST_TESTS > work:
-            found = np.flatnonzero(sizes)
-            per_example = total / len(self.examples_of(table[:1, found]))
-            if _FEWEST_EXAMPLES * per_example * _FEWEST_TESTS > work:
-                return None
+        if total <= _FEW_ROWS:
+            return Sample(self._joined(layout.child(number), matches, table), scale)
+        found = np.flatnonzero(sizes)
+        fewest = total * min(1, _FEWEST_EXAMPLES / len(self.examples_of(table[:1, found])))
+        if fewest * _FEWEST_TESTS > work:
+            return None
         child = layout.child(number)
-        rows = work / max(len(child.tests) - child.fresh, _FEWEST_TESTS)
-        if total > rows:
-            found = np.flatnonzero(sizes)
-            if _FEWEST_EXAMPLES * total > rows * len(self.examples_of(table[:1, found])):
-                return None
+        tests = max(len(child.tests) - child.fresh, _FEWEST_TESTS)
+        if fewest * tests > 4 * work:
+            return None
+        if total > (rows := max(fewest, work / tests)):
             chosen, more = self._choose(table[:1, found], sizes[found], rows, statistics)
             kept, scale = found[chosen], more if scale is None else scale * more
             table = table.take(kept, axis=1)

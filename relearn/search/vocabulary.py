@@ -47,7 +47,7 @@ class Vocabulary:
         self._accesses: dict[object, Access] = {}
         self._signatures: dict[object, int] = {}
         self._orders: dict[Predicate, tuple[int, bool] | None] = {}
-        self.condition_bits = 2 + log2(max(len({mode.predicate for mode in bias.body}), 1))
+        self.condition_bits = 1 + log2(max(len({mode.predicate for mode in bias.body}), 1))
         looked_up = []
         for mode in bias.body:
             if comparison := self._as_comparison(mode):
@@ -228,7 +228,9 @@ class Vocabulary:
         kept = []
         for literal in self.literals:
             mode = literal.mode
-            unary = mode.is_flat and mode.roles == INPUT and not (literal.negated or literal.recursive)
+            unary = (
+                mode.is_flat and mode.roles == INPUT and not (literal.negated or literal.recursive)
+            )
             relation = self.database.relation(mode.predicate) if unary else None
             if relation is None or len(relation) != 1:
                 kept.append(literal)
@@ -236,7 +238,10 @@ class Vocabulary:
             kind, constant = mode.types[0], int(relation.since()[0, 0])
             if kind not in self.names:
                 kept.append(self._literal(Mode.of("=", INPUT + CONSTANT, [kind, kind]), {}))
-                kept[-1].names, kept[-1].bits = [self.names.setdefault(kind, {})], self.condition_bits - 2
+                kept[-1].names, kept[-1].bits = (
+                    [self.names.setdefault(kind, {})],
+                    1.0 + self.condition_bits / 2,
+                )
                 kept[-1].signature = -len(self.names)
             self.names[kind].setdefault(constant, compound(mode.predicate.name, Var()))
         return kept
