@@ -1,18 +1,25 @@
-% Whose daughter is she? The classic first example of learning a relation.
+% Who is whose daughter? The usual first example of learning a relation.
 %
 % Expected:
-%   daughter(A,B) :- female(A), parent(B,A).
+%   daughter(A,B) :- parent(B,A), female(A).
 
-parent(eve, sue).
-parent(ann, tom).
-parent(pat, ann).
-parent(tom, sue).
+parent(nora, ida).    parent(nora, ben).
+parent(omar, ida).    parent(omar, ben).
+parent(ben, lea).     parent(ben, max).
+parent(ida, zoe).     parent(ida, sam).
 
-female(ann).
-female(sue).
-female(eve).
+female(nora).  female(ida).  female(lea).  female(zoe).
+male(omar).    male(ben).    male(max).    male(sam).
 
-pos(daughter(sue, eve)).
-pos(daughter(ann, pat)).
-neg(daughter(tom, ann)).
-neg(daughter(eve, ann)).
+pos(daughter(ida, nora)).
+pos(daughter(ida, omar)).
+pos(daughter(lea, ben)).
+pos(daughter(zoe, ida)).
+
+neg(daughter(ben, nora)).
+neg(daughter(max, ben)).
+neg(daughter(sam, ida)).
+neg(daughter(nora, ida)).
+neg(daughter(lea, nora)).
+neg(daughter(zoe, ben)).
+neg(daughter(ida, lea)).

@@ -172,7 +172,9 @@ class Inference:
     def _is_linked(self, name: str, predicate: Predicate) -> bool:
         """Whether values of the type are worth following back into this predicate."""
         kind = self.typing.types.get(name)
-        elsewhere = kind is None or len(kind.positions) > 1 or not kind.measured
+        elsewhere = (
+            kind is None or len(kind.positions) > 1 or not (kind.measured or kind.categorical)
+        )
         return elsewhere or predicate.arity == 1
 
     def _heads(self, body: list[Mode]) -> tuple[Mode, ...]:

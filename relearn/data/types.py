@@ -97,6 +97,7 @@ class Typing:
         self.containment = self._containment()
         self.types: dict[str, Type] = {}
         self.of: dict[Position, Type] = {}
+        self._quantities: dict[Position, Type] = {}
         names = {Position(p, n): name for p, ts in declared.items() for n, name in enumerate(ts)}
         self._taken = set(names.values())
         for group in self._groups(names):
@@ -133,12 +134,14 @@ class Typing:
             within = self.containment[self.numbering[position]] >= 0.5
             found = [self.of[p] for p in self.positions if within[self.numbering[p]]]
             return list({kind.name: kind for kind in [own, *found]}.values())
-        if own.measured or position.number == 0 or len(values.ids) == values.rows:
+        alone = own.positions == [position]
+        if alone or own.ordered or position.number == 0 or len(values.ids) == values.rows:
             return [own]
         # Ages or counts that happen to lie among the identifiers.
-        quantity = self.add(self.unused_name(position.predicate.name), [position])
-        self._judge(quantity)
-        return [own, quantity]
+        if position not in self._quantities:
+            quantity = self.add(self.unused_name(position.predicate.name), [position])
+            self._judge(self._quantities.setdefault(position, quantity))
+        return [own, self._quantities[position]]
 
     def _containment(self) -> Floats:
         """[i, j] is the share of position i's values that position j has too, from a sample."""

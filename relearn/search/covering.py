@@ -12,6 +12,7 @@ from relearn.search.criteria import CLEAN_DATA_BITS, Criterion, label_bits, spli
 from relearn.search.space import NodeType, RuleType, Space
 
 _CLEAN_HUNT_WORK = 100_000_000  # after which the rules so far have to look promising
+_FEW_POSITIVES = 2  # too few to tell noise by, so one exact rule is taken at any length
 _CLEAN_SHARE = 0.6
 _BENEFIT_OF_DOUBT = 6.0  # bits
 
@@ -108,6 +109,8 @@ class Covering(Generic[NodeType, RuleType]):
         if self.space.work > self.started + _CLEAN_HUNT_WORK and not self._looks_clean():
             spare = 0.0
         left = criterion.positives - self._sums(theory.covered)[0]
+        if left <= _FEW_POSITIVES and not theory.rules:
+            return self._demand_any(pure=True)
         return Demand(spare / left, pure=not criterion.open_world)
 
     def _label_bits_left(self) -> float:

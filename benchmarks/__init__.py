@@ -1,0 +1,1 @@
+"""Measures relearn beside its peers. Run `python -m benchmarks --help`."""

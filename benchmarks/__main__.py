@@ -1,0 +1,202 @@
+"""Each command prints one Markdown table. Everything runs on one thread."""
+
+import os
+import random
+import statistics
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+import relearn
+from benchmarks import agreement, peers
+from benchmarks.swi import Swi
+from benchmarks.tasks import PublicTask, public_tasks
+
+RELEARN = Path(sys.executable).with_name("relearn")
+ALEPH_RUNS = {"aleph/trains4": "len7", "aleph/mutagenesis": "noise", "aleph/pyrimidines": "noise"}
+POPPER_RUNS = [f"popper/{name}" for name in ("trains1", "trains4", "zendo2", "imdb3")]
+
+existing = click.Path(exists=True, path_type=Path)
+data = click.option("--data", required=True, type=existing, help="Holds popper/ and aleph/.")
+names = click.argument("names", nargs=-1)
+runs = click.option("--runs", default=5, show_default=True, help="Report the median of so many.")
+
+
+def swipl(**options):
+    return click.option("--swipl", help="The path of SWI-Prolog.", **options)
+
+
+def table(header: str, rows: Iterable[Iterable[object]]) -> None:
+    titles = header.split(", ")
+    click.echo(f"| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
+    for row in rows:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        click.echo(f"| {' | '.join(cells)} |")
+
+
+def fit(public: PublicTask, bias: bool = True) -> relearn.Foil:
+    """Loads afresh, so that a fit reuses nothing but compiled code."""
+    return relearn.Foil(jobs=1).fit(public.load("train", bias))
+
+
+def judged(swi: Swi, public: PublicTask, program: str) -> tuple[list[bool], float]:
+    """What SWI-Prolog proves of the test examples, and the accuracy of that."""
+    task = public.load("test")
+    examples = task.examples()
+    proved = swi.proved(public.background, program, examples.terms(task.program.symbols))
+    return proved, float((examples.positive == proved).mean())
+
+
+@click.group()
+def main() -> None:
+    pass
+
+
+@main.command()
+@data
+@swipl()
+@click.option("--no-bias", is_flag=True, help="Leave bias.pl out.")
+@names
+def accuracy(data: Path, swipl: str | None, no_bias: bool, names: tuple[str, ...]) -> None:
+    """Train and test on each task. SWI-Prolog, if given, runs the exported programs."""
+
+    def row(public: PublicTask) -> Iterator[object]:
+        learner = fit(public, not no_bias)
+        result = learner.test(public.load("test"))
+        yield from (public.name, len(learner.model_.rules), learner.model_.literals)
+        yield from (result.scores.accuracy, result.scores.balanced_accuracy)
+        yield from (learner.run_.seconds, learner.run_.stop)
+        if swipl:
+            proved, _ = judged(Swi(swipl), public, learner.export("prolog"))
+            yield "same" if proved == result.predictions.predicted.tolist() else "DIFFERENT"
+
+    tasks = public_tasks(data, names)
+    fit(tasks[0])
+    header = "Task, Rules, Literals, Accuracy, Balanced, Seconds, Stop"
+    table(header + ", SWI-Prolog" * bool(swipl), map(row, tasks))
+
+
+@main.command()
+@data
+@swipl(required=True)
+@click.option("--aleph", type=existing, help="The path of Aleph 5's one source file.")
+@click.option("--popper", type=existing, help="The path of a Popper checkout.")
+@click.option("--popper-python", type=existing, help="A Python that has Popper installed.")
+@runs
+def learning(
+    data: Path, swipl: str, aleph: Path | None, popper: Path | None, popper_python: Path, runs: int
+) -> None:
+    """Time learning and the whole command beside Aleph and Popper."""
+
+    def row(name: str) -> Iterator[object]:
+        public = PublicTask(data / name)
+        if aleph and name in ALEPH_RUNS:
+            peer = peers.aleph(swipl, aleph, public, ALEPH_RUNS[name], min(runs, 3))
+            label = f"Aleph ({ALEPH_RUNS[name]})"
+        else:
+            assert popper
+            peer, label = (
+                peers.popper(popper_python or sys.executable, popper, public, 30),
+                "Popper",
+            )
+        learner = fit(public)
+        seconds = statistics.median(fit(public).run_.seconds for _ in range(runs))
+        whole = peers.timed([RELEARN, "learn", "-j1", *public.sources("train")], runs).seconds
+        yield from (name, label, seconds, peer.learning or "")
+        yield f"{peer.learning / seconds:.0f}" if peer.learning else ""
+        yield from (whole, peer.whole, f"{peer.whole / whole:.1f}")
+        yield judged(Swi(swipl), public, learner.export("prolog"))[1]
+        yield judged(Swi(swipl), public, peer.program)[1]
+
+    table(
+        "Task, Peer, Learning s, Peer's, Ratio, Command s, Peer's, Ratio, Accuracy, Peer's",
+        map(row, [*(ALEPH_RUNS if aleph else ()), *(POPPER_RUNS if popper else ())]),
+    )
+
+
+def million_facts(draw: random.Random) -> str:
+    """A million distinct atoms, and floats."""
+    return "".join(
+        f"atm(d{n // 25},a{n},{draw.choice('chon')},{draw.randint(-999, 999) / 1000}).\n"
+        for n in range(1_000_000)
+    )
+
+
+def reachability(draw: random.Random) -> str:
+    """2,000 nodes and 6,000 edges."""
+    edges = "".join(
+        f"edge(n{draw.randrange(2000)},n{draw.randrange(2000)}).\n" for _ in range(6000)
+    )
+    rules = "reach(X,Y) :- edge(X,Y).\nreach(X,Y) :- reach(X,Z), edge(Z,Y).\n"
+    return f":- table reach/2.\n{rules}{edges}"
+
+
+@main.command()
+@swipl(required=True)
+@runs
+def engine(swipl: str, runs: int) -> None:
+    """Time `relearn query --count` beside SWI-Prolog's consult and tabling."""
+
+    def row(name: str, text: str, goal: str) -> Iterator[object]:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "program.pl")
+            path.write_text(text)
+            ours = peers.timed([RELEARN, "query", path, "-g", goal, "--count"], runs)
+            counting = f"aggregate_all(count, {goal}, N), writeln(N)"
+            theirs = peers.timed([swipl, "-g", counting, "-t", "halt", path], min(runs, 3))
+        if ours.output != theirs.output:
+            raise click.ClickException(f"the counts differ: {ours.output} and {theirs.output}")
+        yield from (name, f"{int(ours.output):,}", ours.seconds, theirs.seconds)
+        yield f"{theirs.seconds / ours.seconds:.1f}"
+        yield from (round(ours.megabytes), round(theirs.megabytes))
+
+    table(
+        "Query, Answers, Seconds, SWI-Prolog's, Ratio, MB, SWI-Prolog's",
+        [
+            row("A million facts", million_facts(random.Random(1)), "atm(A,B,C,D)"),
+            row("Transitive closure", reachability(random.Random(1)), "reach(X,Y)"),
+        ],
+    )
+
+
+@main.command()
+@runs
+def startup(runs: int) -> None:
+    """Time short commands, and a first run that has to compile."""
+    learn = [RELEARN, "learn", "kb/trains.pl"]
+    with tempfile.TemporaryDirectory() as cache:
+        first = peers.timed(learn, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+    peers.timed(learn)
+    rows = {
+        "`relearn --help`": peers.timed([RELEARN, "--help"], runs),
+        "`relearn learn kb/trains.pl`": peers.timed(learn, runs),
+        "The same, compiling": first,
+    }
+    table("Command, Seconds", ((name, result.seconds) for name, result in rows.items()))
+
+
+@main.command(name="agreement")
+@data
+@swipl(required=True)
+@click.option("--clauses", default=1000, show_default=True, help="Random clauses for each task.")
+@names
+def agree(data: Path, swipl: str, clauses: int, names: tuple[str, ...]) -> None:
+    """Compare the terms read and the examples covered with SWI-Prolog's."""
+    differences = []
+
+    def row(public: PublicTask) -> Iterable[object]:
+        found = agreement.check(public, Swi(swipl), clauses)
+        different = found.files_that_differ + found.clauses_that_differ
+        differences.extend(f"{public.name}: {what}" for what in different[:5])
+        return public.name, found.terms, found.clauses, found.partial, len(different)
+
+    header = "Task, Terms, Clauses, Covering some but not all, Differences"
+    table(header, map(row, public_tasks(data, names)))
+    if differences:
+        raise click.ClickException("\n".join(differences))
+
+
+main()
