@@ -94,7 +94,8 @@ class RandomClauses:
         for (role, kind, variable), value in zip(others, self.random.choice(answers), strict=True):
             equal = [old for old, pair in values.items() if pair == (kind, value)]
             if role == CONSTANT or self.random.random() < 0.15:
-                chosen[variable] = value
+                nudge = isinstance(value, int | float) and self.random.random() < 0.2
+                chosen[variable] = value + self.random.randint(-9, 9) if nudge else value
             elif equal and self.random.random() < 0.7:
                 chosen[variable] = self.random.choice(equal)
             else:

@@ -1,6 +1,7 @@
 % The Prolog side of swi.py. Each print_ goal ends its output with the line "done".
 
 :- module(judge, []).
+:- use_module(library(lists)).
 :- use_module(library(readutil)).
 :- op(500, fy, user:(#)).
 :- set_prolog_flag(encoding, utf8).

@@ -2,7 +2,7 @@
 % scenes share?
 %
 % Expected:
-%   scene(A) :- contains(A,B), inside(C,B), triangle(C), circle(B).
+%   scene(A) :- contains(A,B), circle(B), inside(C,B), triangle(C).
 
 :- discontiguous contains/2, circle/1, square/1, triangle/1, inside/2.
 

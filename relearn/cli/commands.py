@@ -159,8 +159,8 @@ def predict(model_path: str, sources: tuple[str, ...], output: str | None, as_js
             json.dump({"predictions": [dict(zip(header, row, strict=True)) for row in rows]}, file)
             file.write("\n")
         else:
-            safe = ([spreadsheet_safe(example), *rest] for example, *rest in rows)
-            csv.writer(file, lineterminator="\n").writerows([header, *safe])
+            safe = ([spreadsheet_safe(cell) for cell in row] for row in [header, *rows])
+            csv.writer(file, lineterminator="\n").writerows(safe)
 
 
 @main.command()

@@ -76,7 +76,7 @@ class Inference:
             body += self._recursive_modes(heads[0])
         body = [mode for mode in body if not self._is_refused(mode, extras)]
         popper = bool(self.declared.body_predicates)
-        datalog = popper or self.examples.positive.all()
+        datalog = popper or (self.examples.positive.all() and set(heads[0].roles) == {INPUT})
         return Bias(
             heads,
             distinct_modes(body),

@@ -22,7 +22,7 @@ from relearn.logic.terms import Term, arguments, substitute
 Assumption = Literal["given", "functional", "closed", "sampled"]
 
 EXPLANATIONS: dict[Assumption, str] = {
-    "functional": "With no negative examples, each input was assumed to have only the output given.",
+    "functional": "With no negative examples, each input was taken to have only the output given.",
     "closed": "Every other combination of the arguments' values was taken as a negative example.",
     "sampled": "With no negative examples, the positives were taken as a sample, and short rules "
     "that hold for few other combinations of values were preferred.",
@@ -41,6 +41,7 @@ class Problem(NamedTuple):
     values: Ids  # (the head's variables, examples)
     statistics: Floats  # (2, examples): weight as a positive, and as a negative
     assumed: Mask  # the negatives that the task did not give
+    open_world: bool  # whether those are only unlabelled, and may be true
 
 
 class Problems:
@@ -94,6 +95,7 @@ class Problems:
                     values,
                     np.array([chosen & positive, chosen & ~positive]) * self.weights,
                     np.arange(len(positive)) >= self.given,
+                    self.assumption == "sampled",
                 )
                 if self.assumption == "functional" and fixed and mode.is_flat:
                     # Each example of another class, relabelled as this one, is a negative.

@@ -1,6 +1,6 @@
 """A learning task: background knowledge, examples of a target, and any declared bias."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,7 @@ class Task:
             raise RelearnError(f"there are several targets: {names}", hint="Choose one with -t.")
         raise RelearnError(
             "there are no examples",
-            hint="Give them as pos(...) and neg(...) facts, or name a predicate with -t NAME/ARITY.",
+            hint="Give them as pos(...) and neg(...) facts, or name a predicate with -t.",
         )
 
     def examples(self, target: Predicate | None = None) -> Examples:
@@ -89,6 +89,10 @@ class Task:
                 hint = f"{nearest} If not, g{hint[1:]}"
             raise RelearnError(f"there are no examples of {target}", hint=hint)
         return Examples(target, definition.facts, np.ones(definition.facts.shape[1], np.bool_))
+
+    def fork(self) -> "Task":
+        """A task that can intern new terms without touching this one."""
+        return replace(self, program=self.program.fork())
 
     def background(self, target: Predicate) -> Program:
         """The program with the target emptied, so that no example can prove itself."""

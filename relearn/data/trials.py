@@ -71,7 +71,7 @@ class Trials:
                     found.append(
                         Mode.of(predicate.name, roles, map(given.__getitem__, range(len(roles))))
                     )
-            # A test such as inequality accepts any mixture of types, and few of those mean anything.
+            # A test such as inequality accepts any mixture of types, few of which mean much.
             if OUTPUT not in roles and (len(found) > accepted or found):
                 return
 

@@ -1,6 +1,6 @@
 """Infers the types of arguments from the values that they share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -157,7 +157,7 @@ class Typing:
             present[values.ids] = 0
         return shares
 
-    def _links(self) -> Iterable[tuple[int, int]]:
+    def _links(self) -> Iterable[Sequence[int]]:
         """Pairs of positions of one type, the surest first."""
         values, inside = list(self.values.values()), self.containment
         kinds = np.array([part.kind for part in values])

@@ -57,7 +57,7 @@ def alternatives(clause: Clause) -> list[Clause] | None:
         return [[goal for part in parts for goal in part] for parts in product(*choices)]
 
     found = bodies(clause.body)
-    return found and [Clause(clause.head, tuple(body), clause.place) for body in found]
+    return [Clause(clause.head, tuple(body), clause.place) for body in found] if found else None
 
 
 class Dependencies:

@@ -61,7 +61,7 @@ class Index:
         payload = HEADER + (slots * (width + 2) if lowest == HASHED else 2 * slots + 2)
         self.array = np.zeros(payload + (len(relation) - width) * rows, np.int32)
         self.array[:HEADER] = width, slots, lowest, rows, payload, False
-        self.payload = self.array[payload:].reshape(len(relation) - width, rows)
+        self.payload: Ids = self.array[payload:].reshape(len(relation) - width, rows)
         where = np.empty(rows, np.int64)
         kernels.find_slots(self.array, relation, np.arange(width, dtype=np.int32), True, where)
         self.largest_group, squares = kernels.group_rows(self.array, relation, where)

@@ -217,7 +217,7 @@ def tally(
                 first, stop = index[slots[row]], index[slots[row] + 1]
             for match in range(first, stop):
                 value = index[index[PAYLOAD] + match] if kind == MATCHED_VALUE else values[row]
-                entry = np.int64(entry_of[value])
+                entry = int(entry_of[value])
                 if not (start <= entry < used and entries[1, entry] == value):
                     entry = entry_of[value] = used
                     entries[0, entry], entries[1, entry], entries[2, entry] = number, value, -1

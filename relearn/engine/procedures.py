@@ -92,7 +92,7 @@ class FactTable:
         if bound not in self.indexes:
             numbers = np.arange(self.facts.shape[1], dtype=np.int32)
             self.indexes[bound] = Index(np.vstack([self.facts[list(bound)], numbers]), len(bound))
-        found = self.indexes[bound].lookup(np.int32([key]).T, np.array(bound, np.int32))
+        found = self.indexes[bound].lookup(np.array([key], np.int32).T, np.array(bound, np.int32))
         return self.facts[:, found.payload[0, found.first[0] : found.last[0]]]
 
     def _in_batches(self, rows: Ids) -> Iterator[Solution]:

@@ -31,7 +31,7 @@ class SymbolTable(NamedTuple):
     words: Ids
     starts: Longs
     slots: Longs  # open addressing: hash << 32 | id + 1, or 0; a power of two, at most half full
-    count: Longs  # (1,)
+    size: Longs  # (1,): how many symbols there are
 
 
 @kernel
@@ -155,7 +155,8 @@ def scan_facts(
                     key = starts[count[0]]
                     words[key], words[key + 1] = COMPOUND | 2 << 3, CONS_ID
                     words[key + 2], words[key + 3] = cells[cell], tail
-                    tail = _intern(words, starts, slots, count, np.int64(4))
+                    length = starts[count[0]] + 4 - key  # a literal would compile it twice
+                    tail = _intern(words, starts, slots, count, length)
                 cells[base], top = tail, base + 1
                 continue
             words[key] = COMPOUND | (top - base - 1) << 3

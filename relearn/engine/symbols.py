@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from relearn.engine import symbol_kernels as kernels
-from relearn.engine.jit import Floats, Ids, Mask
+from relearn.engine.jit import Floats, Ids, Longs, Mask
 from relearn.engine.symbol_kernels import ATOM, BIG_INTEGER, COMPOUND, FLOAT, INTEGER, STRING
 from relearn.logic.terms import CONS, NIL, String, Struct, Term, bottom_up
 
@@ -32,7 +32,7 @@ class Symbols:
         assert (self.intern(NIL), self.intern(CONS)) == (kernels.NIL_ID, kernels.CONS_ID)
 
     def __len__(self) -> int:
-        return int(self.table.count[0])
+        return int(self.table.size[0])
 
     def fork(self) -> "Symbols":
         """A table with the same ids so far, which grows without touching this one."""
@@ -55,7 +55,7 @@ class Symbols:
             _with_room(table.words, used, words, self._shared),
             _with_room(table.starts, count + 1, symbols + 2, self._shared),
             slots,
-            table.count.copy(),
+            table.size.copy(),
         )
         self._shared = False
 
@@ -137,8 +137,8 @@ class Symbols:
         """Which terms have this functor, and their arguments as (arity, terms); 0 for the rest."""
         functors, arities = self.headers(ids)
         matched = (functors == self.intern(name)) & (arities == arity)
-        at = (self.table.starts[ids] + 2 + np.arange(arity)[:, None]) * matched
-        return matched, self.table.words[at] * matched
+        at: Longs = np.where(matched, self.table.starts[ids] + 2 + np.arange(arity)[:, None], 0)
+        return matched, self.table.words.take(at) * matched
 
     @property
     def numbers(self) -> Floats:

@@ -2,7 +2,18 @@
 
 from functools import cmp_to_key
 
-from relearn.logic.terms import MAX_TERM_SIZE, String, Struct, Term, TermTooLarge, Var, deref
+from relearn.logic.terms import (
+    LONG_WALK,
+    MAX_TERM_SIZE,
+    String,
+    Struct,
+    Term,
+    TermTooLarge,
+    Var,
+    deref,
+    refuse_cycles,
+    walk_steps,
+)
 
 Trail = list[Var]
 
@@ -31,6 +42,8 @@ def unify(left: Term, right: Term, trail: Trail) -> bool:
                 return False  # hashes are kept, so two long lists are not walked again and again
             pairs += zip(reversed(left.args), reversed(right.args), strict=True)
             size += 1
+            if size == LONG_WALK:
+                refuse_cycles(left, right, *(term for pair in pairs for term in pair))
             if size > MAX_TERM_SIZE:
                 raise TermTooLarge
         elif type(left) is not type(right) or not _same(left, right):
@@ -56,9 +69,9 @@ _RANKS = {Var: 0, float: 1, int: 1, String: 2, str: 3, Struct: 4}
 def compare(left: Term, right: Term) -> int:
     """-1, 0 or 1: variables, then numbers, strings, atoms and compounds."""
     pairs = [(left, right)]
-    for _ in range(MAX_TERM_SIZE):
+    for _ in walk_steps(left, right):
         if not pairs:
-            return 0
+            break
         left, right = map(deref, pairs.pop())
         if left is right:
             continue
@@ -67,7 +80,7 @@ def compare(left: Term, right: Term) -> int:
             return -1 if x < y else 1
         if type(left) is Struct and type(right) is Struct:
             pairs += zip(reversed(left.args), reversed(right.args), strict=True)
-    raise TermTooLarge
+    return 0
 
 
 def _order(term: Term) -> tuple[object, ...]:

@@ -62,4 +62,5 @@ def _constraints(constraints: Constraints) -> Iterator[str]:
     for name in constraints.only_once:
         yield f":- clause(C), #count{{Vars : body_literal(C,{name},_,Vars)}} > 1."
     for ban in constraints.bans:
-        yield f":- body_literal({','.join('_' if part is None else write(part) for part in ban)},_)."
+        fields = ",".join("_" if part is None else write(part) for part in ban)
+        yield f":- body_literal({fields},_)."

@@ -1,6 +1,7 @@
 """Writes files so that a failure leaves the old one whole."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,6 +36,7 @@ def replacing(destination: str | PathLike[str]) -> Iterator[TextIO]:
             partial.unlink()
 
 
-def spreadsheet_safe(text: str) -> str:
-    """A spreadsheet would run a cell that starts with one of these as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+def spreadsheet_safe(cell: object) -> object:
+    """A spreadsheet would run text that starts with one of these marks as a formula."""
+    risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if risky and not re.fullmatch(r"-[0-9.]+", str(cell)) else cell

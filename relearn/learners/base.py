@@ -11,8 +11,11 @@ from relearn.errors import RelearnError
 from relearn.learners.settings import find, setting, settings_of
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from relearn.data.task import Task
-    from relearn.engine.jit import Floats, Mask
+    from relearn.engine.jit import Floats
+    from relearn.learners.classes import ClassPredictions
     from relearn.learners.results import Evaluation, Predictions, Run
     from relearn.models.clauses import ClauseModel
 
@@ -49,9 +52,9 @@ class Learner:
             raise TypeError("fit takes a task, as made by relearn.load")
         started, watch = time.perf_counter(), Watch(self.time_limit, self._work_budget())
         # Compiling happens once after installation, and does not count against the time limit.
-        with Workers(self.jobs) as workers, on_compile(lambda: None, watch.extend):
-            with watch.catching_interrupts():
-                self.model_, self.run_ = self._learn(task, watch, workers, progress or _ignore)
+        compiling = on_compile(lambda: None, watch.extend)
+        with Workers(self.jobs) as workers, compiling, watch.catching_interrupts():
+            self.model_, self.run_ = self._learn(task, watch, workers, progress or _ignore)
         self.run_.seconds = time.perf_counter() - started
         return self
 
@@ -65,21 +68,22 @@ class Learner:
     def stop_(self) -> Stop:
         return self.run_.stop
 
-    def predictions(self, task: "Task") -> "Predictions":
+    def predictions(self, task: "Task") -> "Predictions | ClassPredictions":
         """For the task's plain facts of the target or, if it has none, for its examples."""
+        from relearn.learners.classes import classify, open_questions
         from relearn.learners.results import predict
 
+        if questions := open_questions(self.model, task):
+            return classify(self.model, task, questions)
         return predict(self.model, task, task.questions(self.model.target))
 
-    def predict(self, task: "Task") -> "Mask":
+    def predict(self, task: "Task") -> "np.ndarray":
+        """True or false for each question; or its class, where questions leave that open."""
         return self.predictions(task).predicted
 
     def predict_proba(self, task: "Task") -> "Floats":
-        """A row for each question, with the probabilities of false and of true."""
-        import numpy as np
-
-        probability = self.predictions(task).probability
-        return np.column_stack([1 - probability, probability])
+        """A row for each question. The columns are false and true, or `predictions().classes`."""
+        return self.predictions(task).probabilities
 
     def test(self, task: "Task") -> "Evaluation":
         """Score the task's examples, and no others."""

@@ -1,6 +1,6 @@
 """What a run of a clause learner does around its search: set up, stop in order, and report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -22,12 +22,14 @@ from relearn.learners.results import Evaluation, Predictions, Run, listed
 from relearn.logic.clauses import Clause
 from relearn.models.clauses import ClauseModel, Counts, Rule
 from relearn.search.clause_space import ClauseSpace, Query
-from relearn.search.covering import Covering, Theory
+from relearn.search.covering import Covering
 from relearn.search.criteria import Criterion
 from relearn.search.drafts import Draft
 from relearn.search.layout import Layout
 from relearn.search.offers import Offers
+from relearn.search.presentation import in_reading_order
 from relearn.search.scoring import Scorer
+from relearn.search.theories import Judge
 from relearn.search.vocabulary import Vocabulary
 
 _GRACE_SECONDS = 0.3  # for checking the clause that was being grown when the run stopped
@@ -97,7 +99,7 @@ class ClauseRun:
         except Stopped as stopped:
             self.stop = stopped.reason
 
-    def problems(self, lookahead: int) -> Iterator[tuple[ClauseSpace, Criterion]]:
+    def problems(self, lookahead: int) -> Iterator[tuple[ClauseSpace, Judge[Query, Draft]]]:
         problems = Problems(self.inference, self.bias, self.settings.closed_world, self.random)
         self._note_examples(problems)
         prepared: dict[Mode, tuple[Layout, Offers]] = {}
@@ -116,47 +118,42 @@ class ClauseRun:
                 space = ClauseSpace(
                     layout, problem, self.scorers[-1], offers, lookahead, self.random, earlier
                 )
-                yield space, self._criterion(problem, layout, problems.assumption == "sampled")
+                yield space, Judge(space, self._criterion(problem, layout), problem.statistics)
 
-    def _criterion(self, problem: Problem, layout: Layout, open_world: bool) -> Criterion:
+    def _criterion(self, problem: Problem, layout: Layout) -> Criterion:
         limits = self.bias.limits
         positives, negatives = problem.statistics.sum(axis=1).tolist()
         return Criterion(
             positives,
             negatives,
             layout.vocabulary.condition_bits,
-            open_world,
+            problem.open_world,
             np.inf if limits.max_negatives is None else limits.max_negatives,
             limits.min_positives or 0,
             limits.min_precision or 0,
         )
 
-    def report(self, theory: Theory[Draft]) -> None:
-        self.progress(
-            f"{count(len(self.learned) + len(theory.rules), 'rule')}: {theory.rules[-1].clause}"
-        )
+    def report(self, rules: Sequence[Draft]) -> None:
+        self.progress(f"{count(len(self.learned) + len(rules), 'rule')}: {rules[-1].clause}")
 
     @contextmanager
-    def keeping(self, covering: Covering[Query, Draft]) -> Iterator[None]:
+    def keeping(self, space: ClauseSpace, covering: Covering[Query, Draft]) -> Iterator[None]:
         """Take the covering's theory, however its run ends."""
         try:
             yield
         except Stopped as stopped:
             self.watch.restart(np.inf if stopped.reason == "budget" else _GRACE_SECONDS)
             with suppress(Stopped):
-                covering.take_unfinished()
-                covering.drop_idle_rules()
+                covering.wind_up()
             self.watch.restart()
-            covering.shorten()
+            covering.theory = covering.judge.cut_to(covering.theory, covering.max_rules)
             raise
         finally:
-            space, theory = covering.space, covering.theory
-            assert isinstance(space, ClauseSpace)
+            theory = covering.theory
             assumed = space.problem.statistics[1] * space.problem.assumed
             for draft, covers in zip(theory.rules, theory.covers, strict=True):
-                self.learned[draft.clause] = round(assumed @ covers) * (
-                    not covering.criterion.open_world
-                )
+                clause = in_reading_order(draft.clause, draft.inputs, space.layout.vocabulary)
+                self.learned[clause] = round(assumed @ covers) * (not covering.criterion.open_world)
             self.assumed_uncovered += min(round(assumed @ ~theory.covered), 10**15)
             self.dropped += space.ill_typed
 
@@ -167,8 +164,8 @@ class ClauseRun:
         proofs = prove(self.database, clauses, examples.columns)
         if clauses and len(clauses) > (limit := self.bias.limits.max_clauses or len(clauses)):
             # Each class was held to the limit by itself; keep the rules that do most.
-            worth = proofs.by_clause @ np.where(examples.positive, 1, -1)
-            clauses = [clauses[n] for n in sorted(np.argsort(-worth, kind="stable")[:limit])]
+            losses = proofs.by_clause @ np.where(examples.positive, -1, 1)
+            clauses = [clauses[n] for n in sorted(np.argsort(losses, kind="stable")[:limit])]
             proofs = prove(self.database, clauses, examples.columns)
 
         def counts(chosen: np.ndarray, assumed: int) -> Counts:
@@ -203,7 +200,8 @@ class ClauseRun:
     def _advice(self, train: Evaluation) -> Iterator[str]:
         if dropped := self.dropped + sum(len(scorer.ill_typed) for scorer in self.scorers):
             cause = f" ({self.database.last_error.message})" if self.database.last_error else ""
-            yield f"Dropped {count(dropped, 'candidate')} that raised an error or did not end{cause}."
+            candidates = count(dropped, "candidate")
+            yield f"Dropped {candidates} that raised an error or did not end{cause}."
         if self.stop in _STOPS:
             yield _STOPS[self.stop]
         elif train.scores.fn or train.scores.fp:
@@ -211,4 +209,4 @@ class ClauseRun:
             if unused and not self.bias.inferred:
                 extras = " ".join(f"-s {name}=true" for name in unused)
                 yield f"To go beyond the given bias, try {extras}."
-            yield "To search more widely, try -s beam=16 -s lookahead=3. To fit rare cases, -s prune=false."
+            yield "To search further, try -s beam=16 -s lookahead=3, or -s prune=false."

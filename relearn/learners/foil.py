@@ -44,14 +44,15 @@ class Foil(Learner):
         self, task: "Task", watch: Watch, workers: Workers, progress: Progress
     ) -> "tuple[ClauseModel, Run]":
         from relearn.learners.clause_run import ClauseRun
+        from relearn.search.closures import transitive_closures
         from relearn.search.covering import Covering
 
         run = ClauseRun(self, task, watch, workers, progress)
         with run.stoppable():
-            for space, criterion in run.problems(self.lookahead):
-                statistics, limit = space.problem.statistics, run.bias.limits.max_clauses
-                covering = Covering(space, criterion, statistics, self.beam, limit)
-                with run.keeping(covering):
-                    covering.run(self.prune, run.report)
-                    covering.consider(space.transitive_closure())
+            for space, judge in run.problems(self.lookahead):
+                covering = Covering(judge, self.beam, run.bias.limits.max_clauses, run.report)
+                with run.keeping(space, covering):
+                    covering.run(self.prune)
+                    if space.recurses and self.prune:
+                        covering.try_recursion(transitive_closures(space))
         return run.result()

@@ -1,6 +1,5 @@
 """What running a model, or learning one, has to report."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +11,7 @@ from relearn.data.task import Examples, Task
 from relearn.engine.coverage import Proofs
 from relearn.engine.database import Database
 from relearn.engine.dependencies import Dependencies
-from relearn.engine.faults import OutOfSteps
+from relearn.engine.faults import OutOfSteps, ProofError
 from relearn.engine.jit import Floats, Mask
 from relearn.engine.procedures import is_provided
 from relearn.engine.symbols import Symbols
@@ -48,21 +47,22 @@ class Predictions:
         cls, model: ClauseModel, examples: Examples, symbols: Symbols, proofs: Proofs
     ) -> "Predictions":
         warnings = []
-        kinds = Counter(isinstance(error, OutOfSteps) for error in proofs.errors.values())
-        for out_of_steps, number in kinds.items():
-            first = min(
-                n for n, e in proofs.errors.items() if isinstance(e, OutOfSteps) == out_of_steps
-            )
-            warnings.append(
-                f"{count(number, 'proof')} {'ran out of steps' if out_of_steps else 'raised an error'}, "
-                f"and counted as false. The first was of {listed(examples.take(np.array([first])), symbols)}: "
-                f"{proofs.errors[first].message}."
-            )
+        for kind, outcome in ((OutOfSteps, "ran out of steps"), (ProofError, "raised an error")):
+            if failed := sorted(n for n, e in proofs.errors.items() if isinstance(e, kind)):
+                first = listed(examples.take(np.array(failed[:1])), symbols)
+                warnings.append(
+                    f"{count(len(failed), 'proof')} {outcome}, and counted as false. "
+                    f"The first was of {first}: {proofs.errors[failed[0]].message}."
+                )
         return cls(examples, symbols, proofs, model.probabilities(proofs), warnings)
 
     @property
     def predicted(self) -> Mask:
         return self.proofs.covered
+
+    @property
+    def probabilities(self) -> Floats:
+        return np.column_stack([1 - self.probability, self.probability])
 
     def table(self) -> list[list[Any]]:
         """A header, and a row for each example in input order."""

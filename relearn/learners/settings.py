@@ -31,6 +31,7 @@ class Setting(NamedTuple):
 
     def parse(self, text: str) -> Any:
         word = text.strip().lower()
+        value: Any
         try:
             value = _WORDS[word] if word in _WORDS else float(word)
         except ValueError:

@@ -1,5 +1,6 @@
 """Source text, and its division into sentences."""
 
+import io
 import re
 from pathlib import Path
 
@@ -46,7 +47,7 @@ class Source:
         except OSError as error:
             raise ReadError(f"cannot read {path}: {error.strerror}") from None
         text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        return cls(str(path), text or "")
+        return cls(str(path), io.IncrementalNewlineDecoder(None, True).decode(text or "", True))
 
     def beginning(self) -> int:
         """Like SWI-Prolog, take a first line that starts with `#` for a script header."""

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeAlias
 NIL = "[]"
 CONS = "[|]"
 
-# Unification makes no occurs check, so a walk over `X = f(X)` would otherwise never end.
 MAX_TERM_SIZE = 4_000_000
+LONG_WALK = 500  # steps, after which a walk over a term makes sure that it has an end
 
 
 class TermTooLarge(Exception):
@@ -108,6 +108,29 @@ def deref(term: Term) -> Term:
     return term
 
 
+def refuse_cycles(*terms: Term) -> None:
+    """Unification makes no occurs check, so `X = f(X)` makes a term without end."""
+    finished: dict[int, bool] = {}
+    pending = [(deref(term), False) for term in terms]
+    while pending:
+        term, leaving = pending.pop()
+        if leaving:
+            finished[id(term)] = True
+        elif type(term) is Struct and not term.ground and not finished.get(id(term)):
+            if id(term) in finished:
+                raise TermTooLarge
+            finished[id(term)] = False
+            pending += [(term, True), *((deref(part), False) for part in term.args)]
+
+
+def walk_steps(*terms: Term) -> Iterator[int]:
+    """As many steps as a walk over these terms may take."""
+    yield from range(LONG_WALK)
+    refuse_cycles(*terms)
+    yield from range(MAX_TERM_SIZE)
+    raise TermTooLarge
+
+
 def is_ground(term: Term) -> bool:
     """For a resolved term."""
     return term.ground if type(term) is Struct else type(term) is not Var
@@ -145,25 +168,25 @@ def make_list(items: Iterable[Term], tail: Term = NIL) -> Term:
 def split_list(term: Term) -> tuple[list[Term], Term]:
     """The elements of a list and what ends it: NIL for a proper list."""
     items = []
-    while cell := match(term, CONS, 2):
+    for _ in walk_steps(term):
+        if not (cell := match(term, CONS, 2)):
+            break
         items.append(deref(cell[0]))
         term = cell[1]
-        if len(items) > MAX_TERM_SIZE:
-            raise TermTooLarge
     return items, deref(term)
 
 
 def operands(term: Term, operator: str = ",") -> list[Term]:
     """`[a, b, c]` for `(a, b, c)`, however it is bracketed."""
     found, pending = [], [term]
-    while pending:
+    for _ in walk_steps(term):
+        if not pending:
+            break
         term = deref(pending.pop())
         if pair := match(term, operator, 2):
             pending += reversed(pair)
         else:
             found.append(term)
-        if len(found) + len(pending) > MAX_TERM_SIZE:
-            raise TermTooLarge
     return found
 
 
@@ -177,7 +200,7 @@ def conjunction(goals: Iterable[Term]) -> Term:
 def occurrences(*terms: Term) -> Iterator[Var]:
     """Every occurrence of an unbound variable, from left to right."""
     pending = list(reversed(terms))
-    for _ in range(MAX_TERM_SIZE):
+    for _ in walk_steps(*terms):
         if not pending:
             return
         term = deref(pending.pop())
@@ -185,7 +208,6 @@ def occurrences(*terms: Term) -> Iterator[Var]:
             yield term
         elif type(term) is Struct and not term.ground:
             pending += reversed(term.args)
-    raise TermTooLarge
 
 
 def variables(*terms: Term) -> list[Var]:
@@ -213,7 +235,7 @@ def rebuild(term: Term, replace: Callable[[Var], Term] | None = None) -> Term:
     rest: Iterator[Term] = iter((term,))
     name = ""
     above: list[tuple[str, list[Term], Iterator[Term]]] = []
-    for _ in range(MAX_TERM_SIZE):
+    for _ in walk_steps(term):
         for part in rest:
             while type(part) is Var and part.ref is not None:
                 part = part.ref
@@ -224,11 +246,11 @@ def rebuild(term: Term, replace: Callable[[Var], Term] | None = None) -> Term:
             done.append(replace(part) if replace and type(part) is Var else part)
         else:
             if not above:
-                return done[0]
+                break
             built = compound(name, *done)
             name, done, rest = above.pop()
             done.append(built)
-    raise TermTooLarge
+    return done[0]
 
 
 def resolve(term: Term) -> Term:

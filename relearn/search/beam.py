@@ -1,18 +1,20 @@
 """Grows one rule by beam search, from the general to the specific."""
 
-from collections.abc import Sequence
 from typing import Generic, NamedTuple
 
 import numpy as np
 
 from relearn.engine.jit import Floats, Longs, Mask
-from relearn.search.criteria import Count, Criterion, information_gain, split_bits
-from relearn.search.space import Candidates, NodeType, Promise, RuleType, Space
+from relearn.search.criteria import Count, information_gain, split_bits
+from relearn.search.space import Candidates, NodeType, Promise, RuleType
+from relearn.search.theories import Judge, Theory
 
 _MAX_TRIES = 60  # candidates, for one purpose at one level, since a space may refuse some
 _MAX_RUNS = 4  # candidates to run in full at one level, since their scores may be wrong
 # A search that has done this much work for each place in its beam goes on with the best node alone.
 _SEARCH_WORK, _THOROUGH_WORK = 5_000_000, 6
+_OVERHEAD = 16.0  # bits added in ranking rules, as the positives that one leaves will cost more
+_SIMPLEST = 2
 _GOOD_SHARE = 0.3  # of the greatest gain that a node could have
 _FEW_EXAMPLES = 64  # too few for a condition to prove its worth
 
@@ -34,30 +36,23 @@ class _Open(NamedTuple, Generic[NodeType]):
 
 
 class RuleSearch(Generic[NodeType, RuleType]):
-    """The search for the rule to follow `theory`, which already covers `covered`.
+    """The search for the rule to follow those of a theory.
 
     The beam follows information gain. Every rule met on the way is a possible result, and the
     cheapest so far bounds the rest: refining a node adds bits and cannot add positives.
     """
 
     def __init__(
-        self,
-        space: Space[NodeType, RuleType],
-        criterion: Criterion,
-        statistics: Floats,
-        theory: Sequence[RuleType],
-        covered: Mask,
-        demand: Demand,
+        self, judge: Judge[NodeType, RuleType], theory: Theory[RuleType], demand: Demand
     ) -> None:
-        self.space = space
-        self.criterion = criterion
-        self.theory = theory
-        self.bound, self.pure, self.thorough = demand
-        self.statistics = statistics * ~covered
+        self.space, self.criterion, self.theory = judge.space, judge.criterion, theory.rules
+        self.limit, self.pure, self.thorough = demand
+        self.bound = 1e100  # the price, with overhead, of the best rule so far
+        self.statistics = judge.statistics * ~theory.covered
         self.finished: list[RuleType] = []  # each cheaper than the one before
-        self.root = space.root(
-            np.flatnonzero(self.statistics.any(axis=0)).astype(np.int32), theory, self.thorough
-        )
+        self.simplest: list[RuleType] = []
+        examples = np.flatnonzero(self.statistics.any(axis=0)).astype(np.int32)
+        self.root = self.space.root(examples, self.theory, self.thorough)
         self.prior = self._open(self.root, False).precision
 
     def run(self, width: int) -> None:
@@ -72,6 +67,8 @@ class RuleSearch(Generic[NodeType, RuleType]):
                 [b.node for b in beam], self.statistics, self._promise(beam)
             )
             self._finish_cheapest(candidates)
+            if beam[0].node is self.root and not self.theory:
+                self._note_simplest(candidates)
             beam = self._next_beam(beam, candidates, width if self.space.work < allowance else 1)
 
     def accepts(self, positives: Count, negatives: Count) -> Mask:
@@ -90,9 +87,11 @@ class RuleSearch(Generic[NodeType, RuleType]):
     def _is_worth_refining(self, candidates: Candidates) -> Mask:
         """Whether one more condition could make a rule cheaper than the best so far."""
         positives, negatives = candidates.sums
-        least = self.criterion.weight * (candidates.bits + self.criterion.condition_bits / 2)
+        least = candidates.bits + self.criterion.condition_bits / 2
+        cheap = self.criterion.weight * least < self.limit * positives
+        cheap &= self.criterion.weight * (least + _OVERHEAD) < self.bound * positives
         unfinished = (negatives + candidates.debts > 0) | candidates.estimated
-        return unfinished & (least < self.bound * positives)
+        return unfinished & cheap
 
     def _gains(self, candidates: Candidates, chosen: Longs) -> Floats:
         positives, negatives = candidates.sums[:, chosen]
@@ -136,10 +135,14 @@ class RuleSearch(Generic[NodeType, RuleType]):
     def _finish_cheapest(self, candidates: Candidates) -> None:
         chosen = np.flatnonzero(self.accepts(*candidates.sums) & (candidates.debts == 0))
         positives, negatives = candidates.sums[:, chosen]
-        prices = self.criterion.price(candidates.bits[chosen], positives, negatives)
+        bits = candidates.bits[chosen]
+        prices = self.criterion.price(bits + _OVERHEAD, positives, negatives)
+        cheap = (prices < self.bound) & (
+            self.criterion.price(bits, positives, negatives) < self.limit
+        )
         # A recursive rule may cover far more than it seems to, so the bound cannot rule it out.
         tentative = candidates.tentative[chosen]
-        for group in (~tentative & (prices < self.bound), tentative):
+        for group in (~tentative & cheap, tentative):
             runs = 0
             for position in _ranked(np.flatnonzero(group), prices[group])[:_MAX_TRIES].tolist():
                 if runs == _MAX_RUNS or (
@@ -157,9 +160,16 @@ class RuleSearch(Generic[NodeType, RuleType]):
                 else:
                     self._finish(rule, float(positives[position]), float(negatives[position]))
 
+    def _note_simplest(self, candidates: Candidates) -> None:
+        chosen = np.flatnonzero(self.accepts(*candidates.sums) & (candidates.debts == 0))
+        brevity = candidates.bits[chosen] - np.log2(candidates.sums[0, chosen])
+        rules = (self.space.rule(candidates, n) for n in _ranked(chosen, brevity, _SIMPLEST))
+        self.simplest = [rule for rule in rules if rule]
+
     def _finish(self, rule: RuleType, positives: float, negatives: float) -> None:
-        price = self.criterion.price(rule.bits, positives, negatives)
-        if self.accepts(positives, negatives) and price < self.bound:
+        price = self.criterion.price(rule.bits + _OVERHEAD, positives, negatives)
+        cheap = self.criterion.price(rule.bits, positives, negatives) < self.limit
+        if self.accepts(positives, negatives) and cheap and price < self.bound:
             self.finished.append(rule)
             self.bound = price
 

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.data.bias import Bias, Constraints
-from relearn.data.modes import INPUT, OUTPUT
+from relearn.data.modes import INPUT
 from relearn.data.problems import Problem
 from relearn.engine import join_kernels as kinds
 from relearn.engine.coverage import cover, prove
 from relearn.engine.jit import Floats, Ids, Longs, Mask
 from relearn.logic.clauses import Clause
-from relearn.logic.terms import Term, Var, compound, predicate_of, variables
+from relearn.logic.terms import Term, predicate_of, variables
 from relearn.search.drafts import Condition, Draft, condition_for, threshold
 from relearn.search.layout import Layout, Test
-from relearn.search.literals import Comparison, Literal
+from relearn.search.literals import Comparison
 from relearn.search.offers import Offer, Offers
 from relearn.search.scoring import Scorer
 from relearn.search.space import Candidates, Promise
@@ -28,6 +28,8 @@ _LOOKAHEAD_TABLES = 16  # at each depth for the best node, and fewer for the oth
 _THOROUGH_EFFORT = 9
 # Naming one of n values costs log n bits. Unlike a choice of literals, it has no slack to discount.
 _VALUE_WEIGHT = 1.25
+# With a few positives and no negatives, "A is like this and B is like that" fits too easily.
+_UNLINKED_BITS = 8.0
 _TRIAL_ROWS = 1_000_000  # for the consequences of a recursive theory
 
 
@@ -48,7 +50,7 @@ class Query:
 
     @property
     def tentative(self) -> bool:
-        return self.draft.recursive
+        return self.draft.tentative
 
 
 class _Step(NamedTuple):
@@ -110,11 +112,18 @@ class ClauseSpace:
         self._covers: dict[tuple[Term, ...], Mask | None] = {}
         self._allowed: dict[tuple[Draft, int], bool] = {}
         self._constrained = self.bias.constraints != Constraints()
-        self._recurses = any(literal.recursive for literal in layout.vocabulary.literals)
+        self.recurses = any(literal.recursive for literal in layout.vocabulary.literals)
         inputs = tuple(argument.variable for argument in layout.head if argument.role == INPUT)
         named = layout.vocabulary.names.items()
         types = {v: kind for kind, names in named for v in variables(*names.values())}
-        self._blank = Draft(problem.head, inputs, (), layout.vocabulary.condition_bits, types)
+        self.blank = Draft(
+            problem.head,
+            inputs,
+            (),
+            layout.vocabulary.condition_bits,
+            types,
+            _UNLINKED_BITS * problem.open_world,
+        )
         self._start = self.tables.start(layout, problem.values)
 
     @property
@@ -124,10 +133,14 @@ class ClauseSpace:
     def root(self, examples: Ids, theory: Sequence[Draft], thorough: bool) -> Query:
         self.tables.effort = _THOROUGH_EFFORT if thorough else 1
         self.position = len(self.earlier) + len(theory)
-        if self._recurses and self.position:
+        if self.recurses and self.position:
             # A recursive call holds if it is a positive example or the clauses so far prove it.
             positives = self.problem.columns.compress(self.problem.statistics[0] > 0, axis=1)
-            parts = [positives, *self.earlier, *(draft.clause for draft in theory)]
+            parts: list[Ids | Clause] = [
+                positives,
+                *self.earlier,
+                *(draft.clause for draft in theory),
+            ]
             known = self.database.redefined(predicate_of(self.problem.head), parts, _TRIAL_ROWS)
             self.layout.vocabulary.answer_recursion_from(known)
             self.scorer.version += 1
@@ -136,8 +149,8 @@ class ClauseSpace:
         )
 
     def _draft(self, layout: Layout, conditions: tuple[Condition, ...]) -> Draft:
-        types = {column.variable: column.type for column in layout.columns} | self._blank.types
-        return replace(self._blank, conditions=conditions, types=types)
+        types = {column.variable: column.type for column in layout.columns} | {**self.blank.types}
+        return replace(self.blank, conditions=conditions, types=types)
 
     def _query(self, layout: Layout, table: Ids, draft: Draft, links: int) -> Query:
         debts = (self.offers.required & ~links).bit_count()
@@ -287,8 +300,8 @@ class ClauseSpace:
         return draft if self._is_allowed(draft, self.position) else None
 
     def bare_rule(self) -> Draft | None:
-        allowed = not self.offers.required and self._is_allowed(self._blank, self.position)
-        return self._blank if allowed else None
+        allowed = not self.offers.required and self._is_allowed(self.blank, self.position)
+        return self.blank if allowed else None
 
     def _is_allowed(self, draft: Draft, position: int) -> bool:
         if (draft, position) not in self._allowed:
@@ -312,7 +325,7 @@ class ClauseSpace:
     def covers(self, theory: Sequence[Draft]) -> Mask | None:
         if not all(self._is_allowed(d, n) for n, d in enumerate(theory, len(self.earlier))):
             return None
-        if any(draft.recursive for draft in theory):
+        if any(draft.tentative for draft in theory):
             return self._covers_of(
                 [*self.earlier, *(draft.clause for draft in theory)], len(theory)
             )
@@ -335,36 +348,6 @@ class ClauseSpace:
                 covers = covered[None]
             self._covers[key] = None if errors else covers
         return self._covers[key]
-
-    def transitive_closure(self) -> list[Draft]:
-        """Each relation between the head's two arguments as a base case, and a transitive step.
-
-        Covering finds a recursive clause only after base cases that examples show. With a few
-        distant pairs for examples, none do. Empty if the bias or the data rules this out.
-        """
-        head, literals = self.layout.head, self.layout.vocabulary.literals
-        steps = [x for x in literals if x.recursive and x.mode.roles == INPUT + OUTPUT]
-        if not steps or len(head) != 2 or head[0].type != head[1].type or self.earlier:
-            return []
-        start, middle, end = head[0].variable, Var(), head[1].variable
-        blank = replace(self._blank, types=dict.fromkeys((start, middle, end), head[0].type))
-
-        def draft(literal: Literal, *pairs: tuple[Var, Var]) -> Draft:
-            goals = (compound(literal.mode.predicate.name, *pair) for pair in pairs)
-            return blank.with_conditions(
-                tuple(Condition((g,), literal.bits, 0, recursive=literal.recursive) for g in goals)
-            )
-
-        bases = {}
-        for literal in literals:
-            mode = literal.mode
-            if mode.is_flat and mode.types == steps[0].mode.types and mode.roles in ("+-", "-+"):
-                if not (literal.recursive or mode.negated) and self.database.relation(
-                    mode.predicate
-                ):
-                    base = draft(literal, (start, end) if mode.roles == "+-" else (end, start))
-                    bases[base.clause.key] = base
-        return [*bases.values(), draft(steps[0], (start, middle), (middle, end))]
 
     @property
     def ill_typed(self) -> int:
@@ -396,7 +379,5 @@ def _combined(levels: list[Candidates]) -> Candidates:
         np.concatenate([part.probe + start for part, start in zip(origins, starts, strict=False)]),
         *(np.concatenate([part[field] for part in origins]) for field in (2, 3, 4)),
     )
-    return Candidates(
-        *(np.hstack([level[field] for level in levels]) for field in range(len(levels[0]) - 1)),
-        handles,
-    )
+    arrays = (np.hstack(parts) for parts in zip(*(level[:-1] for level in levels), strict=True))
+    return Candidates._make([*arrays, handles])

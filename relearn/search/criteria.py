@@ -1,12 +1,12 @@
 """What makes one rule, or one set of rules, better than another. Everything is in bits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log2
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from relearn.engine.jit import Floats
+from relearn.engine.jit import Floats, Mask
 
 Count = TypeVar("Count", float, Floats)
 
@@ -14,8 +14,10 @@ Count = TypeVar("Count", float, Floats)
 _RULE_WEIGHT = 0.4
 # To pass for clean, data must be fitted briefly by a sterner measure, give or take some bits.
 _STERN_WEIGHT = 0.6
-CLEAN_DATA_BITS = 16.0
-_CONDITIONS_PER_ERROR = 3.5
+_CLEAN_DATA_BITS = 16.0
+_TOO_FEW_TO_SHOW_NOISE = 40
+# A missed positive may be a rare case with a rule of its own. An exception is less likely.
+_CONDITIONS_PER_MISS, _CONDITIONS_PER_EXCEPTION = 6.0, 2.5
 
 
 def label_bits(positives: Count, negatives: Count) -> Count:
@@ -43,9 +45,17 @@ def _times_log(count: Count) -> Count:
 
 
 def information_gain(positives: Floats, negatives: Floats, prior: float | Floats) -> Floats:
-    """FOIL's gain: the bits saved on the positives that remain, from a start at precision `prior`."""
+    """FOIL's gain: the bits saved on the positives that remain, starting at precision `prior`."""
     precision = positives / np.maximum(positives + negatives, 1e-300)
     return positives * np.log2(np.maximum(precision, 1e-300) / prior)
+
+
+class Fit(NamedTuple):
+    """What some rules cost, and what they cover together."""
+
+    rule_bits: float
+    positives: float
+    negatives: float
 
 
 @dataclass(frozen=True)
@@ -64,16 +74,17 @@ class Criterion:
     max_negatives: float = np.inf
     min_positives: float = 0.0
     min_precision: float = 0.0
+    stern: bool = False
 
     @property
     def weight(self) -> float:
         """What a bit of a rule counts for. With no negatives, only this holds memorising back."""
-        return 1.0 if self.open_world else _RULE_WEIGHT
+        return 1.0 if self.open_world else _STERN_WEIGHT if self.stern else _RULE_WEIGHT
 
     @property
-    def surcharge(self) -> float:
-        """What it counts for besides, when the question is whether the data is clean."""
-        return max(0.0, _STERN_WEIGHT - self.weight)
+    def clean_data_bits(self) -> float:
+        """How much longer an exact fit may be. A handful of examples gets the benefit of doubt."""
+        return _CLEAN_DATA_BITS + max(0.0, _TOO_FEW_TO_SHOW_NOISE - self.positives - self.negatives)
 
     @property
     def exact_fit_bits(self) -> float:
@@ -98,23 +109,29 @@ class Criterion:
     def errors(self, positives: float, negatives: float) -> float:
         return self.positives - positives + (0.0 if self.open_world else negatives)
 
-    def prefers_exact(self, extra_bits: float, extra_rule_bits: float, errors: float) -> bool:
-        """Whether to fit exactly, when the shortest description leaves `errors` as noise.
+    def prefers_exact(self, exact: Fit, short: Fit) -> bool:
+        """Whether rules that fit exactly beat shorter ones that leave errors.
 
         Data that can be fitted exactly at all is likely clean. What speaks against it is a much
         longer description, or so many conditions for each error that they must be memorising it.
         """
-        modest = extra_rule_bits <= _CONDITIONS_PER_ERROR * self.condition_bits * errors
-        return modest and extra_bits + self.surcharge * extra_rule_bits <= CLEAN_DATA_BITS
-
-    def accepts(self, positives: Count, negatives: Count) -> np.ndarray:
-        """Whether a rule that covers so many is right more often than not, within any limits."""
-        enough = np.greater_equal(positives, max(self.min_positives, 0.5))
-        if self.open_world:
-            denser: np.ndarray = enough & (positives * self.negatives > negatives * self.positives)
-            return denser
-        precise = (positives > negatives) & (
-            positives >= self.min_precision * (positives + negatives)
+        stern = replace(self, stern=True)
+        conditions = _CONDITIONS_PER_MISS * (self.positives - short.positives)
+        conditions += 0.0 if self.open_world else _CONDITIONS_PER_EXCEPTION * short.negatives
+        modest = exact.rule_bits - short.rule_bits <= conditions * self.condition_bits
+        return (
+            modest and stern.theory_bits(*exact) <= stern.theory_bits(*short) + self.clean_data_bits
         )
-        accepted: np.ndarray = enough & precise & (negatives <= self.max_negatives)
-        return accepted
+
+    def allows(self, positives: Count, negatives: Count) -> Mask:
+        """Whether a rule that covers so many is within the limits that the task sets."""
+        allowed: Mask = np.greater_equal(positives, self.min_positives)
+        if not self.open_world and (self.min_precision or self.max_negatives < np.inf):
+            allowed &= positives >= self.min_precision * (positives + negatives)
+            allowed &= negatives <= self.max_negatives
+        return allowed
+
+    def accepts(self, positives: Count, negatives: Count) -> Mask:
+        """Whether it is also right more often than not; in an open world, than chance."""
+        odds = self.positives / max(self.negatives, 1.0) if self.open_world else 1.0
+        return self.allows(positives, negatives) & (positives > odds * negatives)

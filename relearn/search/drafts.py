@@ -1,7 +1,7 @@
 """A clause in the making: conditions that know what they depend on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Decimal
 from functools import cached_property
 from typing import NamedTuple
@@ -41,13 +41,17 @@ class Draft:
     conditions: tuple[Condition, ...]
     head_bits: float
     types: Mapping[Var, str]
+    unlinked_bits: float = 0.0  # for each part of the body that speaks of head variables by itself
 
     @cached_property
     def bits(self) -> float:
-        return self.head_bits + sum(condition.bits for condition in self.conditions)
+        bits = self.head_bits + sum(condition.bits for condition in self.conditions)
+        if self.unlinked_bits:
+            bits += self.unlinked_bits * max(0, len(independent_parts(self.clause.body, ())) - 1)
+        return bits
 
     @property
-    def recursive(self) -> bool:
+    def tentative(self) -> bool:
         return any(condition.recursive for condition in self.conditions)
 
     @cached_property
@@ -73,12 +77,12 @@ class Draft:
         return len(self.clause.body), len(variables(self.clause.head, *self.clause.body))
 
     def with_conditions(self, conditions: tuple[Condition, ...]) -> "Draft":
-        return Draft(self.head, self.inputs, conditions, self.head_bits, self.types)
+        return replace(self, conditions=conditions)
 
     @cached_property
     def generalisations(self) -> list["Draft"]:
         """Without one condition and all that needs it; then also without what only it needed."""
-        found = {}
+        found: dict[tuple[Condition, ...], None] = {}
         for dropped in self.conditions:
             kept = [c for c in self.conditions if c is not dropped and not c.needs & dropped.link]
             needed = 0

@@ -35,7 +35,7 @@ class Literal:
     bits: float
     steadfast: bool
     recursive: bool
-    signature: int  # equal for literals that differ only in direction or in types
+    signature: int  # equal for literals that differ only in direction
     determinate: bool = False
     spread_bits: float = 0.0  # a variable with very many values says little, and is slow to test
     names: Sequence[Mapping[int, Term]] = ()
@@ -73,7 +73,9 @@ class Access:
     @property
     def view(self) -> Stored | Tabled:
         if self._view is None and self.literal.only_names:
-            self._view = Stored(lambda: 0, lambda: np.int32([[*self.literal.names[0]]] * 2), 1)
+            self._view = Stored(
+                lambda: 0, lambda: np.array([[*self.literal.names[0]]] * 2, np.int32), 1
+            )
         if self._view is None:
             inputs = [self.literal.arguments[n].variable for n in self.bound]
             view = self.database.view(self.literal.goal, inputs)

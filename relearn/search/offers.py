@@ -86,8 +86,13 @@ class Offers:
         for part in parts:
             needs[row : row + len(part.needs), : part.needs.shape[1]] = part.needs
             row += len(part.needs)
-        encoded, own, opens = (np.concatenate([part[n] for part in parts]) for n in (0, 2, 3))
-        return _Prices(encoded, needs, own, opens, parts[-1].links)
+        return _Prices(
+            np.concatenate([part.encoded for part in parts]),
+            needs,
+            np.concatenate([part.own for part in parts]),
+            np.concatenate([part.opens for part in parts]),
+            parts[-1].links,
+        )
 
     def _fresh_prices(self, layout: Layout) -> _Prices:
         if layout not in self._prices:

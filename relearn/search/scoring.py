@@ -97,7 +97,9 @@ class Scorer:
         """Work out whatever the test asks of rule-defined predicates. False if that goes wrong."""
         assert test.access is not None
         key = test.access, test.columns, layout
-        if key not in self.ill_typed and not test.access.prepare(table, np.int32(test.keys)):
+        if key not in self.ill_typed and not test.access.prepare(
+            table, np.array(test.keys, np.int32)
+        ):
             self.ill_typed.add(key)
         self.version += 1
         return key not in self.ill_typed
@@ -116,10 +118,10 @@ class Scorer:
         for (number, positions), late in zip(retried, self._run(again, statistics), strict=True):
             early = results[number]
             answered = early.values != kernels.UNANSWERED
-            tests = np.concatenate([early.tests[answered], positions[late.tests]])
-            order = np.argsort(tests, kind="stable")  # as if nothing had been missing
+            places = np.concatenate([early.tests[answered], positions[late.tests]])
+            order = np.argsort(places, kind="stable")  # as if nothing had been missing
             results[number] = Scores(
-                tests[order],
+                places[order],
                 np.concatenate([early.values[answered], late.values])[order],
                 np.hstack([early.sums[:, answered], late.sums])[:, order],
             )
@@ -146,7 +148,8 @@ class Scorer:
         def run(batch: Sequence[tuple[int, int, int]]) -> list[Scores]:
             longest = max(jobs[number][2].shape[1] for number, _, _ in batch)
             by_symbol = np.empty(max(len(numbers), 2 * kernels.MAX_OFFSET + 1), np.int32)
-            scratch = np.empty(longest, np.int64), *np.empty((2, longest), np.int32), by_symbol
+            values, passed = np.empty((2, longest), np.int32)
+            scratch = np.empty(longest, np.int64), values, passed, by_symbol
             found = []
             for number, start, step in batch:
                 self.database.watch.check()

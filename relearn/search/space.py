@@ -30,6 +30,10 @@ class Rule(Protocol):
     @property
     def bits(self) -> float: ...
 
+    @property
+    def tentative(self) -> bool:
+        """Whether what it covers depends on the other rules."""
+
 
 class Candidates(NamedTuple):
     """Refinements of a batch of nodes. `sums` may be estimated from a sample of the examples."""

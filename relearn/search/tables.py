@@ -34,7 +34,7 @@ class Tables:
     def __init__(self, scorer: Scorer, statistics: Floats, random: np.random.Generator) -> None:
         self.scorer = scorer
         self.classes = statistics.argmax(axis=0)
-        self.draws = random.random(statistics.shape[1])
+        self.draws: Floats = random.random(statistics.shape[1])
         self.usual_rows = max(_USUAL_ROWS, _USUAL_ROWS_PER_EXAMPLE * statistics.shape[1])
         self.effort = 1  # multiplies the limits on work
         self._by_constant: dict[tuple[Index, int], tuple[Ids, Ids]] = {}
@@ -64,10 +64,10 @@ class Tables:
         self, table: Ids, sizes: np.ndarray, room: float, statistics: Floats
     ) -> tuple[Longs, Floats]:
         """Rows of whole examples whose sizes add up to about `room`, sparing rare classes."""
-        classes = self.classes[table[0]]
-        totals = np.bincount(classes, sizes, len(statistics))
-        rates = np.ones(len(totals))
-        for rank, kind in enumerate(np.argsort(totals)):
+        classes: Longs = self.classes[table[0]]
+        totals: list[float] = np.bincount(classes, sizes, len(statistics)).tolist()
+        rates: np.ndarray = np.ones(len(totals))
+        for rank, kind in enumerate(np.argsort(totals).tolist()):
             share = min(totals[kind], room / (len(totals) - rank))
             rates[kind], room = share / max(totals[kind], 1), room - share
         kept = np.flatnonzero(self.draws[table[0]] < rates[classes])

@@ -47,7 +47,7 @@ class Vocabulary:
         self._accesses: dict[object, Access] = {}
         self._signatures: dict[object, int] = {}
         self._orders: dict[Predicate, tuple[int, bool] | None] = {}
-        self.condition_bits = 1 + log2(max(len({mode.predicate for mode in bias.body}), 1))
+        self.condition_bits = 1 + log2(max(len({mode.predicate for mode in bias.body}), 8))
         looked_up = []
         for mode in bias.body:
             if comparison := self._as_comparison(mode):
@@ -82,7 +82,7 @@ class Vocabulary:
     def _literal(self, mode: Mode, fixed: dict[Var, Term], bits: float = 0.0) -> Literal:
         goal = substitute(mode.goal, fixed)
         args = tuple(argument for argument in mode.arguments if argument.variable not in fixed)
-        shape = variant_key(goal), tuple(a.role == CONSTANT for a in args), mode.negated
+        shape = variant_key(goal), tuple((a.role == CONSTANT, a.type) for a in args), mode.negated
         return Literal(
             mode,
             goal,
@@ -118,7 +118,7 @@ class Vocabulary:
         numbers = [number + half for half in (0, 0.5) for pair in pairs for number in pair]
         keys = self.database.symbols.intern_all(numbers).reshape(-1, 2).T
         view = self.database.view(mode.goal, variables(mode.goal))
-        found = view.lookup(numbered(keys), np.int32([1, 2])).found.reshape(2, -1)
+        found = view.lookup(numbered(keys), np.array([1, 2], np.int32)).found.reshape(2, -1)
         left, right = np.array(pairs).T
         orders = {
             (AT_LEAST, False): left >= right,

@@ -1,0 +1,87 @@
+"""Predictions for questions that leave the class open, as in `kind(tweety, _)`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from relearn.data.task import Examples, Task
+from relearn.engine.jit import Floats
+from relearn.errors import RelearnError, printable
+from relearn.learners.results import predict
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import Term, Var, arguments, is_ground, variables
+from relearn.logic.writer import write
+from relearn.models.clauses import ClauseModel
+
+
+@dataclass
+class ClassPredictions:
+    """The class is that of the first rule that applies, as in Prolog; None if no rule does."""
+
+    questions: list[Term]
+    classes: list[str]
+    predicted: np.ndarray
+    probabilities: Floats  # (questions, classes)
+    warnings: list[str]
+
+    def table(self) -> list[list[Any]]:
+        rows = zip(
+            self.questions, self.predicted, self.probabilities.round(6).tolist(), strict=True
+        )
+        return [["example", "prediction", *(f"p_{name}" for name in self.classes)]] + [
+            [write(question, dict.fromkeys(variables(question), "_")), label, *shares]
+            for question, label, shares in rows
+        ]
+
+
+def open_questions(model: ClauseModel, task: Task) -> list[Clause]:
+    """The target's plain facts, if any of them has a variable."""
+    definition = task.program.definitions.get(model.target)
+    if definition is None or all(rule.body for rule in definition.rules):
+        return []
+    return [clause for clause in definition.clauses(task.program.symbols) if not clause.body]
+
+
+def classify(model: ClauseModel, task: Task, questions: list[Clause]) -> ClassPredictions:
+    """Ask the model about each class in turn. The other classes share what the winner leaves."""
+    heads = [arguments(clause.head) for clause in model.clauses]
+    first = next(question for question in questions if not is_ground(question.head))
+    position = next(n for n, arg in enumerate(arguments(first.head)) if not is_ground(arg))
+    for question in questions:
+        args = arguments(question.head)
+        fits = type(args[position]) is Var and sum(not is_ground(arg) for arg in args) == 1
+        if not fits or not heads or not all(is_ground(head[position]) for head in heads):
+            raise RelearnError(
+                "a question may hold a variable only for the class, and then all must",
+                question.place or first.place,
+                "A word that begins with a capital is a variable. If it is a name, quote it.",
+            )
+    task = task.fork()
+    symbols = task.program.symbols
+    of_rules = symbols.intern_all(head[position] for head in heads)
+    classes = list(dict.fromkeys(of_rules.tolist()))
+    rows = [
+        [0 if type(a) is Var else symbols.intern(a) for a in arguments(q.head)] for q in questions
+    ]
+    columns = np.repeat(np.array(rows, np.int32).T, len(classes), axis=1)
+    columns[position] = np.tile(classes, len(questions))
+    found = predict(
+        model, task, Examples(model.target, columns, np.ones(columns.shape[1], np.bool_))
+    )
+
+    applies = found.proofs.by_clause.reshape(len(heads), len(questions), len(classes)).max(axis=2)
+    names = [
+        printable(term) if isinstance(term, str) else write(term)
+        for term in map(symbols.term, classes)
+    ]
+    predicted = np.full(len(questions), None, object)
+    probabilities = np.full((len(questions), len(classes)), 1 / len(classes))
+    for row, rules in enumerate(applies.T.tolist()):
+        if True in rules:
+            rule = rules.index(True)
+            winner, share = classes.index(of_rules[rule]), model.rules[rule].covers.probability
+            probabilities[row] = (1 - share) / max(1, len(classes) - 1)
+            predicted[row], probabilities[row, winner] = names[winner], share
+    terms = [question.head for question in questions]
+    return ClassPredictions(terms, names, predicted, probabilities, found.warnings)

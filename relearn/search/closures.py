@@ -1,0 +1,47 @@
+"""Transitive closures, as whole theories to weigh against what covering finds.
+
+Covering finds a recursive clause only after base cases that the examples show. When the examples
+are a few distant pairs, none do.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from relearn.logic.terms import Var, compound
+from relearn.search.clause_space import ClauseSpace
+from relearn.search.drafts import Condition, Draft
+from relearn.search.literals import Literal
+
+_MAX_ROWS = 300_000
+
+
+def transitive_closures(space: ClauseSpace) -> Iterator[list[Draft]]:
+    """Every relation that links the head's two arguments, forwards and then backwards."""
+    head, literals, database = space.layout.head, space.layout.vocabulary.literals, space.database
+    step = next((x for x in literals if x.recursive and x.mode.roles == "+-"), None)
+    if step is None or len(head) != 2 or head[0].type != head[1].type or space.earlier:
+        return
+    start, middle, end = head[0].variable, Var(), head[1].variable
+    # The form is given, so all that there is to state is which predicates take part.
+    types = dict.fromkeys((start, middle, end), head[0].type)
+    blank = replace(space.blank, head_bits=1.0, types=types)
+
+    def draft(literal: Literal, bits: float, *pairs: tuple[Var, Var]) -> Draft:
+        goals = (compound(literal.mode.predicate.name, *pair) for pair in pairs)
+        conditions = (Condition((goal,), bits, 0, recursive=literal.recursive) for goal in goals)
+        return blank.with_conditions(tuple(conditions))
+
+    for roles, pair in (("+-", (start, end)), ("-+", (end, start))):
+        theory = [
+            draft(literal, literal.bits, pair)
+            for literal in literals
+            if literal.mode.is_flat
+            and (literal.mode.roles, literal.mode.types) == (roles, step.mode.types)
+            if not (literal.recursive or literal.negated)
+            and database.relation(literal.mode.predicate)
+        ]
+        if theory:
+            theory.append(draft(step, 0.0, (start, middle), (middle, end)))
+            target, clauses = step.mode.predicate, (rule.clause for rule in theory)
+            if database.redefined(target, clauses, _MAX_ROWS).relation(target) is not None:
+                yield theory
