@@ -114,7 +114,7 @@ class Unfolded:
                     open_rows = table.compress(~(proved | doubtful), axis=1)
                     for rows in plan.run(open_rows, doubtful, allowance, proved):
                         if fallback.outputs:
-                            found.add(rows)
+                            found.extend(rows)
                         else:
                             proved[rows[0]] = True
                     if len(found) > self.database.max_rows:

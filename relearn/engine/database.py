@@ -30,6 +30,7 @@ from relearn.logic.terms import (
 )
 
 DEFAULT_ROWS = 5_000_000
+_NEW_SYMBOLS = 64  # room for constants that only the rules mention
 _MAX_UNFOLDED_CLAUSES = 16
 _MAX_UNFOLDED_CALLEES = 40
 
@@ -87,9 +88,11 @@ class Database:
         for callee in self.dependencies.callees_first(predicate):
             if callee not in group:  # in order, so that a long chain of rules does not recurse
                 self.relation(callee)
-        relations = {member: RowSet(member.arity) for member in group}
+        recursive = predicate in self.dependencies.reach(predicate)
+        side = len(self.symbols) + _NEW_SYMBOLS if recursive else 0
+        relations = {member: RowSet(member.arity, side) for member in group}
         for member, rows in relations.items():
-            rows.add(self.program.definitions[member].facts)
+            rows.extend(self.program.definitions[member].facts)
         self._relations |= relations
         views_before = dict(self._views)
         try:

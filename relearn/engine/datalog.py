@@ -81,7 +81,7 @@ def _fire(
                         heads[column] = rows[1 + wanted.index(arg)]
                     else:
                         heads[column] = database.symbols.intern(arg)
-            into.add(heads)
+            into.extend(heads)
             if len(into) > database.max_rows:
                 raise NotDecided
     except TooMuchWork:

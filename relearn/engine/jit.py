@@ -7,12 +7,12 @@ here: any other layout would compile the kernel again.
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 from numpy.typing import NDArray
 
 Ids: TypeAlias = NDArray[np.int32]
@@ -22,12 +22,30 @@ Mask: TypeAlias = NDArray[np.bool_]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function, nogil: bool = True) -> Function:
-    options = {"nogil": nogil, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no folder is writable, so every process compiles for itself
-        return cast(Function, numba.njit(**options)(function))
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing all that numba needs only in order to compile.
+
+    That import takes a quarter of a short command, and brings in SciPy if it is installed.
+    """
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
+def kernel(function: Function, **options: bool) -> Function:
+    # Kernels allocate nothing. Without reference counts they run and compile much faster.
+    compiled = numba.njit(
+        **{"nogil": True, **options}, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+    )(function)
+    with suppress(RuntimeError):  # no folder is writable, so every process compiles for itself
+        compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """For a kernel that another calls in its innermost loop."""
+    return kernel(function, forceinline=True)
 
 
 def kernel_holding_gil(function: Function) -> Function:

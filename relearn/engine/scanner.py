@@ -15,8 +15,8 @@ from relearn.engine.symbols import Symbols
 from relearn.logic.source import Source
 from relearn.logic.terms import Predicate
 
-_BYTES_PER_SYMBOL = 32  # a first guess at how many symbols a text holds
-_BATCH = 1 << 18  # facts per kernel call
+_BYTES_PER_SYMBOL = 24  # a first guess at how many symbols a text holds
+_BATCH = 1 << 16  # facts per kernel call
 
 
 class Facts(NamedTuple):
@@ -47,7 +47,7 @@ class Scanner:
             if count:
                 found += self._by_predicate(count)
             elif status == kernels.FULL:
-                self.symbols.reserve(len(self.symbols), len(self.symbols.table.words))
+                self.symbols.reserve(len(self.symbols), len(self.text))
                 self.cells = np.empty(min(2 * len(self.cells), len(self.text) + 2), np.int32)
         return found, offset
 

@@ -1,4 +1,4 @@
-"""The kernel behind sets of rows."""
+"""The kernels behind sets of rows."""
 
 import numpy as np
 
@@ -46,4 +46,20 @@ def insert_rows(slots: Longs, store: Ids, count: int, rows: Ids, start: int, num
                         break
                 slot = (slot + 1) & mask
             numbers[n] = place
+    return count
+
+
+@kernel
+def mark_rows(bits: Longs, side: int, store: Ids, count: int, rows: Ids) -> int:
+    """Append the rows whose bit, in a cube of this side, is not set yet. Returns the new count.
+
+    `store` has room for them all.
+    """
+    for row in range(rows.shape[1]):
+        bit = 0
+        for column in range(len(rows)):
+            bit = bit * side + rows[column, row]
+            store[column, count] = rows[column, row]
+        count += ~bits[bit >> 6] >> (bit & 63) & 1
+        bits[bit >> 6] |= 1 << (bit & 63)
     return count

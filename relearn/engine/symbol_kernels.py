@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from relearn.engine.jit import Ids, Longs, kernel, kernel_holding_gil
+from relearn.engine.jit import Ids, Longs, inlined, kernel, kernel_holding_gil
 
 ATOM, STRING, BIG_INTEGER, INTEGER, FLOAT, COMPOUND = range(6)
 NIL_ID, CONS_ID = 0, 1
@@ -34,16 +34,22 @@ class SymbolTable(NamedTuple):
     size: Longs  # (1,): how many symbols there are
 
 
-@kernel
+@inlined
 def _intern(words: Ids, starts: Longs, slots: Longs, count: Longs, length: int) -> int:
     """The id of the `length` words that follow the last symbol, which join the table if new."""
     new = int(count[0])
     at = starts[new]
+    # Names and numbers tend to come in sequence, as in a17, a18. Leaving the lowest three bits of
+    # their end out of the hash puts such neighbours in one cache line.
+    size = words[at] >> 3
+    is_name = words[at] & 7 == ATOM and size > 0
+    end, shift = (length - 1, 8 * ((size - 1) & 3)) if is_name else (min(1, length - 1), 0)
+    near = words[at + end] >> shift & 7
     mixed = 0
     for k in range(length):
-        mixed = (mixed ^ words[at + k]) * 0x1E3779B97F4A7C15
+        mixed = (mixed ^ words[at + k] ^ (near << shift if k == end else 0)) * 0x1E3779B97F4A7C15
         mixed ^= mixed >> 29
-    digest = (mixed * 0x1E3779B97F4A7C15 >> 32) & 0x7FFFFFFF
+    digest = (mixed * 0x1E3779B97F4A7C15 >> 32) & 0x7FFFFFFF ^ near
     slot = digest & (len(slots) - 1)
     while slots[slot]:
         if slots[slot] >> 32 == digest:
@@ -81,7 +87,7 @@ def rehash(old: Longs, slots: Longs) -> None:
 
 
 def _byte_class(members: str) -> NDArray[np.bool_]:
-    return np.isin(np.arange(256), list(members.encode()))
+    return np.array([chr(byte) in members for byte in range(256)])
 
 
 _LOWER = _byte_class("abcdefghijklmnopqrstuvwxyz")
@@ -172,18 +178,22 @@ def scan_facts(
             at += byte == _MINUS
             while _DIGIT[text[at]]:
                 value, at = value * 10 + text[at] - _ZERO, at + 1
-            value, whole = -value if byte == _MINUS else value, at
+            whole, scale = at, 1.0
             if text[at] == _DOT and _DIGIT[text[at + 1]]:
                 at += 1
                 while _DIGIT[text[at]]:
-                    at += 1
+                    value, scale, at = value * 10 + text[at] - _ZERO, scale * 10, at + 1
+            is_short = at - first < 16 and text[at] | 32 != _LOWER_E
             if text[at] | 32 == _LOWER_E:
                 at += 1 + (text[at + 1] == _MINUS or text[at + 1] == _PLUS)
                 if not _DIGIT[text[at]]:
                     return DECLINED, done, after_fact
                 while _DIGIT[text[at]]:
                     at += 1
-            if at > whole:
+            if at > whole and is_short:  # both are exact as floats, so the quotient rounds right
+                real = value / (-scale if byte == _MINUS else scale)
+                value = int(np.float64(real).view(np.int64))
+            elif at > whole:
                 end_pointer = frames.ctypes.data + np.uintp(8 * MAX_NESTING)
                 real = _parse_float(text.ctypes.data + np.uintp(first), end_pointer, np.uintp(0))
                 if abs(real) == np.inf:
@@ -191,6 +201,8 @@ def scan_facts(
                 value = int(np.float64(real).view(np.int64))
             elif at - first > 18:
                 return DECLINED, done, after_fact
+            elif byte == _MINUS:
+                value = -value
             words[key] = FLOAT if at > whole else INTEGER
             words[key + 1], words[key + 2], length = value & 0xFFFFFFFF, value >> 32, 3
         elif _LOWER[byte] or byte == _QUOTE or (strings and byte == _DOUBLE_QUOTE):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from relearn.engine import symbol_kernels as kernels
-from relearn.engine.jit import Floats, Ids, Longs, Mask
+from relearn.engine.jit import Floats, Ids, Mask
 from relearn.engine.symbol_kernels import ATOM, BIG_INTEGER, COMPOUND, FLOAT, INTEGER, STRING
 from relearn.logic.terms import CONS, NIL, String, Struct, Term, bottom_up
 
@@ -47,7 +47,7 @@ class Symbols:
         used = int(table.starts[count])
         slots = table.slots
         if 2 * (count + symbols) > len(slots):
-            slots = np.zeros(1 << (2 * (count + symbols)).bit_length(), np.int64)
+            slots = np.zeros(1 << (2 * (count + symbols) - 1).bit_length(), np.int64)
             kernels.rehash(table.slots, slots)
         elif self._shared:
             slots = slots.copy()
@@ -137,7 +137,7 @@ class Symbols:
         """Which terms have this functor, and their arguments as (arity, terms); 0 for the rest."""
         functors, arities = self.headers(ids)
         matched = (functors == self.intern(name)) & (arities == arity)
-        at: Longs = np.where(matched, self.table.starts[ids] + 2 + np.arange(arity)[:, None], 0)
+        at = np.where(matched, self.table.starts[ids] + 2 + np.arange(arity)[:, None], 0)
         return matched, self.table.words.take(at) * matched
 
     @property
@@ -147,7 +147,7 @@ class Symbols:
             words, at = self.table.words, self.table.starts[len(self._numbers) : len(self)]
             kinds = words[at] & 7
             numeric = np.flatnonzero((kinds == INTEGER) | (kinds == FLOAT))
-            bits = words[at[numeric, None] + [1, 2]].view(np.int64)[:, 0]
+            bits = words[at[numeric, None] + np.array([1, 2])].view(np.int64)[:, 0]
             exact = np.where(np.abs(bits.astype(float)) < _EXACT_IN_FLOAT, bits, np.nan)
             values = np.full(len(at), np.nan)
             values[numeric] = np.where(kinds[numeric] == FLOAT, bits.view(np.float64), exact)

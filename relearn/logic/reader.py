@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from importlib.util import cache_from_source
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relearn.errors import Place, ReadError
@@ -23,7 +25,9 @@ def grammar(name: str) -> "Lark":
     from lark import Lark
 
     text = (bundled("grammars") / f"{name}.lark").read_text(encoding="utf-8")
-    return Lark(text, parser="lalr", lexer="basic")
+    # The tables are a pickle, so they go beside the bytecode and never in a shared folder.
+    tables = Path(cache_from_source(__file__)).with_name(f"{name}.lark.cache")
+    return Lark(text, parser="lalr", lexer="basic", cache=str(tables))
 
 
 class Sentence(NamedTuple):

@@ -34,7 +34,7 @@ class Tables:
     def __init__(self, scorer: Scorer, statistics: Floats, random: np.random.Generator) -> None:
         self.scorer = scorer
         self.classes = statistics.argmax(axis=0)
-        self.draws: Floats = random.random(statistics.shape[1])
+        self.draws = random.uniform(size=(statistics.shape[1],))
         self.usual_rows = max(_USUAL_ROWS, _USUAL_ROWS_PER_EXAMPLE * statistics.shape[1])
         self.effort = 1  # multiplies the limits on work
         self._by_constant: dict[tuple[Index, int], tuple[Ids, Ids]] = {}
