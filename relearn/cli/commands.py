@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from relearn import api
-from relearn.cli import console, options
-from relearn.errors import ReadErrors, RelearnError, SettingError, count
+from relearn.cli import console, options, reports
+from relearn.errors import ReadErrors, RelearnError, SettingError
 from relearn.learners import CLASSES, DEFAULT, learner_class
 
 if TYPE_CHECKING:
@@ -91,34 +91,15 @@ def learn(
     options.check_output(output, task.files)
     with console.progress("Searching") as progress:
         learner.fit(task, progress)
-    model, run = learner.model_, learner.run_
-    console.warn(run.warnings)
-    if as_json:
-        _print_json(
-            {
-                "learner": name,
-                "stop": run.stop,
-                "rules": len(model.rules),
-                "literals": model.literals,
-                "train": run.train.as_dict(),
-                "seconds": {"load": loading, "learn": run.seconds},
-                "target": str(model.target),
-                "clauses": [{"clause": str(c), **covers._asdict()} for c, covers in model.rules],
-                "notes": run.notes,
-                "warnings": task.warnings + run.warnings,
-            }
-        )
-    else:
-        scores = run.train.scores
-        summary = (
-            f"{count(len(model.rules), 'rule')} of {count(model.literals, 'literal')} in "
-            f"{run.seconds:.2f} s; right on {scores.tp + scores.tn:,} of "
-            f"{count(scores.examples, 'training example')}."
-        )
-        comments = [f"% {line}" for line in (summary, *run.train.mistakes(), *run.notes)]
-        click.echo("\n".join([learner.export("prolog"), "", *comments]))
-    if output:
-        learner.save(output)
+    console.warn(learner.run_.warnings)
+    try:
+        if output:
+            learner.save(output)
+    finally:  # rules that could not be saved are at least shown
+        if as_json:
+            _print_json(reports.learned_as_dict(learner, task, loading))
+        else:
+            click.echo(reports.learned_as_text(learner))
 
 
 @main.command()
@@ -233,28 +214,8 @@ def describe(
 @options.as_json
 def learners(name: str | None, as_json: bool) -> None:
     """List each learner's settings, defaults and meaning."""
-    from relearn.learners.settings import settings_of
-
     classes = [learner_class(each) for each in ([name] if name else CLASSES)]
     if as_json:
-        _print_json(
-            {
-                learner.name: {
-                    "summary": learner.__doc__,
-                    "settings": {
-                        s.name: {"default": s.default, "meaning": s.meaning}
-                        for s in settings_of(learner).values()
-                    },
-                }
-                for learner in classes
-            }
-        )
-        return
-    formatter = click.HelpFormatter()
-    for learner in classes:
-        with formatter.section(learner.name):
-            formatter.write_text(learner.__doc__ or "")
-            formatter.write_paragraph()
-            rows = settings_of(learner).values()
-            formatter.write_dl([(f"{s.name}={s.spell(s.default)}", s.meaning) for s in rows])
-    click.echo(formatter.getvalue().strip("\n"))
+        _print_json(reports.learners_as_dict(classes))
+    else:
+        click.echo(reports.learners_as_text(classes))

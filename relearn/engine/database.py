@@ -13,7 +13,7 @@ from relearn.engine.primitives import Undecided, primitive
 from relearn.engine.program import Program
 from relearn.engine.rowset import RowSet
 from relearn.engine.solver import DEFAULT_STEPS, Solver
-from relearn.engine.views import Stored, Tabled, View, select
+from relearn.engine.views import Stored, Tabled, View, WithConstants, select
 from relearn.errors import RelearnError
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import (
@@ -23,6 +23,7 @@ from relearn.logic.terms import (
     arguments,
     compound,
     is_callable,
+    is_ground,
     operands,
     predicate_of,
     variables,
@@ -132,6 +133,16 @@ class Database:
             return Stored(
                 rows.__len__, lambda: select(rows.since(), goal, wanted, self.symbols), len(inputs)
             )
+        elif any(map(is_ground, arguments(goal))):
+            # Calls that differ only in their constants share one plan and one table.
+            args = [Var() if is_ground(arg) else arg for arg in arguments(goal)]
+            given = {
+                v: c
+                for v, c in zip(args, arguments(goal), strict=True)
+                if type(v) is Var and v is not c
+            }
+            general = self.view(compound(predicate.name, *args), [*inputs, *given])
+            return WithConstants(general, self.symbols.intern_all(given.values()))
         call = Clause(compound("call", *inputs, *outputs), (goal,))
         solved = Solved(self, call, len(inputs))
         answer = solved.answer

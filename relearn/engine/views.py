@@ -54,6 +54,18 @@ class Stored:
         return self.index.lookup(table, keys)
 
 
+class WithConstants(NamedTuple):
+    """A view whose last inputs are always the same."""
+
+    view: View
+    constants: Ids
+
+    def lookup(self, table: Ids, keys: Ids) -> Matches:
+        inputs = np.empty((len(keys) + len(self.constants), table.shape[1]), np.int32)
+        inputs[: len(keys)], inputs[len(keys) :] = table[keys], self.constants[:, None]
+        return self.view.lookup(inputs, np.arange(len(inputs), dtype=np.int32))
+
+
 class Answers(NamedTuple):
     """The answers for a batch of keys: `rows[0]` is the key's position, and the rest are values."""
 

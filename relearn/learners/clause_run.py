@@ -21,13 +21,14 @@ from relearn.learners.base import Progress
 from relearn.learners.results import Evaluation, Predictions, Run, listed
 from relearn.logic.clauses import Clause
 from relearn.models.clauses import ClauseModel, Counts, Rule
-from relearn.search.clause_space import ClauseSpace, Query
+from relearn.search.clause_space import ClauseSpace
 from relearn.search.covering import Covering
 from relearn.search.criteria import Criterion
 from relearn.search.drafts import Draft
 from relearn.search.layout import Layout
 from relearn.search.offers import Offers
 from relearn.search.presentation import in_reading_order
+from relearn.search.probes import Query
 from relearn.search.scoring import Scorer
 from relearn.search.theories import Judge
 from relearn.search.vocabulary import Vocabulary
@@ -155,7 +156,7 @@ class ClauseRun:
                 clause = in_reading_order(draft.clause, draft.inputs, space.layout.vocabulary)
                 self.learned[clause] = round(assumed @ covers) * (not covering.criterion.open_world)
             self.assumed_uncovered += min(round(assumed @ ~theory.covered), 10**15)
-            self.dropped += space.ill_typed
+            self.dropped += space.runner.failures
 
     def result(self) -> tuple[ClauseModel, Run]:
         """Every figure comes from running the finished program by itself."""

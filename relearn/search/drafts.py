@@ -50,7 +50,7 @@ class Draft:
             bits += self.unlinked_bits * max(0, len(independent_parts(self.clause.body, ())) - 1)
         return bits
 
-    @property
+    @cached_property
     def tentative(self) -> bool:
         return any(condition.recursive for condition in self.conditions)
 

@@ -21,10 +21,6 @@ class Node(Protocol):
     def debts(self) -> int:
         """How many things it still has to mention before it may be a rule."""
 
-    @property
-    def tentative(self) -> bool:
-        """Whether `examples` rests on an assumption that only running the rules can check."""
-
 
 class Rule(Protocol):
     @property
@@ -42,7 +38,7 @@ class Candidates(NamedTuple):
     sums: Floats  # (statistics, candidates), over the examples that satisfy the refined node
     bits: Floats  # of the refined node
     debts: Floats
-    tentative: Mask
+    tentative: Mask  # whether the sums rest on an assumption that only running the rules can check
     estimated: Mask
     opens: Mask  # whether it makes further conditions possible, as a new variable does
     handles: Any  # the space's own means of making each
