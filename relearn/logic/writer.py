@@ -101,7 +101,8 @@ def _quoted(text: str, quote: str) -> str:
 
 def _would_merge(left: str, right: str) -> bool:
     words = all(c.isalnum() or c in "_'" for c in (left, right))
-    return words or (left in _SYMBOLS and right in _SYMBOLS)
+    as_dict = right == "{" and (left in _SYMBOLS or left.isalnum())  # SWI-Prolog's tag{...}
+    return words or as_dict or (left in _SYMBOLS and right in _SYMBOLS)
 
 
 def _pieces(term: Term, limit: int, names: Mapping[Var, str], table: Operators) -> list[_Piece]:

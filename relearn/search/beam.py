@@ -11,8 +11,8 @@ from relearn.search.theories import Judge, Theory
 
 _MAX_TRIES = 60  # candidates, for one purpose at one level, since a space may refuse some
 _MAX_RUNS = 4  # candidates to run in full at one level, since their scores may be wrong
-# A search that has done this much work for each place in its beam goes on with the best node alone.
-_SEARCH_WORK, _THOROUGH_WORK = 5_000_000, 6
+# A search's allowance of work, for each place in its beam. Past it, only the best node goes on.
+_SEARCH_WORK, _THOROUGH_WORK, _MOST_ALLOWANCES = 5_000_000, 6, 4
 _OVERHEAD = 16.0  # bits added in ranking rules, as the positives that one leaves will cost more
 _SIMPLEST = 2
 _GOOD_SHARE = 0.3  # of the greatest gain that a node could have
@@ -59,30 +59,28 @@ class RuleSearch(Generic[NodeType, RuleType]):
         if bare := self.space.bare_rule():
             self._finish(bare, *self.statistics.sum(axis=1).tolist())
         beam = [self._open(self.root, False)]
-        allowance = self.space.work + width * _SEARCH_WORK * (
-            _THOROUGH_WORK if self.thorough else 1
-        )
+        allowance = width * _SEARCH_WORK * (_THOROUGH_WORK if self.thorough else 1)
+        started, fruitless = self.space.work, 0
         while beam:
-            candidates = self.space.score(
-                [b.node for b in beam], self.statistics, self._promise(beam)
-            )
+            bound, nodes = self.bound, [entry.node for entry in beam]
+            candidates = self.space.score(nodes, self.statistics, self._promise(beam))
             self._finish_cheapest(candidates)
-            if beam[0].node is self.root and not self.theory:
+            if nodes[0] is self.root and not self.theory:
                 self._note_simplest(candidates)
-            beam = self._next_beam(beam, candidates, width if self.space.work < allowance else 1)
+            # The more that a search has cost, the sooner it settles for the rule that it has.
+            spent = (self.space.work - started) / allowance
+            fruitless = fruitless + 1 if self.finished and self.bound == bound else 0
+            if spent > _MOST_ALLOWANCES or spent * fruitless**2 > 1:
+                break
+            beam = self._next_beam(beam, candidates, width if spent < 1 else 1)
 
     def accepts(self, positives: Count, negatives: Count) -> Mask:
         return self.criterion.accepts(positives, negatives) & ((negatives == 0) | (not self.pure))
 
     def _open(self, node: NodeType, idle: bool) -> _Open[NodeType]:
         positives, negatives = self.statistics.take(node.examples, axis=1).sum(axis=1).tolist()
-        return _Open(
-            node,
-            positives,
-            negatives,
-            positives / max(positives + negatives + node.debts, 1e-300),
-            idle,
-        )
+        precision = positives / max(positives + negatives + node.debts, 1e-300)
+        return _Open(node, positives, negatives, precision, idle)
 
     def _is_worth_refining(self, candidates: Candidates) -> Mask:
         """Whether one more condition could make a rule cheaper than the best so far."""
@@ -108,13 +106,9 @@ class RuleSearch(Generic[NodeType, RuleType]):
         def promising(candidates: Candidates) -> Longs:
             parents, (positives, negatives) = candidates.parents, candidates.sums
             if not self.thorough:
-                gains = information_gain(
-                    positives, negatives + candidates.debts, precision[parents]
-                )
-                enough = np.maximum(
-                    _GOOD_SHARE * most[parents],
-                    self.criterion.weight * (candidates.bits - bits[parents]),
-                )
+                wrong, added = negatives + candidates.debts, candidates.bits - bits[parents]
+                gains = information_gain(positives, wrong, precision[parents])
+                enough = np.maximum(_GOOD_SHARE * most[parents], self.criterion.weight * added)
                 satisfied[parents[(gains > enough) & ~candidates.tentative]] = True
             open_ended = candidates.opens & ~satisfied[parents]
             chosen = np.flatnonzero(open_ended & self._is_worth_refining(candidates))
@@ -137,17 +131,15 @@ class RuleSearch(Generic[NodeType, RuleType]):
         positives, negatives = candidates.sums[:, chosen]
         bits = candidates.bits[chosen]
         prices = self.criterion.price(bits + _OVERHEAD, positives, negatives)
-        cheap = (prices < self.bound) & (
-            self.criterion.price(bits, positives, negatives) < self.limit
-        )
+        cheap = self.criterion.price(bits, positives, negatives) < self.limit
+        cheap &= prices < self.bound
         # A recursive rule may cover far more than it seems to, so the bound cannot rule it out.
         tentative = candidates.tentative[chosen]
         for group in (~tentative & cheap, tentative):
             runs = 0
             for position in _ranked(np.flatnonzero(group), prices[group])[:_MAX_TRIES].tolist():
-                if runs == _MAX_RUNS or (
-                    prices[position] >= self.bound and not tentative[position]
-                ):
+                beaten = prices[position] >= self.bound and not tentative[position]
+                if beaten or runs == _MAX_RUNS:
                     break
                 number = chosen[position]
                 rule = self.space.rule(candidates, number)
