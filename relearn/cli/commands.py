@@ -28,6 +28,10 @@ class _Commands(click.Group):
             for error in failure.errors if isinstance(failure, ReadErrors) else [failure]:
                 console.say(f"Error: {error}")
             ctx.exit(2 if isinstance(failure, SettingError) else 1)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            raise click.ClickException(str(error)) from None
         except MemoryError:
             raise click.ClickException("the run needs more memory than there is") from None
 

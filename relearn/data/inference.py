@@ -53,6 +53,7 @@ class Inference:
             **(determined or {}),
             **self.declared.body_predicates,
         }
+        self._warn_of_wrong_arities()
         self.complete = bool(named)
         self.recursive = self.declared.recursion or self.target in named or not named
         self.predicates = self._usable(named or dict.fromkeys(task.program.definitions))
@@ -68,6 +69,7 @@ class Inference:
         if wanted.constants:
             body += [*self._constant_modes(body)]
         if wanted.thresholds:
+            self._warn_of_row_numbers()
             body += self._numeric_modes()
         if wanted.negation:
             body += [*self._negated_modes(body)]
@@ -101,6 +103,23 @@ class Inference:
             elif not self.task.ignored & self.database.dependencies.reach(predicate):
                 usable.append(predicate)
         return usable
+
+    def _warn_of_row_numbers(self) -> None:
+        for position in self.typing.row_numbers:
+            if self.typing.of[position].positions == [position]:
+                what = f"Argument {position.number + 1} of {self.target}"
+                self.warnings.append(f"{what} looks like a row number, and is left out.")
+
+    def _warn_of_wrong_arities(self) -> None:
+        declared = self.declared
+        used = {self.target, *declared.body_predicates}
+        arities = {predicate.name: predicate for predicate in used}
+        for kind, given in (("type", declared.types), ("direction", declared.directions)):
+            for predicate in given:
+                if predicate not in used and (meant := arities.get(predicate.name)):
+                    self.warnings.append(
+                        f"A {kind} for {predicate} does not fit {meant}, and is unused."
+                    )
 
     def _is_refused(self, mode: Mode, extras: Extras) -> bool:
         threshold = mode.roles == INPUT + CONSTANT and mode.predicate.name in ("<", ">", "=<", ">=")
@@ -149,7 +168,9 @@ class Inference:
             elif self.relations[predicate].size:
                 modes += self._relation_modes(predicate, roles)
         if computed:
-            modes += Trials(self.database, self.typing).modes(computed)
+            trials = Trials(self.database, self.typing)
+            modes += trials.modes(computed)
+            self.warnings += [f"{p} is not used: {e.message}." for p, e in trials.broken.items()]
         if not self.complete and (element := self.typing.of.get(Position(ELEMENT, 0))):
             lists = next(kind.name for kind in self.typing.types.values() if kind.kind == "list")
             if not any(lists in mode.types and OUTPUT in mode.roles for mode in modes):

@@ -61,6 +61,9 @@ class Task:
         if choices:
             names = ", ".join(map(str, choices))
             raise RelearnError(f"there are several targets: {names}", hint="Choose one with -t.")
+        if ("pos", 1) in self.program.definitions:
+            hint = "An example has arguments, as in pos(eastbound(train1))."
+            raise RelearnError("the pos/1 facts are not examples of any predicate", hint=hint)
         raise RelearnError(
             "there are no examples",
             hint="Give them as pos(...) and neg(...) facts, or name a predicate with -t.",

@@ -29,6 +29,7 @@ class Trials:
         recursive = [p for p in tabled if p in database.dependencies.reach(p)]
         self.solver = Solver(database.program, _STEPS, database.watch, recursive)
         self.tried: set[object] = set()
+        self.broken: dict[Predicate, ProofError] = {}  # those that call what cannot be called
 
     def modes(
         self, predicates: Sequence[tuple[Predicate, str | None, tuple[str, ...] | None]]
@@ -45,6 +46,7 @@ class Trials:
         for predicate, roles, types in predicates:
             if types and not found[predicate]:
                 found[predicate] = [Mode.of(predicate.name, roles or INPUT * len(types), types)]
+        self.broken = {p: error for p, error in self.broken.items() if not found[p]}
         return [mode for modes in found.values() for mode in modes]
 
     def _try_pattern(
@@ -97,7 +99,11 @@ class Trials:
                             found.append(resolve(args[n]))
                             if not is_ground(found[-1]):
                                 return None
-            except (ProofError, OutOfSteps, TermTooLarge):
+            except ProofError as error:
+                if error.is_about_a_predicate:
+                    self.broken[predicate] = error
+                return None
+            except (OutOfSteps, TermTooLarge):
                 return None
         return outputs if succeeded else None
 

@@ -20,6 +20,7 @@ ELEMENT = Predicate("[element]", 1)  # stands for the elements of the examples' 
 _MARKERS = "none nil null na unknown missing other ? - yes no true false y n t f"
 _SAMPLE = 256
 _FEW_ROWS = 20
+_ROW_NUMBER_GAP = 5  # on average, when the examples are a sample of the rows
 _MAX_CATEGORIES = 1000
 _MAX_INTEGER_CATEGORIES = 32
 
@@ -92,6 +93,7 @@ class Typing:
         lists = [self.values[p].ids for p in self.head if self.values[p].kind == "list"]
         if lists and len(elements := list_elements(symbols, np.concatenate(lists))[1]):
             self.values[Position(ELEMENT, 0)] = Values.of(elements, symbols)
+        self.row_numbers = self._row_numbers(relations[target])
         self.positions = list(self.values)
         self.numbering = {position: n for n, position in enumerate(self.positions)}
         self.containment = self._containment()
@@ -109,6 +111,25 @@ class Typing:
     @property
     def head(self) -> list[Position]:
         return [Position(self.target, n) for n in range(self.target.arity)]
+
+    def _row_numbers(self, columns: Ids) -> list[Position]:
+        """Arguments of the target that only number its examples, in order or in first place."""
+        unique = [
+            position
+            for position in self.head
+            if self.values[position].kind == "integer"
+            and len(self.values[position].ids) >= max(_FEW_ROWS // 2, 0.95 * columns.shape[1])
+        ]
+        if self.target.arity == 1 or len(unique) == self.target.arity == 2:
+            return []  # the numbers are all that there is to learn about
+        found = []
+        for position in unique:
+            steps = np.diff(self.symbols.numbers[columns[position.number]])
+            close = self.values[position].span < _ROW_NUMBER_GAP * len(steps)
+            rising = (steps > 0).mean() > 0.9  # perhaps once for each label
+            if (close or rising) if position.number == 0 else (close and rising):
+                found.append(position)
+        return found
 
     def add(self, name: str, positions: list[Position]) -> Type:
         parts = [self.values[position] for position in positions]
@@ -186,6 +207,8 @@ class Typing:
         group_of = {position: [position] for position in self.positions}
 
         def merge(first: Position, second: Position) -> None:
+            if {first, second} <= set(self.head) and {first, second} & set(self.row_numbers):
+                return
             kept, absorbed = sorted((group_of[first], group_of[second]), key=len, reverse=True)
             if kept is absorbed or len({declared[p] for p in kept + absorbed if p in declared}) > 1:
                 return
@@ -241,12 +264,12 @@ class Typing:
             or (len(self.values[p].ids) == self.values[p].rows and facts != [p])
             for p in wide
         )
-        row_number = self.target.arity > 2 and in_head == self.head[:1] and values[0].serial
+        row_number = not set(in_head).isdisjoint(self.row_numbers)
         identifier = row_number or (key and (found.kind == "integer" or subject))
         numeric = found.kind in ("integer", "real") and len(found.ids) > 2
         most = _MAX_INTEGER_CATEGORIES if numeric else _MAX_CATEGORIES
         found.categorical = (
-            not subject
+            not (subject or row_number)
             and found.kind not in ("real", "list")
             and len(found.ids) <= most
             and any(part.repeat for part in values)

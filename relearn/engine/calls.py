@@ -117,8 +117,8 @@ class Unfolded:
                             found.extend(rows)
                         else:
                             proved[rows[0]] = True
-                    if len(found) > self.database.max_rows:
-                        raise TooMuchWork
+                        if len(found) > self.database.max_rows:
+                            raise TooMuchWork
         except TooMuchWork:
             doubtful |= ~proved
         rows = found.since() if fallback.outputs else table[:1].compress(proved, axis=1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.engine.calls import Solved, Unfolded
-from relearn.engine.database import Database
+from relearn.engine.database import Database, Limits
 from relearn.engine.jit import Ids, Mask
 from relearn.errors import RelearnError
 from relearn.logic.clauses import Clause
@@ -41,30 +41,27 @@ def cover(database: Database, clause: Clause, examples: Ids, gives_up: bool = Fa
     return Coverage(covered, solved.errors)
 
 
-def is_recursive(database: Database, clause: Clause) -> bool:
-    dependencies = database.dependencies
-    return clause.predicate in dependencies.reached_by(*clause.body)
-
-
 def prove(
     database: Database,
     clauses: Sequence[Clause],
     examples: Ids,
-    gives_up: bool = False,
-    max_rows: int | None = None,
+    trial: Limits | None = None,
 ) -> Proofs:
     """Run the clauses as the whole definition of their predicate.
 
     As in Prolog, an error in one clause ends the search before later clauses get their turn.
+    A `trial` has limits of its own, and ends at the first clause that goes wrong.
     """
     by_clause = np.zeros((len(clauses), examples.shape[1]), np.bool_)
     covered = np.zeros(examples.shape[1], np.bool_)
     errors: dict[int, RelearnError] = {}
     if clauses:
-        database = database.redefined(clauses[0].predicate, clauses, max_rows)
+        database = database.redefined(clauses[0].predicate, clauses, trial)
     for number, clause in enumerate(clauses):
-        by_clause[number], failures = cover(database, clause, examples, gives_up)
+        by_clause[number], failures = cover(database, clause, examples, trial is not None)
         errors = {n: error for n, error in failures.items() if not covered[n]} | errors
         covered |= by_clause[number]
         covered[list(errors)] = False
+        if trial and errors:
+            break
     return Proofs(covered, errors, by_clause & covered)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from relearn.control import Watch
 from relearn.engine.calls import Negated, Solved, Unfolded
@@ -36,6 +37,11 @@ _MAX_UNFOLDED_CLAUSES = 16
 _MAX_UNFOLDED_CALLEES = 40
 
 
+class Limits(NamedTuple):
+    steps: int
+    rows: int
+
+
 class Database:
     """Chooses how each goal is answered, and keeps the relations, indexes and tables that result.
 
@@ -64,12 +70,12 @@ class Database:
         self._solvers: dict[frozenset[Predicate], Solver] = {}
 
     def redefined(
-        self, predicate: Predicate, parts: Iterable[Ids | Clause], max_rows: int | None = None
+        self, predicate: Predicate, parts: Iterable[Ids | Clause], limits: Limits | None = None
     ) -> "Database":
         """A database with another definition of one predicate, reusing all that is unaffected."""
         program = self.program.redefined(predicate, parts)
-        rows = max_rows or self.max_rows
-        return Database(program, self.max_steps, self.watch, rows, (self, predicate))
+        steps, rows = limits or (self.max_steps, self.max_rows)
+        return Database(program, min(steps, self.max_steps), self.watch, rows, (self, predicate))
 
     def solver_for(self, *goals: Term) -> Solver:
         tabled = frozenset(self.dependencies.worth_tabling(*goals))

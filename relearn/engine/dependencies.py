@@ -23,8 +23,17 @@ from relearn.logic.terms import (
 
 MAX_COMPILED_GOALS = 200
 _MAX_ALTERNATIVES = 64
-_TAKES_CLOSURE = {"call", "maplist", "foldl", "include", "exclude", "partition", "phrase"}
-_TAKES_GOAL = {"bagof", "setof", "aggregate_all", "findall", "^"}
+_TAKES_CLOSURE = {
+    "call",
+    "maplist",
+    "foldl",
+    "include",
+    "exclude",
+    "partition",
+    "phrase",
+    "predsort",
+}
+_TAKES_GOAL = {"bagof", "setof", "aggregate_all", "findall", "^", ">>"}
 # These give the same answers however much is bound, or else raise an error.
 _STEADFAST = {
     *COMPARISONS,

@@ -12,6 +12,12 @@ class ProofError(RelearnError):
         self.ball = rename(ball)
         super().__init__(_describe(self.ball), hint=hint)
 
+    @property
+    def is_about_a_predicate(self) -> bool:
+        """Whether something undefined or forbidden was called, whatever the arguments."""
+        formal = (match(self.ball, "error", 2) or (self.ball,))[0]
+        return bool(match(formal, "existence_error", 2) or match(formal, "permission_error", 3))
+
 
 class OutOfSteps(RelearnError):
     """A proof used its whole step budget. No `catch/3` can intercept this."""
@@ -41,7 +47,8 @@ def _describe(ball: Term) -> str:
     if unknown := match(formal, "existence_error", 2):
         return f"{write(unknown[1])} is not defined"
     if refused := match(formal, "permission_error", 3):
-        return f"{write(refused[2])} cannot be used"
+        unbound = " before its arguments are bound" * (refused[0] == "delay")
+        return f"{write(refused[2])} cannot be used{unbound}"
     if mistyped := match(formal, "type_error", 2):
         expected = "number" if mistyped[0] == "evaluable" else write(mistyped[0])
         return f"type error: expected {expected}, found {write(mistyped[1])[:80]}"

@@ -101,6 +101,7 @@ class Plan:
             elif not rows.shape[1]:
                 continue
             elif len(pending) > len(self.steps):
+                allowance.spend(rows.shape[1])
                 yield rows if self.result == list(range(len(rows))) else rows[self.result]
             else:
                 allowance.spend(rows.shape[1])

@@ -7,13 +7,20 @@ repeat.
 repeat :- repeat.
 _ ^ Goal :- call(Goal).
 X \=@= Y :- \+ X =@= Y.
+'>>'(Parameters, Goal, A) :- '$lambda'(Parameters, Goal, [A]).
+'>>'(Parameters, Goal, A, B) :- '$lambda'(Parameters, Goal, [A, B]).
+'>>'(Parameters, Goal, A, B, C) :- '$lambda'(Parameters, Goal, [A, B, C]).
+'$lambda'(Parameters, Goal, Arguments) :-
+    copy_term(Parameters-Goal, Own-Copy),
+    ( Parameters = Shared/_ -> Own = Shared/Arguments ; Own = Arguments ),
+    call(Copy).
 phrase(Body, List) :- phrase(Body, List, []).
 phrase(Body, List, Rest) :-
     ( var(Body) -> throw(error(instantiation_error, _)) ; true ),
     '$grammar_body'(Body, Before, After, Goal), Before = List, After = Rest, call(Goal).
 
 % Without delayed goals, dif/2 can answer only when the answer can no longer change.
-dif(X, Y) :- ( X \= Y -> true ; X \== Y, throw(error(instantiation_error, _)) ).
+dif(X, Y) :- ( X \= Y -> true ; X \== Y, throw(error(permission_error(delay, goal, dif/2), _)) ).
 
 % A knowledge base has no output, so prints left in for debugging do nothing.
 nl.
@@ -121,6 +128,14 @@ min_member(Min, List) :- sort(0, @=<, List, [Min|_]).
 
 sort(List, Sorted) :- sort(0, @<, List, Sorted).
 keysort(Pairs, Sorted) :- sort(1, @=<, Pairs, Sorted).
+predsort(Order, List, Sorted) :- foldl('$insert'(Order), List, [], Sorted).
+'$insert'(_, X, [], [X]).
+'$insert'(Order, X, [Y|Ys], Sorted) :-
+    call(Order, Delta, X, Y), !,
+    (   Delta = (<) -> Sorted = [X, Y|Ys]
+    ;   Delta = (=) -> Sorted = [Y|Ys]
+    ;   Sorted = [Y|Rest], '$insert'(Order, X, Ys, Rest)
+    ).
 pairs_keys_values([], [], []).
 pairs_keys_values([K-V|Pairs], [K|Ks], [V|Vs]) :- pairs_keys_values(Pairs, Ks, Vs).
 pairs_keys(Pairs, Keys) :- pairs_keys_values(Pairs, Keys, _).
@@ -142,6 +157,10 @@ subset([], _).
 subset([X|Xs], Ys) :- memberchk(X, Ys), subset(Xs, Ys).
 list_to_set([], []).
 list_to_set([X|Xs], [X|Set]) :- exclude(==(X), Xs, Rest), list_to_set(Rest, Set).
+list_to_ord_set(List, Set) :- sort(List, Set).
+ord_union(Xs, Ys, Set) :- append(Xs, Ys, List), sort(List, Set).
+ord_subtract(Xs, Ys, Set) :- subtract(Xs, Ys, Set).
+ord_memberchk(X, Set) :- member(Y, Set), X == Y, !.
 is_set(List) :- is_list(List), sort(List, Sorted), same_length(List, Sorted).
 
 % Applying a goal

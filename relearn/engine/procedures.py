@@ -11,9 +11,9 @@ from relearn.engine import text  # noqa: F401 (registers its built-ins)
 from relearn.engine.builtins import BUILTINS, Outcome, Solution
 from relearn.engine.faults import fault, indicator
 from relearn.engine.index import Index
-from relearn.engine.instructions import META, Code, Compiler, Pattern, Slot
+from relearn.engine.instructions import CALL, META, Code, Compiler, Instruction, Pattern, Slot
 from relearn.engine.jit import Ids
-from relearn.engine.program import Program
+from relearn.engine.program import Definition, Program
 from relearn.engine.symbols import Symbols
 from relearn.errors import did_you_mean
 from relearn.logic.clauses import Clause, to_clause
@@ -26,6 +26,7 @@ _EFFECTS = re.compile(
     "|open|close|see|tell|read|read_term|shell|system|process_create|delete_file|tcp_.*"
 )
 _BATCH = 4096
+_MANY_FACTS = 8
 
 
 class Procedure:
@@ -136,10 +137,23 @@ class Procedures:
             symbols = self.program.symbols
             self.own[predicate] = Procedure(
                 None if definition.rules else FactTable(definition.facts, symbols),
-                lambda: [self.compiler().clause(clause) for clause in definition.clauses(symbols)],
+                partial(self._compile, definition),
                 predicate in self.tabled,
             )
         return self.own[predicate]
+
+    def _compile(self, definition: Definition) -> list[Code]:
+        """A long run of facts among rules becomes one clause that looks them up."""
+        symbols, compiled = self.program.symbols, []
+        for part in definition.parts:
+            if isinstance(part, Clause) or part.shape[1] < _MANY_FACTS:
+                clauses = Definition(definition.predicate, [part]).clauses(symbols)
+                compiled += [self.compiler().clause(clause) for clause in clauses]
+            else:
+                args = tuple(Slot(n + 1) for n in range(len(part)))
+                call = Instruction(CALL, args=args, target=Procedure(FactTable(part, symbols)))
+                compiled.append(Code(args, call, len(args) + 1))
+        return compiled
 
     def link_provided(self, predicate: Predicate) -> Procedure:
         if predicate not in self.provided:

@@ -19,6 +19,7 @@ from relearn.engine.unify import Trail, undo, unify
 from relearn.logic.clauses import unqualified
 from relearn.logic.terms import (
     Predicate,
+    Struct,
     Term,
     TermTooLarge,
     Var,
@@ -36,6 +37,7 @@ from relearn.logic.terms import (
 DEFAULT_STEPS = 200_000
 _STEPS_BETWEEN_CHECKS = 512
 _WORK_PER_STEP = 500
+_DEPTH_PER_STEP = 4
 
 # Where a proof goes on: an instruction, its environment, and the Frame for when that clause ends.
 Frame: TypeAlias = tuple[Instruction | None, Environment, Any]
@@ -214,7 +216,8 @@ class _Proof:
             return self._call_term([build(template, environment) for template in args], then)
         elif op == ops.ADD_ANSWER:
             table, call = environment
-            self.evaluation.add(table, call)
+            if not self.evaluation.add(table, call):
+                self.steps += len(table.answers) // _DEPTH_PER_STEP
             if table.complete:
                 del choices[table.height :]
             return None
@@ -267,6 +270,11 @@ class _Proof:
         table = self.solver.tables.get(key)
         if table is None:
             table = self.solver.tables[key] = Table(ground=not variables(*args))
+        if table.ground:
+            args = arguments(key[1])  # known to be ground, so that no later call walks them again
+        elif any(type(arg) is Struct and not arg.ground for arg in args):
+            # Such a term is copied at each call, and in a loop it grows with the depth.
+            self.steps += len(self.evaluation.running) // _DEPTH_PER_STEP
         if self.evaluation.must_run(table):
             return self._fill_table(table, procedure, args, then)
         return self._try_solutions(table.solutions(), args, then)

@@ -67,11 +67,11 @@ class Symbols:
         if type(term) is not Struct:
             words = np.frombuffer(_encode(term), np.int32)
             return self._ids.setdefault(_cache_key(term), int(self._intern_keys(words[:, None])[0]))
-        inner: dict[int, int] = {}
-        for part in bottom_up(term, lambda part: _cache_key(part) in self._ids):
-            ids = [inner[id(arg)] if id(arg) in inner else self.intern(arg) for arg in part.args]
-            inner[id(part)] = int(self.compounds(part.name, np.array(ids, np.int32)[:, None])[0])
-        return inner[id(term)]
+        for part in bottom_up(term, self._ids.__contains__):
+            ids = np.array([self.intern(argument) for argument in part.args], np.int32)
+            self._ids[part] = symbol = int(self.compounds(part.name, ids[:, None])[0])
+            self._terms.setdefault(symbol, part)
+        return self._ids[term]
 
     def intern_all(self, terms: Iterable[Term]) -> Ids:
         return np.array([self.intern(term) for term in terms], np.int32)
@@ -164,9 +164,7 @@ def _with_room(array: np.ndarray, used: int, more: int, copy: bool) -> np.ndarra
 
 
 def _cache_key(term: Term) -> object:
-    """Python takes 1, 1.0 and 0.0, -0.0 for equal. Compounds are known by identity."""
-    if type(term) is Struct:
-        return (id(term),)
+    """Python takes 1 and 1.0 for equal, and 0.0 and -0.0."""
     return ("float", term.hex()) if type(term) is float else term
 
 

@@ -56,7 +56,8 @@ class Evaluation:
         table.answers_before, table.waiting_before = self.answers, len(self.waiting)
         self.running.append(table)
 
-    def add(self, table: Table, args: tuple[Term, ...]) -> None:
+    def add(self, table: Table, args: tuple[Term, ...]) -> bool:
+        """Returns whether the answer is ground."""
         answer = rename(Struct("", args))
         key = answer if is_ground(answer) else variant_key(answer)
         if key not in table.keys:
@@ -64,6 +65,7 @@ class Evaluation:
             table.answers.append(answer)
             self.answers += 1
         table.complete = table.ground
+        return key is answer
 
     def finish(self, table: Table) -> bool:
         """End a pass over the clauses of `table`. False means that it needs another."""

@@ -12,6 +12,7 @@ from relearn.logic.terms import (
     Var,
     deref,
     refuse_cycles,
+    same_atomic,
     walk_steps,
 )
 
@@ -46,16 +47,11 @@ def unify(left: Term, right: Term, trail: Trail) -> bool:
                 refuse_cycles(left, right, *(term for pair in pairs for term in pair))
             if size > MAX_TERM_SIZE:
                 raise TermTooLarge
-        elif type(left) is not type(right) or not _same(left, right):
+        elif type(left) is not type(right) or not same_atomic(left, right):
             return False
         if not pairs:
             return True
         left, right = pairs.pop()
-
-
-def _same(left: Term, right: Term) -> bool:
-    """As terms, 0.0 and -0.0 differ and NaN is itself."""
-    return repr(left) == repr(right) if type(left) is float else left == right
 
 
 def undo(trail: Trail, length: int = 0) -> None:

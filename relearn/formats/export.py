@@ -14,7 +14,7 @@ from relearn.models.clauses import ClauseModel
 
 # SWI-Prolog protects these, as it does the built-ins that relearn has too.
 _PROTECTED = "close/1 close/2 open/3 open/4 read/1 read/2 write/1 write/2 halt/1 nl/1 op/3 sort/2"
-_MODE_OPERATORS = Operators((200, "fy", ALEPH[0][2]))
+_MODE_OPERATORS = Operators(*ALEPH)
 
 
 def model_as_prolog(model: ClauseModel) -> str:

@@ -21,6 +21,7 @@ from relearn.logic.terms import (
     NIL,
     Predicate,
     String,
+    Struct,
     Term,
     TermTooLarge,
     arguments,
@@ -208,6 +209,10 @@ class Consulter:
         except ReadError as error:
             self.errors.append(error)
             return
+        if clause.predicate in _LABELS and type(arguments(clause.head)[0]) is Struct:
+            self.errors.append(
+                ReadError("an example is a fact, not a rule", place, "List each one.")
+            )
         aleph_task = self.declarations.heads or not clause.predicate.arity
         if aleph_task and clause.predicate in aleph.HOOKS and clause.body:
             self.warnings.append(f"{place}: Aleph's {clause.predicate} has no effect here.")
@@ -251,6 +256,12 @@ class Consulter:
 
     def _declare_predicate(self, item: Term, tabled: bool, place: Place) -> None:
         for indicator in _items((match(item, "as", 2) or (item,))[0]):
+            if (
+                tabled
+                and is_callable(indicator)
+                and predicate_of(indicator).name not in ("/", "//")
+            ):
+                raise ReadError("tabling with modes is not supported", place, "Table name/arity.")
             predicate = aleph.read_indicator(indicator, place)
             self.program.declare(predicate)
             if tabled:

@@ -33,7 +33,13 @@ def load(
         consulter.read(Source("<text>", text), Path("<text>"))
         named.add(Path("<text>").resolve())
     if consulter.errors:
-        raise ReadErrors(consulter.errors)
+        order = list(consulter.files.values())
+        places = {
+            id(e): (order.index(e.at.file), e.at.line)
+            for e in consulter.errors
+            if e.at and e.at.file in order
+        }
+        raise ReadErrors(sorted(consulter.errors, key=lambda error: places.get(id(error), (0, 0))))
     groups = {path: found for path, found in consulter.examples.items() if any(found)}
     chosen = [path for path in groups if path in named] or list(groups)
     task = Task(

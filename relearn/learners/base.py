@@ -87,9 +87,12 @@ class Learner:
 
     def test(self, task: "Task") -> "Evaluation":
         """Score the task's examples, and no others."""
+        from relearn.learners.classes import rival_classes
         from relearn.learners.results import Evaluation, predict
 
-        return Evaluation(predict(self.model, task, task.examples(self.model.target)))
+        found = predict(self.model, task, task.examples(self.model.target))
+        found.warnings += rival_classes(self.model, task, found)
+        return Evaluation(found)
 
     def score(self, task: "Task") -> float:
         return self.test(task).scores.accuracy or 0.0

@@ -1,16 +1,16 @@
 """Predictions for questions that leave the class open, as in `kind(tweety, _)`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from relearn.data.task import Examples, Task
 from relearn.engine.jit import Floats
-from relearn.errors import RelearnError, printable
-from relearn.learners.results import predict
+from relearn.errors import RelearnError, count, printable
+from relearn.learners.results import Predictions, predict
 from relearn.logic.clauses import Clause
-from relearn.logic.terms import Term, Var, arguments, is_ground, variables
+from relearn.logic.terms import Term, Var, arguments, compound, is_ground, variables
 from relearn.logic.writer import write
 from relearn.models.clauses import ClauseModel
 
@@ -85,3 +85,22 @@ def classify(model: ClauseModel, task: Task, questions: list[Clause]) -> ClassPr
             predicted[row], probabilities[row, winner] = names[winner], share
     terms = [question.head for question in questions]
     return ClassPredictions(terms, names, predicted, probabilities, found.warnings)
+
+
+def rival_classes(model: ClauseModel, task: Task, found: Predictions) -> list[str]:
+    """With only positives to test on, a rule for another class could apply unnoticed."""
+    heads, examples = [arguments(clause.head) for clause in model.clauses], found.examples
+    labels = [head[-1] for head in heads if head and is_ground(head[-1])]
+    if len(labels) < len(heads) or len(set(labels)) < 2 or not examples.positive.all():
+        return []
+    freed = tuple(
+        rule._replace(
+            clause=Clause(compound(model.target.name, *head[:-1], Var()), rule.clause.body)
+        )
+        for rule, head in zip(model.rules, heads, strict=True)
+    )
+    applies = predict(replace(model, rules=freed), task, examples).proofs.by_clause
+    is_other = found.symbols.intern_all(labels)[:, None] != examples.columns[-1]
+    torn = int(((applies & is_other).any(axis=0) & found.predicted).sum())
+    warning = f"{count(torn, 'example')} counted as right can be proved for another class too."
+    return [warning] if torn else []

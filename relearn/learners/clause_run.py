@@ -36,7 +36,7 @@ from relearn.search.vocabulary import Vocabulary
 _GRACE_SECONDS = 0.3  # for checking the clause that was being grown when the run stopped
 _STOPS = {
     "budget": "The search used its work budget; raise it with -s budget=N.",
-    "time-limit": "The search reached its time limit.",
+    "time-limit": "The search reached its time limit; raise it with --time-limit.",
     "interrupted": "The search was interrupted.",
 }
 
@@ -206,6 +206,9 @@ class ClauseRun:
         if self.stop in _STOPS:
             yield _STOPS[self.stop]
         elif train.scores.fn or train.scores.fp:
+            for name in ("max_body", "max_vars", "max_clauses"):
+                if (limit := getattr(self.bias.limits, name)) is not None:
+                    yield f"Rules were held to {name}={limit}; -s {name}=N changes that."
             unused = [name for name in Extras._fields[:3] if getattr(self.settings, name) is None]
             if unused and not self.bias.inferred:
                 extras = " ".join(f"-s {name}=true" for name in unused)

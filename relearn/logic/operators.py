@@ -22,7 +22,7 @@ STANDARD = (
     (200, "fy", "- + \\"),
     (1, "fx", "$"),
 )
-ALEPH = ((500, "fy", "#"),)
+ALEPH = ((200, "fy", "#"),)  # as tight as the + and - of its fellow roles
 CLPFD = ((700, "xfx", "#= #\\= #< #> #=< #>= in ins"), (450, "xfx", ".."))
 SPECIFIERS = ("xfx", "xfy", "yfx", "fy", "fx", "xf", "yf")
 

@@ -46,7 +46,7 @@ class Source:
             data = path.read_bytes()
         except OSError as error:
             raise ReadError(f"cannot read {path}: {error.strerror}") from None
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        text = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"]).unicode_markup
         return cls(str(path), io.IncrementalNewlineDecoder(None, True).decode(text or "", True))
 
     def beginning(self) -> int:

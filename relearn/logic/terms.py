@@ -69,7 +69,7 @@ class Struct:
                 if left.name != right.name or len(left.args) != len(right.args):
                     return False
                 pairs += zip(left.args, right.args, strict=True)
-            elif type(left) is not type(right) or left != right:
+            elif type(left) is not type(right) or not same_atomic(left, right):
                 return False
         return True
 
@@ -90,6 +90,11 @@ class Predicate(NamedTuple):
         from relearn.logic.writer import write
 
         return f"{write(self.name)}/{self.arity}"
+
+
+def same_atomic(left: object, right: object) -> bool:
+    """For two of one type. As terms, 0.0 and -0.0 differ and NaN is itself."""
+    return repr(left) == repr(right) if type(left) is float else left == right
 
 
 def compound(name: str, *args: Term) -> Term:

@@ -25,6 +25,7 @@ class Demand(NamedTuple):
     price: float
     pure: bool
     thorough: bool = False
+    recursive: bool = False  # whether only a recursive rule will do
 
 
 class _Open(NamedTuple, Generic[NodeType]):
@@ -46,7 +47,7 @@ class RuleSearch(Generic[NodeType, RuleType]):
         self, judge: Judge[NodeType, RuleType], theory: Theory[RuleType], demand: Demand
     ) -> None:
         self.space, self.criterion, self.theory = judge.space, judge.criterion, theory.rules
-        self.limit, self.pure, self.thorough = demand
+        self.limit, self.pure, self.thorough, self.recursive = demand
         self.bound = 1e100  # the price, with overhead, of the best rule so far
         self.statistics = judge.statistics * ~theory.covered
         self.finished: list[RuleType] = []  # each cheaper than the one before
@@ -56,7 +57,7 @@ class RuleSearch(Generic[NodeType, RuleType]):
         self.prior = self._open(self.root, False).precision
 
     def run(self, width: int) -> None:
-        if bare := self.space.bare_rule():
+        if not self.recursive and (bare := self.space.bare_rule()):
             self._finish(bare, *self.statistics.sum(axis=1).tolist())
         beam = [self._open(self.root, False)]
         allowance = width * _SEARCH_WORK * (_THOROUGH_WORK if self.thorough else 1)
@@ -105,7 +106,7 @@ class RuleSearch(Generic[NodeType, RuleType]):
 
         def promising(candidates: Candidates) -> Longs:
             parents, (positives, negatives) = candidates.parents, candidates.sums
-            if not self.thorough:
+            if not (self.thorough or self.recursive):
                 wrong, added = negatives + candidates.debts, candidates.bits - bits[parents]
                 gains = information_gain(positives, wrong, precision[parents])
                 enough = np.maximum(_GOOD_SHARE * most[parents], self.criterion.weight * added)
@@ -135,7 +136,7 @@ class RuleSearch(Generic[NodeType, RuleType]):
         cheap &= prices < self.bound
         # A recursive rule may cover far more than it seems to, so the bound cannot rule it out.
         tentative = candidates.tentative[chosen]
-        for group in (~tentative & cheap, tentative):
+        for group in (~tentative & cheap & (not self.recursive), tentative):
             runs = 0
             for position in _ranked(np.flatnonzero(group), prices[group])[:_MAX_TRIES].tolist():
                 beaten = prices[position] >= self.bound and not tentative[position]
@@ -199,7 +200,7 @@ class RuleSearch(Generic[NodeType, RuleType]):
             rested = ~np.array([entry.idle for entry in beam])[candidates.parents]
             take(candidates.opens & rested & plain, width, idle=True)
         if not plain.all():
-            take(better & ~plain, 1)
+            take(better & ~plain, width if self.recursive else 1)
         return kept
 
 

@@ -18,7 +18,7 @@ from relearn.search.layout import Layout, Test
 from relearn.search.literals import Comparison
 from relearn.search.offers import Offers
 from relearn.search.probes import Prober, Query, Step
-from relearn.search.runner import TRIAL_ROWS, Runner
+from relearn.search.runner import TRIAL, Runner
 from relearn.search.scoring import Scorer
 from relearn.search.space import Candidates, Promise
 from relearn.search.tables import Tables
@@ -92,7 +92,7 @@ class ClauseSpace:
                 *self.earlier,
                 *(draft.clause for draft in theory),
             ]
-            known = self.database.redefined(predicate_of(self.problem.head), parts, TRIAL_ROWS)
+            known = self.database.redefined(predicate_of(self.problem.head), parts, TRIAL)
             self.layout.vocabulary.answer_recursion_from(known)
             self.scorer.version += 1
         return self._query(

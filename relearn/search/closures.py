@@ -11,8 +11,9 @@ from relearn.logic.terms import Var, compound
 from relearn.search.clause_space import ClauseSpace
 from relearn.search.drafts import Condition, Draft
 from relearn.search.literals import Literal
+from relearn.search.runner import TRIAL
 
-_MAX_ROWS = 300_000
+_LIMITS = TRIAL._replace(rows=300_000)
 
 
 def transitive_closures(space: ClauseSpace) -> Iterator[list[Draft]]:
@@ -43,5 +44,5 @@ def transitive_closures(space: ClauseSpace) -> Iterator[list[Draft]]:
         if theory:
             theory.append(draft(step, 0.0, (start, middle), (middle, end)))
             target, clauses = step.mode.predicate, (rule.clause for rule in theory)
-            if database.redefined(target, clauses, _MAX_ROWS).relation(target) is not None:
+            if database.redefined(target, clauses, _LIMITS).relation(target) is not None:
                 yield theory

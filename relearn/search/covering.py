@@ -7,11 +7,14 @@ from typing import Generic
 from relearn.search.beam import Demand, RuleSearch
 from relearn.search.criteria import label_bits, split_bits
 from relearn.search.space import NodeType, RuleType
-from relearn.search.theories import BENEFIT_OF_DOUBT, Judge, Theory
+from relearn.search.theories import BENEFIT_OF_DOUBT, FEW_POSITIVES, Judge, Theory
 
 _CLEAN_HUNT_WORK = 100_000_000  # after which the rules so far have to look promising
 _CLEAN_SHARE = 0.6  # of the labels' own length: a description this short is promising
-_FEW_POSITIVES = 2  # too few to tell noise by, so a single exact rule may be long
+_BASE_CASES = 3
+_MORE_ERRORS = 10  # a rival theory with still more is not worth shortening
+_RECURSION_WORK = 60_000_000  # after which no further base case is tried
+_LONGER = 1.5  # than a base case: a first rule so long may be several steps unrolled
 _LONGEST_LONE_RULE = 40.0  # bits
 
 
@@ -31,7 +34,8 @@ class Covering(Generic[NodeType, RuleType]):
         self.max_rules = inf if max_rules is None else max_rules
         self.report = report
         self.theory = self.shortest = judge.empty()
-        self.base_cases: list[RuleType] = []  # the simplest rules that the first search met
+        self._simplest: list[RuleType] = []  # of the rules that the first search met
+        self._learned: list[RuleType] = []  # before any pruning
         self._search: RuleSearch[NodeType, RuleType] | None = None
         self._started = judge.space.work
 
@@ -44,8 +48,8 @@ class Covering(Generic[NodeType, RuleType]):
         else:
             self._cover(self._demand_if_clean)
             if not judge.errors(self.theory):
-                self.theory = exact = judge.pruned(self.theory, max_errors=0)
-                self.theory = judge.better(exact, judge.stern().pruned(exact))
+                self.theory = judge.pruned(self.theory, max_errors=0)
+                self.theory = judge.exact_or_simpler(self.theory)
             if judge.errors(self.theory):
                 self.theory = judge.pruned(self.theory)
                 self._cover(lambda: self._demand_any(pure=False), must_pay=True)
@@ -57,24 +61,39 @@ class Covering(Generic[NodeType, RuleType]):
 
         Then weigh the given theories, unless a recursive one fits exactly by now.
         """
-        for base in self.base_cases:
-            if len(self.theory.rules) <= 2 and not self.judge.errors(self.theory):
+        limit = self.judge.space.work + _RECURSION_WORK
+        learned = (rule for rule in self._learned if not rule.tentative)
+        shortest = sorted(learned, key=lambda rule: rule.bits)[:_BASE_CASES]
+        bases = list(dict.fromkeys([*self._simplest, *shortest]))
+        steps = [rule for rule in self.theory.rules if rule.tentative]
+        for base in bases:
+            rules, exact = self.theory.rules, not self.judge.errors(self.theory)
+            settled = exact and len(rules) <= 2 and rules[0].bits <= _LONGER * base.bits
+            if settled or self.judge.space.work > limit:
                 break
-            start = self.judge.evaluate([base])
-            if start and self.theory.rules[:1] != (base,):
-                longer = self._with_next_rule(start, self._demand_any(pure=False))
+            if (start := self.judge.evaluate([base])) and rules[:1] != (base,):
+                demand = self._demand_any(pure=exact)._replace(recursive=True)
+                longer = self._with_next_rule(start, demand)
+                steps += self._search.finished[-1:] if self._search else []
+                steps += longer.rules[-1:] if longer else []
                 self._search = None
-                if longer and longer.rules[-1].tentative:
-                    self._consider(longer.rules)
+            # The right step can turn up behind the wrong base case.
+            while steps:
+                step = steps.pop()
+                for partner in bases:
+                    self._consider([partner, step], prune=True)
         if self.judge.errors(self.theory) or not any(rule.tentative for rule in self.theory.rules):
-            for rules in theories:
-                self._consider(rules)
+            for theory in theories:
+                self._consider(theory)
 
-    def _consider(self, rules: Sequence[RuleType]) -> None:
-        """Take another theory instead, if it is the better one once its idle rules are gone."""
+    def _consider(self, rules: Sequence[RuleType], prune: bool = False) -> None:
+        """Take another theory instead, if it is the better one once shortened without loss."""
         judge = self.judge
-        if other := judge.evaluate(rules):
-            other = judge.without_idle_rules(other, judge.errors(other))
+        other = judge.evaluate(rules)
+        if other and judge.errors(other) <= judge.errors(self.theory) + _MORE_ERRORS:
+            other = (judge.pruned if prune else judge.without_idle_rules)(
+                other, judge.errors(other)
+            )
             allowed = all(self.criterion.allows(*judge.sums(covers)) for covers in other.covers)
             if allowed and len(other.rules) <= self.max_rules and judge.accepts(other.covered):
                 self.theory = judge.better(self.theory, other)
@@ -100,6 +119,7 @@ class Covering(Generic[NodeType, RuleType]):
             ):
                 break
             self.theory, self.shortest = longer, min(self.shortest, longer, key=bits)
+            self._learned.append(longer.rules[-1])
             self.report(longer.rules)
 
     def _looks_clean(self) -> bool:
@@ -117,7 +137,7 @@ class Covering(Generic[NodeType, RuleType]):
         spent = stern.criterion.weight * rule_bits + label_bits(positives, negatives)
         spare = stern.bits(self.shortest) + criterion.clean_data_bits - spent
         spare *= criterion.weight / stern.criterion.weight
-        if left <= _FEW_POSITIVES and not self.theory.rules:
+        if left <= FEW_POSITIVES and not self.theory.rules:
             spare = _LONGEST_LONE_RULE
         elif self.judge.space.work > self._started + _CLEAN_HUNT_WORK and not self._looks_clean():
             spare = 0.0
@@ -134,8 +154,8 @@ class Covering(Generic[NodeType, RuleType]):
             return None
         search = self._search = RuleSearch(self.judge, theory, demand)
         search.run(self.width)
-        if not theory.rules and not self.base_cases:
-            self.base_cases = search.simplest
+        if not theory.rules and not self._simplest:
+            self._simplest = search.simplest
         longer = self._with_best_found(theory, search)
         while longer and (simpler := self._without_idle_condition(theory, longer, search)):
             longer = simpler

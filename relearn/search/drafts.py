@@ -1,5 +1,6 @@
 """A clause in the making: conditions that know what they depend on."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Decimal
@@ -15,6 +16,7 @@ from relearn.logic.terms import (
     Var,
     arguments,
     compound,
+    occurrences,
     predicate_of,
     substitute,
     variables,
@@ -70,6 +72,11 @@ class Draft:
         goals = list(dict.fromkeys(substitute(goal, merged) for goal in goals))
         body = (goal for part in independent_parts(goals, self.inputs) for goal in part)
         return Clause(substitute(self.head, merged), tuple(body))
+
+    @cached_property
+    def loose_ends(self) -> int:
+        uses = Counter(occurrences(self.clause.head, *self.clause.body))
+        return sum(any(uses[v] == 1 for v in variables(goal)) for goal in self.clause.body)
 
     @cached_property
     def size(self) -> tuple[int, int]:

@@ -6,12 +6,13 @@ import numpy as np
 
 from relearn.engine.calls import independent_parts
 from relearn.engine.coverage import cover, prove
-from relearn.engine.database import Database
+from relearn.engine.database import Database, Limits
 from relearn.engine.jit import Ids, Mask
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import variables
 
-TRIAL_ROWS = 1_000_000  # for the consequences of a recursive theory
+# Many recursive candidates never end, and each would use up the whole step budget to show it.
+TRIAL = Limits(steps=6_000, rows=1_000_000)
 
 
 class Runner:
@@ -48,6 +49,6 @@ class Runner:
         """What each clause covers when they are run together: (clauses, examples)."""
         key = tuple(clause.key for clause in clauses)
         if key not in self._clauses:
-            proofs = prove(self.database, clauses, self.examples, True, TRIAL_ROWS)
+            proofs = prove(self.database, clauses, self.examples, TRIAL)
             self._clauses[key] = None if proofs.errors else proofs.by_clause
         return self._clauses[key]

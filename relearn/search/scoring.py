@@ -10,6 +10,7 @@ from relearn.engine import join_kernels as kernels
 from relearn.engine.database import Database
 from relearn.engine.index import Index
 from relearn.engine.jit import Floats, Ids, Longs
+from relearn.engine.views import Stored, Tabled
 from relearn.search.layout import Layout, Test
 from relearn.search.literals import Access
 
@@ -62,7 +63,8 @@ class Scorer:
         self.placed: dict[Access, Index] = {}
         self.places: dict[Index, int] = {}
         self.version = 0  # changes whenever an index may be out of date
-        self.ill_typed: set[tuple[Access, tuple[int | None, ...], Layout]] = set()
+        # A recursive literal gets a new view, and so another chance, with each new theory.
+        self.ill_typed: set[tuple[Stored | Tabled, tuple[int | None, ...], Layout]] = set()
 
     def place(self, access: Access) -> None:
         index = access.index
@@ -96,7 +98,7 @@ class Scorer:
     def prepare(self, layout: Layout, test: Test, table: Ids) -> bool:
         """Work out whatever the test asks of rule-defined predicates. False if that goes wrong."""
         assert test.access is not None
-        key = test.access, test.columns, layout
+        key = test.access.view, test.columns, layout
         if key not in self.ill_typed and not test.access.prepare(
             table, np.array(test.keys, np.int32)
         ):

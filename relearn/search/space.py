@@ -27,6 +27,10 @@ class Rule(Protocol):
     def bits(self) -> float: ...
 
     @property
+    def loose_ends(self) -> int:
+        """How many of its conditions only ask whether something exists."""
+
+    @property
     def tentative(self) -> bool:
         """Whether what it covers depends on the other rules."""
 

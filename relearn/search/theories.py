@@ -11,6 +11,8 @@ from relearn.search.criteria import Criterion, Fit
 from relearn.search.space import NodeType, RuleType, Space
 
 BENEFIT_OF_DOUBT = 6.0  # bits
+FEW_POSITIVES = 2  # too few to tell noise by, so a single exact rule may be long
+_LOOSE_END = 2.0  # conditions
 
 
 class Theory(NamedTuple, Generic[RuleType]):
@@ -61,11 +63,30 @@ class Judge(Generic[NodeType, RuleType]):
         """The shorter description, except that an exact fit is judged as such."""
         for exact, short in ((first, second), (second, first)):
             if self.errors(exact) == 0 < self.errors(short):
-                lone = len(exact.rules) == 1 and not short.rules
-                return (
-                    exact if lone or self.criterion.prefers_exact(exact.fit, short.fit) else short
+                if (
+                    len(exact.rules) == 1
+                    and not short.rules
+                    and exact.fit.positives <= FEW_POSITIVES
+                ):
+                    return exact
+                # In a small graph, some "has a neighbour" sets nearly any one example apart.
+                loose = sum(r.loose_ends for r in exact.rules) - sum(
+                    r.loose_ends for r in short.rules
                 )
+                extra = _LOOSE_END * self.criterion.condition_bits * max(0, loose)
+                fit = exact.fit._replace(
+                    rule_bits=exact.fit.rule_bits + extra * bool(short.fit.negatives)
+                )
+                return exact if self.criterion.prefers_exact(fit, short.fit) else short
         return min(first, second, key=self.bits)
+
+    def exact_or_simpler(self, exact: Theory[RuleType]) -> Theory[RuleType]:
+        """Weigh an exact fit against what stern pruning leaves of it, and against one exception."""
+        rivals = [self.stern().pruned(exact)]
+        for number in range(len(exact.rules)):
+            close = (v for v in self.variants(exact, number) if self.errors(v) == 1)
+            rivals += [self.without_idle_rules(variant, 1) for variant in close]
+        return min((self.better(exact, rival) for rival in rivals), key=lambda t: t.fit.rule_bits)
 
     def variants(self, theory: Theory[RuleType], number: int) -> Iterator[Theory[RuleType]]:
         """The theory with one rule made more general, in each way that leaves it acceptable."""

@@ -97,3 +97,15 @@ def test_the_described_bias_can_be_edited():
     kept = str(relearn.describe(relearn.load(text=RED))).split("\n")
     edited = "\n".join(line for line in kept if "#colour" not in line or "\\+" in line)
     assert clauses(learn(RED + edited))[0].count("\\+ colour") == 2
+
+
+def test_an_offset_mode_reads_back():
+    text = examples("next", pairs_of(range(8)), lambda x, y: y == x + 2)
+    described = relearn.describe(relearn.load(text=text))
+    assert " is " in described.bias
+    assert clauses(learn(text + str(described))) == clauses(learn(text))
+
+
+def test_a_type_of_the_wrong_arity_gets_a_warning():
+    learner = learn(RED + "head_pred(good,1). body_pred(colour,2). type(good,(a,b)).")
+    assert learner.run_.warnings == ["A type for good/2 does not fit good/1, and is unused."]

@@ -13,6 +13,10 @@ PROGRAM = """
 n(1). n(2). n(3).
 age(ann, 30). age(bob, 25). age(cy, 30). age(ann, 30).
 mixed(a). mixed(X) :- n(X). mixed(f(_)). mixed(b).
+many(X, Y) :- n(X), Y = rule.
+many(1, a). many(2, b). many(1, c). many(3, d). many(1, a). many(4, e). many(5, f). many([1], g).
+many(1, last) :- !.
+many(1, never).
 first(X) :- n(X), !.
 first(none).
 cut_in_branch(X) :- ( n(X), X > 1, ! ; X = 0 ).
@@ -35,6 +39,8 @@ GOALS = r"""
 n(X)
 mixed(X)
 mixed(f(a))
+many(1, Y)
+many([X], Y)
 first(X)
 cut_in_branch(X)
 cut_in_condition(X)
@@ -124,6 +130,8 @@ dif(a, b), \+ dif(a, a)
 phrase(ab, [a, a, 98, 98]), \+ phrase(ab, [a]), phrase(peek(X), [q, r], R)
 phrase(word, [a, b]), phrase(word, [c]), \+ phrase(word, [z]), \+ phrase(word, [a])
 lists:append([a], [b], L)
+maplist([X, Y]>>(Y is X * 2), [1, 2], L), foldl([A, B, C]>>(C is A + B), [1, 2], 0, S)
+predsort([O, A, B]>>compare(O, B, A), [1, 3, 2, 3], L), ord_union([a, c], [b], U)
 """.strip().split("\n")
 
 

@@ -337,3 +337,57 @@ def test_sampled_scoring_gives_one_exact_model_for_any_number_of_threads():
     )
     task = relearn.load(text=text)
     assert [clauses(relearn.learner(jobs=jobs).fit(task)) for jobs in (1, 3)] == [TWO_STEPS] * 2
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_row_number_in_the_head_is_left_out_and_named(step):
+    rows = [(n, 20 + n * 37 % 60) for n in range(1, 120, step)]
+    learner = learn(examples("patient", [(*row, "m") for row in rows], lambda n, *_: n <= 60))
+    assert all(clause.startswith("patient(_,") for clause in clauses(learner))
+    assert "Argument 1 of patient/3 looks like a row number" in learner.run_.warnings[0]
+
+
+def test_one_wrong_negative_among_a_handful():
+    line = list(zip("abcdef", "bcdefg", strict=True))
+    text = (
+        facts("parent", line)
+        + "neg(grandparent(e,g)). neg(grandparent(a,b)). neg(grandparent(b,a)).\n"
+    )
+    text += "neg(grandparent(a,d)).\n" + facts(
+        "pos", [f"grandparent({a},{c})" for a, c in zip("abcd", "cdef", strict=True)]
+    )
+    assert clauses(learn(text)) == TWO_STEPS
+
+
+def test_recursion_that_builds_ever_larger_terms_is_given_up():
+    numerals = ["s(" * n + "0" + ")" * n for n in range(9)]
+    text = "zero(0). pre(s(X),X).\n" + examples("odd", numerals, lambda n: n.count("s") % 2)
+    learner = learn(text, budget=0.5)
+    assert (learner.stop_, len(clauses(learner)), mistakes(learner)) == ("complete", 2, 0)
+
+
+def test_length_with_no_bias():
+    draw = random.Random(0)
+    lists = [[draw.randrange(9) for _ in range(n % 7)] for n in range(40)]
+    rows = [(items, n) for items in lists for n in (len(items), draw.randrange(7))]
+    background = "head([H|_],H). tail([_|T],T). empty([]). zero(0). inc(X,Y) :- Y is X + 1.\n"
+    learner = learn(background + examples("len", rows, lambda items, n: len(items) == n))
+    longer = examples("len", [([1] * 12, n) for n in range(20)], lambda _, n: n == 12)
+    assert learner.score(relearn.load(text=background + longer)) == 1
+
+
+def test_background_that_calls_something_undefined_is_named():
+    text = "q(a). broken(X) :- nowhere(X). pos(t(a)). neg(t(b))."
+    assert learn(text).run_.warnings == ["broken/1 is not used: nowhere/1 is not defined."]
+
+
+def test_a_test_on_positives_warns_of_rival_classes():
+    learner = learn(
+        "r(a). r(b). s(c). s(d). kind(a,x). kind(b,x). kind(c,y). kind(d,y). o(e).",
+        "kind",
+        negation=False,
+    )
+    result = learner.test(relearn.load(text="r(n). s(n). r(m). kind(n,x). kind(m,x)."))
+    assert result.predictions.warnings == [
+        "1 example counted as right can be proved for another class too."
+    ]
