@@ -15,6 +15,7 @@ _MAX_RUNS = 4  # candidates to run in full at one level, since their scores may 
 _SEARCH_WORK, _THOROUGH_WORK, _MOST_ALLOWANCES = 5_000_000, 6, 4
 _OVERHEAD = 16.0  # bits added in ranking rules, as the positives that one leaves will cost more
 _SIMPLEST = 2
+_RANKED = 128
 _GOOD_SHARE = 0.3  # of the greatest gain that a node could have
 _FEW_EXAMPLES = 64  # too few for a condition to prove its worth
 
@@ -115,7 +116,14 @@ class RuleSearch(Generic[NodeType, RuleType]):
             chosen = np.flatnonzero(open_ended & self._is_worth_refining(candidates))
             # Rank by the gain so far, and what a perfect further condition would add to it.
             perfect = positives[chosen] * (1 - np.log2(self.prior))
-            return _ranked(chosen, -perfect - self._gains(candidates, chosen))
+            order = _ranked(
+                chosen,
+                -perfect - self._gains(candidates, chosen),
+                len(chosen) if self.recursive else _RANKED,
+            )
+            if self.recursive:  # a recursive call holds for few examples until its rule is whole
+                order = order[np.argsort(~candidates.tentative[order], kind="stable")]
+            return order
 
         return promising
 
@@ -136,11 +144,14 @@ class RuleSearch(Generic[NodeType, RuleType]):
         cheap &= prices < self.bound
         # A recursive rule may cover far more than it seems to, so the bound cannot rule it out.
         tentative = candidates.tentative[chosen]
-        for group in (~tentative & cheap & (not self.recursive), tentative):
+        trials = [(~tentative & cheap & (not self.recursive), prices), (tentative, prices)]
+        if self.recursive:
+            trials.append((tentative & (negatives == 0), bits))
+        for group, keys in trials:
             runs = 0
-            for position in _ranked(np.flatnonzero(group), prices[group])[:_MAX_TRIES].tolist():
+            for position in _ranked(np.flatnonzero(group), keys[group])[:_MAX_TRIES].tolist():
                 beaten = prices[position] >= self.bound and not tentative[position]
-                if beaten or runs == _MAX_RUNS:
+                if beaten or runs == _MAX_RUNS * (3 if self.recursive else 1):
                     break
                 number = chosen[position]
                 rule = self.space.rule(candidates, number)
@@ -204,7 +215,7 @@ class RuleSearch(Generic[NodeType, RuleType]):
         return kept
 
 
-def _ranked(numbers: Longs, keys: Floats, most: int = 128) -> Longs:
+def _ranked(numbers: Longs, keys: Floats, most: int = _RANKED) -> Longs:
     """The numbers with the least keys; among equals, the first generated."""
     if len(numbers) > most:
         close = keys <= np.partition(keys, most)[most]

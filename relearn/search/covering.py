@@ -11,7 +11,7 @@ from relearn.search.theories import BENEFIT_OF_DOUBT, FEW_POSITIVES, Judge, Theo
 
 _CLEAN_HUNT_WORK = 100_000_000  # after which the rules so far have to look promising
 _CLEAN_SHARE = 0.6  # of the labels' own length: a description this short is promising
-_BASE_CASES = 3
+_BASE_CASES = 4
 _MORE_ERRORS = 10  # a rival theory with still more is not worth shortening
 _RECURSION_WORK = 60_000_000  # after which no further base case is tried
 _LONGER = 1.5  # than a base case: a first rule so long may be several steps unrolled
@@ -62,9 +62,13 @@ class Covering(Generic[NodeType, RuleType]):
         Then weigh the given theories, unless a recursive one fits exactly by now.
         """
         limit = self.judge.space.work + _RECURSION_WORK
-        learned = (rule for rule in self._learned if not rule.tentative)
-        shortest = sorted(learned, key=lambda rule: rule.bits)[:_BASE_CASES]
-        bases = list(dict.fromkeys([*self._simplest, *shortest]))
+        plain = [*self._simplest, *(rule for rule in self._learned if not rule.tentative)]
+        plain.sort(key=lambda rule: (not rule.is_tight, rule.bits))
+        alone = filter(None, (self.judge.evaluate([rule]) for rule in plain[: 2 * _BASE_CASES]))
+        distinct: dict[bytes, RuleType] = {}
+        for theory in alone:
+            distinct.setdefault(theory.covered.tobytes(), theory.rules[0])
+        bases = list(distinct.values())[:_BASE_CASES]
         steps = [rule for rule in self.theory.rules if rule.tentative]
         for base in bases:
             rules, exact = self.theory.rules, not self.judge.errors(self.theory)
@@ -83,11 +87,11 @@ class Covering(Generic[NodeType, RuleType]):
                 for partner in bases:
                     self._consider([partner, step], prune=True)
         if self.judge.errors(self.theory) or not any(rule.tentative for rule in self.theory.rules):
-            for theory in theories:
-                self._consider(theory)
+            for rival in theories:
+                self._consider(rival)
 
     def _consider(self, rules: Sequence[RuleType], prune: bool = False) -> None:
-        """Take another theory instead, if it is the better one once shortened without loss."""
+        """Take a recursive theory instead, if it is the better one once shortened without loss."""
         judge = self.judge
         other = judge.evaluate(rules)
         if other and judge.errors(other) <= judge.errors(self.theory) + _MORE_ERRORS:
@@ -95,6 +99,7 @@ class Covering(Generic[NodeType, RuleType]):
                 other, judge.errors(other)
             )
             allowed = all(self.criterion.allows(*judge.sums(covers)) for covers in other.covers)
+            allowed &= any(rule.tentative for rule in other.rules)
             if allowed and len(other.rules) <= self.max_rules and judge.accepts(other.covered):
                 self.theory = judge.better(self.theory, other)
 

@@ -75,8 +75,16 @@ class Draft:
 
     @cached_property
     def loose_ends(self) -> int:
+        return sum(not self._singletons.isdisjoint(variables(goal)) for goal in self.clause.body)
+
+    @property
+    def is_tight(self) -> bool:
+        return not self._singletons
+
+    @cached_property
+    def _singletons(self) -> set[Var]:
         uses = Counter(occurrences(self.clause.head, *self.clause.body))
-        return sum(any(uses[v] == 1 for v in variables(goal)) for goal in self.clause.body)
+        return {variable for variable, count in uses.items() if count == 1}
 
     @cached_property
     def size(self) -> tuple[int, int]:

@@ -31,6 +31,10 @@ class Rule(Protocol):
         """How many of its conditions only ask whether something exists."""
 
     @property
+    def is_tight(self) -> bool:
+        """Whether it has no loose end, and ignores no part of an example."""
+
+    @property
     def tentative(self) -> bool:
         """Whether what it covers depends on the other rules."""
 

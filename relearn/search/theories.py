@@ -12,7 +12,7 @@ from relearn.search.space import NodeType, RuleType, Space
 
 BENEFIT_OF_DOUBT = 6.0  # bits
 FEW_POSITIVES = 2  # too few to tell noise by, so a single exact rule may be long
-_LOOSE_END = 2.0  # conditions
+_LOOSE_END = 3.0  # conditions
 
 
 class Theory(NamedTuple, Generic[RuleType]):
