@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +32,7 @@ class Timed(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    log: str
 
 
 class PeerRun(NamedTuple):
@@ -52,7 +52,7 @@ def timed(command: Sequence[object], runs: int = 1, **options) -> Timed:
         if done.returncode:
             raise RuntimeError(f"{command[0]} failed:\n{done.stderr[-2000:]}")
         seconds, kilobytes = done.stderr.split()[-2:]
-        results.append(Timed(float(seconds), int(kilobytes) / 1024, done.stdout))
+        results.append(Timed(float(seconds), int(kilobytes) / 1024, done.stdout, done.stderr))
     return sorted(results)[runs // 2]
 
 
@@ -82,10 +82,10 @@ def popper(python: Path, checkout: Path, public: PublicTask, limit: int) -> Peer
         for path, name in ((background, "bk.pl"), (bias, "bias.pl"), (examples, "exs.pl")):
             shutil.copyfile(path, Path(scratch, name))
         noisy = ["--noisy"] * public.folder.name.startswith("noisy")
-        started = time.perf_counter()
         # -P keeps the checkout off the path, so that the installed, compiled package is used.
         command = [python, "-P", checkout / "popper.py", scratch, "--timeout", limit, *noisy]
-        output = timed(command).output
-    last = output.rpartition("SOLUTION")[2]
-    clauses = [line for line in last.splitlines() if ":-" in line]
-    return PeerRun(time.perf_counter() - started, None, "\n".join(clauses))
+        result = timed(command)
+    _, found, solution = result.log.rpartition("* SOLUTION *")
+    if not found:
+        raise RuntimeError(f"Popper printed no solution:\n{result.log[-2000:]}")
+    return PeerRun(result.seconds, None, "\n".join(re.findall(r"^\S+s (.*:-.*)$", solution, re.M)))

@@ -11,6 +11,7 @@ from relearn.search.theories import BENEFIT_OF_DOUBT, FEW_POSITIVES, Judge, Theo
 
 _CLEAN_HUNT_WORK = 100_000_000  # after which the rules so far have to look promising
 _CLEAN_SHARE = 0.6  # of the labels' own length: a description this short is promising
+_CONVINCING_SHARE = 0.15
 _BASE_CASES = 4
 _MORE_ERRORS = 10  # a rival theory with still more is not worth shortening
 _RECURSION_WORK = 60_000_000  # after which no further base case is tried
@@ -37,6 +38,7 @@ class Covering(Generic[NodeType, RuleType]):
         self._simplest: list[RuleType] = []  # of the rules that the first search met
         self._learned: list[RuleType] = []  # before any pruning
         self._search: RuleSearch[NodeType, RuleType] | None = None
+        self._unexplained = label_bits(self.criterion.positives, self.criterion.negatives)
         self._started = judge.space.work
 
     def run(self, prune: bool) -> None:
@@ -72,8 +74,9 @@ class Covering(Generic[NodeType, RuleType]):
         steps = [rule for rule in self.theory.rules if rule.tentative]
         for base in bases:
             rules, exact = self.theory.rules, not self.judge.errors(self.theory)
-            settled = exact and len(rules) <= 2 and rules[0].bits <= _LONGER * base.bits
-            if settled or self.judge.space.work > limit:
+            brief = len(rules) <= 2 and rules[0].bits <= _LONGER * base.bits
+            brief |= self.judge.bits(self.theory) < _CONVINCING_SHARE * self._unexplained
+            if (exact and brief) or self.judge.space.work > limit:
                 break
             if (start := self.judge.evaluate([base])) and rules[:1] != (base,):
                 demand = self._demand_any(pure=exact)._replace(recursive=True)
@@ -129,9 +132,7 @@ class Covering(Generic[NodeType, RuleType]):
 
     def _looks_clean(self) -> bool:
         """Whether the rules so far, if there are any, explain the labels well."""
-        criterion = self.criterion
-        unexplained = label_bits(criterion.positives, criterion.negatives)
-        promising = _CLEAN_SHARE * unexplained + criterion.clean_data_bits
+        promising = _CLEAN_SHARE * self._unexplained + self.criterion.clean_data_bits
         return not self.theory.rules or self.judge.bits(self.theory) < promising
 
     def _demand_if_clean(self) -> Demand:
