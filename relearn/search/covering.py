@@ -74,7 +74,7 @@ class Covering(Generic[NodeType, RuleType]):
         steps = [rule for rule in self.theory.rules if rule.tentative]
         for base in bases:
             rules, exact = self.theory.rules, not self.judge.errors(self.theory)
-            brief = len(rules) <= 2 and rules[0].bits <= _LONGER * base.bits
+            brief = 0 < len(rules) <= 2 and rules[0].bits <= _LONGER * base.bits
             brief |= self.judge.bits(self.theory) < _CONVINCING_SHARE * self._unexplained
             if (exact and brief) or self.judge.space.work > limit:
                 break
@@ -98,9 +98,8 @@ class Covering(Generic[NodeType, RuleType]):
         judge = self.judge
         other = judge.evaluate(rules)
         if other and judge.errors(other) <= judge.errors(self.theory) + _MORE_ERRORS:
-            other = (judge.pruned if prune else judge.without_idle_rules)(
-                other, judge.errors(other)
-            )
+            shortened = judge.pruned if prune else judge.without_idle_rules
+            other = shortened(other, judge.errors(other))
             allowed = all(self.criterion.allows(*judge.sums(covers)) for covers in other.covers)
             allowed &= any(rule.tentative for rule in other.rules)
             if allowed and len(other.rules) <= self.max_rules and judge.accepts(other.covered):

@@ -75,7 +75,7 @@ class Offers:
             allowed = (effects[LITERALS] <= room[0]) & (effects[VARIABLES] <= room[1])
             allowed &= effects[FORBIDDEN] + (0 if recursion else effects[RECURSIVE]) == 0
             numbers = np.arange(len(layout.tests) - len(allowed), len(layout.tests))
-            traits = np.array([*effects[:LITERALS], prices.opens, numbers])
+            traits = np.array([*effects[[BITS, PAID, RECURSIVE]], prices.opens, numbers])
             menu = Menu(layout, numbers[allowed], prices.encoded[allowed])
             self._offers[key] = Offer(menu, traits[:, allowed])
         return self._offers[key]
