@@ -44,7 +44,8 @@ class Mode:
 
     @property
     def negated(self) -> bool:
-        return predicate_of(self.template) in (("\\+", 1), ("not", 1))
+        is_negation = predicate_of(self.template) in (("\\+", 1), ("not", 1))
+        return is_negation and type(arguments(self.template)[0]) is not Var
 
     @property
     def goal(self) -> Term:

@@ -164,14 +164,14 @@ class Compiler:
 
     def single(self, goal: Term, then: Instruction | None, cut: int) -> Instruction | None:
         if type(goal) is Var:
-            goal = compound("call", goal)
+            return Instruction(CALL_TERM, then, args=(self.template(goal),))
         if not is_callable(goal):
             raise wrong_type("callable", goal)
         predicate, args = predicate_of(goal), arguments(goal)
         if predicate in META and not self.own(predicate):
             return self.control(predicate.name, args, then, cut)
         templates = tuple(map(self.template, args))
-        if predicate.name == "call" and args:
+        if predicate.name == "call" and args and not self.own(predicate):
             return Instruction(CALL_TERM, then, args=templates)
         return Instruction(CALL, then, args=templates, target=self.link(predicate))
 

@@ -210,6 +210,10 @@ def test_own_definitions_win_but_leave_the_library_alone():
     assert answers(program, goal) == [("b", "x", "mine", "yes", "called")]
 
 
+def test_facts_may_be_called_call():
+    assert answers("call(ann, bob). first(X) :- call(ann, X), !.", "first(X)") == [("bob",)]
+
+
 @pytest.mark.parametrize("goal", ["shell('touch made')", "open(made, write, _)", "assertz(f(1))"])
 def test_a_knowledge_base_cannot_act(files, goal):
     (path,) = files(kb_pl=f":- {goal}.\nact :- {goal}.")

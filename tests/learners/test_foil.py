@@ -376,6 +376,10 @@ def test_length_with_no_bias():
     assert learner.score(relearn.load(text=background + longer)) == 1
 
 
+def test_a_predicate_called_not_is_background_like_any_other():
+    assert clauses(learn("not(a). not(b). pos(t(a)). pos(t(b)). neg(t(c)).")) == ["t(A) :- not(A)."]
+
+
 def test_background_that_calls_something_undefined_is_named():
     text = "q(a). broken(X) :- nowhere(X). pos(t(a)). neg(t(b))."
     assert learn(text).run_.warnings == ["broken/1 is not used: nowhere/1 is not defined."]

@@ -45,7 +45,9 @@ SETTINGS = {
 def random_task(draw):
     kinds = draw.sample(range(len(VALUES)), draw.randint(1, 3))
     signatures = {"r0": draw.choices(kinds, k=2), "t": draw.choices(kinds, k=draw.randint(1, 3))}
-    signatures |= {f"r{n}": draw.choices(kinds, k=draw.randint(1, 3)) for n in range(1, draw.randint(1, 4))}
+    signatures |= {
+        f"r{n}": draw.choices(kinds, k=draw.randint(1, 3)) for n in range(1, draw.randint(1, 4))
+    }
 
     def rows(name, most):
         count = draw.randint(1, most)
@@ -81,5 +83,9 @@ def test_reported_coverage_is_what_the_solver_proves(seed):
             return False
 
     proved = [proves(atom) for atom in task.examples().terms(program.symbols)]
-    assert proved == learner.run_.train.predictions.predicted.tolist() == learner.predict(task).tolist()
+    assert (
+        proved
+        == learner.run_.train.predictions.predicted.tolist()
+        == learner.predict(task).tolist()
+    )
     assert not learner.run_.train.predictions.proofs.errors
