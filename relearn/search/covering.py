@@ -12,6 +12,7 @@ from relearn.search.theories import BENEFIT_OF_DOUBT, FEW_POSITIVES, Judge, Theo
 _CLEAN_HUNT_WORK = 100_000_000  # after which the rules so far have to look promising
 _CLEAN_SHARE = 0.6  # of the labels' own length: a description this short is promising
 _CONVINCING_SHARE = 0.15
+_SPARSE_WIDTH = 8
 _BASE_CASES = 4
 _MORE_ERRORS = 10  # a rival theory with still more is not worth shortening
 _RECURSION_WORK = 60_000_000  # after which no further base case is tried
@@ -158,7 +159,9 @@ class Covering(Generic[NodeType, RuleType]):
         if demand.price <= 0 or theory.fit.positives == self.criterion.positives:
             return None
         search = self._search = RuleSearch(self.judge, theory, demand)
-        search.run(self.width)
+        # One or two positives give the gain little to go by, so a second try keeps many more nodes.
+        sparse = demand.thorough and self.criterion.positives <= FEW_POSITIVES
+        search.run(self.width * (_SPARSE_WIDTH if sparse else 1))
         if not theory.rules and not self._simplest:
             self._simplest = search.simplest
         longer = self._with_best_found(theory, search)
