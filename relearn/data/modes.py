@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from relearn.errors import Place
+from relearn.logic.clauses import NEGATIONS
 from relearn.logic.terms import (
     Predicate,
     Term,
@@ -44,7 +45,7 @@ class Mode:
 
     @property
     def negated(self) -> bool:
-        is_negation = predicate_of(self.template) in (("\\+", 1), ("not", 1))
+        is_negation = predicate_of(self.template) in NEGATIONS
         return is_negation and type(arguments(self.template)[0]) is not Var
 
     @property

@@ -16,7 +16,7 @@ from relearn.engine.rowset import RowSet
 from relearn.engine.solver import DEFAULT_STEPS, Solver
 from relearn.engine.views import Stored, Tabled, View, WithConstants, select
 from relearn.errors import RelearnError
-from relearn.logic.clauses import Clause
+from relearn.logic.clauses import NEGATIONS, Clause
 from relearn.logic.terms import (
     Predicate,
     Term,
@@ -113,7 +113,7 @@ class Database:
 
     def is_negation(self, goal: Term) -> bool:
         predicate = predicate_of(goal) if is_callable(goal) else None
-        return predicate in (("\\+", 1), ("not", 1)) and predicate not in self.program.definitions
+        return predicate in NEGATIONS and predicate not in self.program.definitions
 
     def view(self, goal: Term, inputs: Sequence[Var]) -> View:
         key = variant_key(goal, *inputs)

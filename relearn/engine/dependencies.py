@@ -7,7 +7,7 @@ from math import prod
 from relearn.engine.arithmetic import COMPARISONS
 from relearn.engine.instructions import META
 from relearn.engine.program import Program
-from relearn.logic.clauses import Clause, unqualified
+from relearn.logic.clauses import NEGATIONS, Clause, unqualified
 from relearn.logic.terms import (
     Predicate,
     Term,
@@ -170,7 +170,7 @@ class Dependencies:
             elif predicate in self.definitions:
                 if free:
                     return False
-            elif predicate in (("\\+", 1), ("not", 1)):
+            elif predicate in NEGATIONS:
                 if free & set(variables(rule.head, *rule.body[position + 1 :])):
                     return False
             elif free and not _defines_one_side(goal, free, may_compute=not recursive):

@@ -1,7 +1,7 @@
 """Finds what a call runs: the program's own definition, else a built-in or the library."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from relearn.engine.index import Index
 from relearn.engine.instructions import CALL, META, Code, Compiler, Instruction, Pattern, Slot
 from relearn.engine.jit import Ids
 from relearn.engine.program import Definition, Program
-from relearn.engine.symbols import Symbols
+from relearn.engine.symbols import STREAM_BATCH, Symbols
 from relearn.errors import did_you_mean
 from relearn.logic.clauses import Clause, to_clause
 from relearn.logic.reader import Reader
@@ -25,7 +25,6 @@ _EFFECTS = re.compile(
     "assert[az]?|retract(all)?|abolish|[gn]b_[gs]etval|b_[gs]etval|flag|record[az]|consult|halt"
     "|open|close|see|tell|read|read_term|shell|system|process_create|delete_file|tcp_.*"
 )
-_BATCH = 4096
 _MANY_FACTS = 8
 
 
@@ -80,8 +79,8 @@ class FactTable:
         key = tuple([self.symbols.intern(arg) if is_ground(arg) else -1 for arg in args])
         if key not in self.answers:
             rows = self._matching(key)
-            if rows.shape[1] > _BATCH:
-                return self._in_batches(rows)
+            if rows.shape[1] > STREAM_BATCH:
+                return self.symbols.stream(rows)
             self.answers[key] = self.symbols.rows(rows)
         answers = self.answers[key]
         return answers[0] if len(answers) == 1 else answers
@@ -95,10 +94,6 @@ class FactTable:
             self.indexes[bound] = Index(np.vstack([self.facts[list(bound)], numbers]), len(bound))
         found = self.indexes[bound].lookup(np.array([key], np.int32).T, np.array(bound, np.int32))
         return self.facts[:, found.payload[0, found.first[0] : found.last[0]]]
-
-    def _in_batches(self, rows: Ids) -> Iterator[Solution]:
-        for start in range(0, rows.shape[1], _BATCH):
-            yield from self.symbols.rows(rows[:, start : start + _BATCH])
 
 
 @cache

@@ -25,8 +25,6 @@ from relearn.logic.terms import (
 )
 from relearn.logic.writer import write
 
-_BATCH = 4096
-
 
 class Query:
     """Answers give values to the goal's variables, except those whose names start with `_`."""
@@ -48,11 +46,7 @@ class Query:
 
     def __iter__(self) -> Iterator[tuple[Term, ...]]:
         rows = self._by_joins()
-        if rows is None:
-            yield from self._by_solver()
-            return
-        for start in range(0, rows.shape[1], _BATCH):
-            yield from self.database.symbols.rows(rows[:, start : start + _BATCH])
+        return self._by_solver() if rows is None else self.database.symbols.stream(rows)
 
     def texts(self) -> Iterator[dict[str, str]]:
         """Each answer with its values written as Prolog, by the variables' names."""

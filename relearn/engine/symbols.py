@@ -2,7 +2,7 @@
 
 import copy
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from relearn.engine.symbol_kernels import ATOM, BIG_INTEGER, COMPOUND, FLOAT, IN
 from relearn.logic.terms import CONS, NIL, String, Struct, Term, bottom_up
 
 MISSING = -1
+STREAM_BATCH = 4096
 _EXACT_IN_FLOAT = 2**53
 
 
@@ -122,6 +123,11 @@ class Symbols:
         if not len(columns):
             return [()] * columns.shape[1]
         return list(zip(*(map(self.term, column) for column in columns.tolist()), strict=True))
+
+    def stream(self, columns: Ids) -> Iterator[tuple[Term, ...]]:
+        """As `rows`, for a reader that may stop early."""
+        for start in range(0, columns.shape[1], STREAM_BATCH):
+            yield from self.rows(columns[:, start : start + STREAM_BATCH])
 
     def kinds(self, ids: Ids) -> Ids:
         return self.table.words[self.table.starts[ids]] & 7

@@ -13,7 +13,7 @@ from relearn.engine.program import Program
 from relearn.engine.scanner import Facts, Scanner
 from relearn.errors import Place, ReadError, RelearnError
 from relearn.formats import aleph, asp, popper
-from relearn.logic.clauses import refuse_hyphenated_name, to_clause
+from relearn.logic.clauses import CAPITAL_HINT, refuse_hyphenated_name, to_clause
 from relearn.logic.operators import CLPFD, SPECIFIERS
 from relearn.logic.reader import Reader, Sentence
 from relearn.logic.source import Source
@@ -145,10 +145,7 @@ class Consulter:
         if match(term, ":-", 2) or not is_callable(term):
             raise ReadError("an example is a fact, such as p(a)", place)
         if not is_ground(term):
-            hint = (
-                "A word that begins with a capital is a variable. Put it in quotes if it is a name."
-            )
-            raise ReadError("an example cannot hold a variable", place, hint)
+            raise ReadError("an example cannot hold a variable", place, CAPITAL_HINT)
         for part in (term, *(arguments(term) if predicate_of(term) in _LABELS else ())):
             refuse_hyphenated_name(part, place)
         row = self.program.symbols.intern_all(arguments(term))[:, None]

@@ -9,7 +9,7 @@ from relearn.data.task import Examples, Task
 from relearn.engine.jit import Floats
 from relearn.errors import RelearnError, count, printable
 from relearn.learners.results import Predictions, predict
-from relearn.logic.clauses import Clause
+from relearn.logic.clauses import CAPITAL_HINT, Clause
 from relearn.logic.terms import Term, Var, arguments, compound, is_ground, variables
 from relearn.logic.writer import write
 from relearn.models.clauses import ClauseModel
@@ -55,7 +55,7 @@ def classify(model: ClauseModel, task: Task, questions: list[Clause]) -> ClassPr
             raise RelearnError(
                 "a question may hold a variable only for the class, and then all must",
                 question.place or first.place,
-                "A word that begins with a capital is a variable. If it is a name, quote it.",
+                CAPITAL_HINT,
             )
     task = task.fork()
     symbols = task.program.symbols

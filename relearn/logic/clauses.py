@@ -25,6 +25,8 @@ from relearn.logic.terms import (
 from relearn.logic.writer import write, write_clause
 
 CONTROL = {(",", 2), (";", 2), ("|", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2)}
+NEGATIONS = {("\\+", 1), ("not", 1)}
+CAPITAL_HINT = "A word that begins with a capital is a variable. If it is a name, quote it."
 
 
 @dataclass(frozen=True)
