@@ -1,4 +1,4 @@
-"""relearn learns readable rules from related data.
+"""relearn learns readable rules and accurate models from tables and related data.
 
 task = relearn.load("kb/trains.pl")
 print(relearn.learner("foil").fit(task))
@@ -7,16 +7,57 @@ print(relearn.learner("foil").fit(task))
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from relearn.learners import CLASSES
+
 if TYPE_CHECKING:
-    from relearn.api import describe, learner, load, load_model, query
+    from relearn.api import cv, describe, learner, load, load_model, query
+    from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.errors import RelearnError
+    from relearn.learners.adaboost import AdaBoost
+    from relearn.learners.bagging import Bagging
+    from relearn.learners.bayes import Bayes
+    from relearn.learners.boost import Boost
     from relearn.learners.foil import Foil
+    from relearn.learners.forest import Forest
+    from relearn.learners.linus import Linus
+    from relearn.learners.logistic import Logistic
+    from relearn.learners.perceptron import Perceptron
+    from relearn.learners.rules import Rules
+    from relearn.learners.transformer import Features
+    from relearn.learners.tree import Tree
 
-__all__ = ["Foil", "RelearnError", "Task", "describe", "learner", "load", "load_model", "query"]
+__all__ = [
+    "AdaBoost",
+    "Bagging",
+    "Bayes",
+    "Boost",
+    "Features",
+    "Foil",
+    "Forest",
+    "Linus",
+    "Logistic",
+    "Perceptron",
+    "RelearnError",
+    "Rules",
+    "TableTask",
+    "Task",
+    "Tree",
+    "cv",
+    "describe",
+    "learner",
+    "load",
+    "load_model",
+    "query",
+]
 
-# Importing the package imports nothing else, so that `relearn --help` is quick.
-_HOMES = {"Foil": "learners.foil", "RelearnError": "errors", "Task": "data.task"}
+# Importing the package imports next to nothing else, so that `relearn --help` is quick.
+_HOMES = {name: f"learners.{module}" for module, name in CLASSES.items()} | {
+    "Features": "learners.transformer",
+    "RelearnError": "errors",
+    "TableTask": "data.table_task",
+    "Task": "data.task",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,17 +1,23 @@
 """The Python interface. The command line is a thin layer over these."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from relearn.errors import ReadError, SettingError
-from relearn.learners import DEFAULT, learner_class
+from relearn.errors import ReadError, RelearnError, SettingError
+from relearn.learners import FOR_CLASSES, FOR_NUMBERS, FOR_RELATIONS, learner_class
+from relearn.learners.run import Progress, silence
 
 if TYPE_CHECKING:
+    from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.engine.query import Query
+    from relearn.evaluate.splits import Folds
+    from relearn.evaluate.validation import Comparison
     from relearn.learners.base import Learner
     from relearn.learners.description import Description
+    from relearn.learners.table_description import TableDescription
 
 QUERY_STEPS = 5_000_000
 QUERY_ROWS = 100_000_000
@@ -20,48 +26,112 @@ QUERY_ROWS = 100_000_000
 def load(
     *sources: str | PathLike[str],
     target: str | None = None,
-    ignore: Iterable[str] = (),
+    ignore: str | Iterable[str] = (),
     text: str | None = None,
-) -> "Task":
-    """Read a task from Prolog files, Aleph or Popper folders, and any Prolog `text`.
+    positive: str | Iterable[object] = (),
+    weight: str | None = None,
+    categories: str | Iterable[str] = (),
+    expected: Iterable[str] = (),
+) -> "Task | TableTask":
+    """Read a task from tables, Prolog files, Aleph or Popper folders, and any Prolog `text`.
 
-    `target` and each of `ignore` is a predicate, as `name` or `name/arity`.
+    `target` and each of `ignore` is a column, or a predicate as `name` or `name/arity`. `positive`
+    names or merges classes, `weight` is a column of weights, and `categories` are columns whose
+    numbers are labels. `expected` columns help to tell a header from data.
     """
     from relearn.formats import sources as reader
 
-    return reader.load(sources, target, [ignore] if isinstance(ignore, str) else ignore, text)
+    choices = {
+        "positive": _names(positive),
+        "categories": _names(categories),
+        "expected": [*expected],
+    }
+    return reader.load(sources, target, _names(ignore), text, weight=weight, **choices)
 
 
-def learner(name: str = DEFAULT, **settings: Any) -> "Learner":
-    return learner_class(name)().set_params(**settings)
+def _names(given: object) -> list[str]:
+    return [
+        *map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given])
+    ]
 
 
-def load_model(path: str | PathLike[str]) -> "Learner":
-    """A fitted learner, as `save` wrote it."""
+def learner(name: str = FOR_RELATIONS, **settings: Any) -> "Learner":
+    made = learner_class(name)().set_params(**settings)
+    made.checked_params()
+    return made
+
+
+def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
+    """The name of the learner that gives a readable model of this kind of task."""
+    from relearn.data.task import Task
+
+    if isinstance(task, Task):
+        return FOR_NUMBERS if aim == "regress" else FOR_RELATIONS
+    labels = task.labelled(learner(FOR_NUMBERS, task=aim).aim).labels
+    return FOR_CLASSES if labels and labels.target.classes else FOR_NUMBERS
+
+
+def load_model(path: str | PathLike[str], background: object = None) -> "Learner":
+    """A fitted learner, as `save` wrote it. The file does not hold any `background`."""
     from relearn.formats import model_file
 
     stored = model_file.load(path)
     try:
-        fitted = learner_class(stored.learner)().set_params(**stored.settings)
+        fitted = learner(stored.learner, **stored.settings, background=background)
     except (SettingError, TypeError) as error:
         raise ReadError(f"cannot open the model {path}: {error}") from None
     fitted.model_ = stored.model
     return fitted
 
 
-def query(task: "Task", goal: str, max_steps: int = QUERY_STEPS) -> "Query":
+def query(task: "Task | TableTask", goal: str, max_steps: int = QUERY_STEPS) -> "Query":
     """The distinct answers to a goal on the background. Iterate over them, or `count` them."""
+    from relearn.data.task import Task
     from relearn.engine.database import Database
     from relearn.engine.query import Query
     from relearn.logic.reader import read_term
 
+    if not isinstance(task, Task):
+        raise RelearnError("a query needs a knowledge base, and these sources hold a table")
     term = read_term(goal.strip().removeprefix("?-"), "goal", task.reader)
     return Query(Database(task.program, max_steps, max_rows=QUERY_ROWS), term)
 
 
-def describe(task: "Task", **settings: Any) -> "Description":
-    """What was read, and the bias that `foil` would search with these settings."""
+def describe(task: "Task | TableTask", **settings: Any) -> "Description | TableDescription":
+    """A table's columns; or a knowledge base, with the bias that `foil` would search."""
+    from relearn.data.task import Task
+    from relearn.learners.clause_run import Language
     from relearn.learners.description import Description
-    from relearn.learners.foil import Foil
+    from relearn.learners.table_description import TableDescription
 
-    return Description(task, Foil().set_params(**settings))
+    language = Language.of(learner(FOR_RELATIONS, **settings))
+    return Description(task, language) if isinstance(task, Task) else TableDescription(task)
+
+
+def cv(
+    learners: "str | Learner | Iterable[str | Learner]",
+    X: Any,
+    y: Any = None,
+    *,
+    folds: "Folds" = 10,
+    shuffle: bool = True,
+    group: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress = silence,
+) -> "Comparison":
+    """Cross-validate learners, or their names, on the same stratified folds.
+
+    Examples with the same `group`, which is a column or the type of an argument, stay together.
+    """
+    from relearn.evaluate.validation import cross_validate
+
+    listed = (
+        [learners] if isinstance(learners, str) or not isinstance(learners, Iterable) else learners
+    )
+    made = [learner(each) if isinstance(each, str) else each for each in listed]
+    if not made:
+        raise SettingError("there is no learner to cross-validate")
+    deciding = max(made, key=lambda each: each.aim != "auto")
+    task = replace(deciding, background=None).as_task(X, y, None, deciding.aim)
+    return cross_validate(made, task, folds, shuffle, group, seed, jobs, progress)

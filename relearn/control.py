@@ -30,16 +30,29 @@ class Watch:
     a budget ends the run at the same point on any machine.
     """
 
-    def __init__(self, time_limit: float | None = None, budget: float = inf) -> None:
+    def __init__(
+        self, time_limit: float | None = None, budget: float = inf, within: "Watch | None" = None
+    ) -> None:
+        """A run that is `within` another is interrupted with it."""
+        self.within = within
         self.deadline = inf if time_limit is None else time.monotonic() + time_limit
         self.budget = budget
         self.work = 0
         self.interrupted = False
+        self.stop: Stop = "complete"
+
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """Leave the block if the run is stopped, and note why."""
+        try:
+            yield
+        except Stopped as stopped:
+            self.stop = stopped.reason
 
     def check(self) -> None:
         if self.work > self.budget:
             raise Stopped("budget")
-        if self.interrupted:
+        if self.interrupted or (self.within and self.within.interrupted):
             raise Stopped("interrupted")
         if time.monotonic() > self.deadline:
             raise Stopped("time-limit")
@@ -49,7 +62,7 @@ class Watch:
 
     def restart(self, seconds: float = inf) -> None:
         """Allow a last stretch of work after a stop."""
-        self.interrupted, self.budget = False, inf
+        self.interrupted, self.budget, self.within = False, inf, None
         self.deadline = time.monotonic() + seconds
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""Errors that name a place and a remedy."""
+"""Errors that name a place and a remedy, and the small pieces that messages are made of."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -62,6 +62,10 @@ class BiasError(RelearnError):
     """A declaration about the form of rules that is malformed or cannot be honoured."""
 
 
+class DataError(RelearnError, ValueError):
+    """A table, labels or weights that cannot be used as they are."""
+
+
 class SettingError(RelearnError, ValueError):
     """An unknown learner, an unknown setting or a value outside its range."""
 
@@ -74,6 +78,23 @@ def did_you_mean(name: str, known: Iterable[str]) -> str | None:
     return f"Did you mean {by_lower_case[matches[0]]}?" if matches else None
 
 
-def count(number: int, noun: str) -> str:
+def count(number: int, noun: str, plural: str | None = None) -> str:
     """`1 rule`, `2,000 rules`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 8) -> str:
+    """`a, b and 3 more`."""
+    text = ", ".join(names[:most])
+    return text if len(names) <= most else f"{text} and {len(names) - most:,} more"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The first column to the left, and the others to the right."""
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            f"{c:{'>' if n else '<'}{w}}" for n, (c, w) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    ]

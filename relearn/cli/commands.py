@@ -3,18 +3,21 @@
 import json
 import sys
 import time
-from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from relearn import api
 from relearn.cli import console, options, reports
-from relearn.errors import ReadErrors, RelearnError, SettingError
-from relearn.learners import CLASSES, DEFAULT, learner_class
+from relearn.errors import ReadErrors, RelearnError, SettingError, count
+from relearn.learners import CLASSES, FOR_RELATIONS, learner_class
 
 if TYPE_CHECKING:
+    from relearn.data.table_task import TableTask
     from relearn.data.task import Task
+    from relearn.learners.base import Learner
 
 
 class _Commands(click.Group):
@@ -39,13 +42,14 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="relearn-ilp")
 def main() -> None:
-    """Learn readable rules from related data.
+    """Learn readable rules and accurate models from tables and related data.
 
-    A SOURCE is a Prolog file, or an Aleph or Popper task folder. Try: relearn learn kb/trains.pl
+    A SOURCE is a table (CSV, Excel, Parquet, ARFF, C4.5), a Prolog file, or an Aleph or Popper task
+    folder. Try: relearn learn kb/trains.pl
     """
 
 
-def _load(sources: tuple[str, ...], **choices: Any) -> "Task":
+def _load(sources: tuple[str, ...], **choices: Any) -> "Task | TableTask":
     click.get_current_context().with_resource(console.announcing_compilation())
     task = api.load(*sources, **choices)
     console.say(str(task))
@@ -53,53 +57,77 @@ def _load(sources: tuple[str, ...], **choices: Any) -> "Task":
     return task
 
 
+def _load_for(learner: "Learner", sources: tuple[str, ...]) -> "Task | TableTask":
+    """A model's own columns tell its table from any others, and a header from data."""
+    schema = getattr(learner.model, "schema", None)
+    return _load(sources, expected=schema.inputs if schema and schema.named else ())
+
+
 def _print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
+def _write_csv(rows: list[list[Any]], output: str | None) -> None:
+    import csv
+
+    from relearn.formats.output import spreadsheet_safe
+
+    with _opened(output) as file:
+        csv.writer(file, lineterminator="\n").writerows(
+            [*map(spreadsheet_safe, row)] for row in rows
+        )
+
+
+def _opened(output: str | None) -> AbstractContextManager[TextIO]:
+    from relearn.formats.output import replacing
+
+    return replacing(output) if output else nullcontext(sys.stdout)
+
+
+def _learners(
+    names: Sequence[str],
+    assignments: Sequence[str],
+    sources: tuple[str, ...],
+    given: dict[str, Any],
+) -> "tuple[list[Learner], Task | TableTask]":
+    """Settings are checked before anything is read, unless the data has to choose the learner."""
+    choices, common = options.divided(given)
+
+    def made(names: Sequence[str]) -> "list[Learner]":
+        return options.learners_with(names, assignments, common)
+
+    learners, task = made(names), _load(sources, **choices)
+    return learners or made([api.default_learner(task, common.get("task", "auto"))]), task
+
+
 @main.command()
 @options.sources
-@options.target
-@click.option(
-    "-l",
-    "--learner",
-    "name",
-    default=DEFAULT,
-    show_default=True,
-    metavar="NAME",
-    help="The method.",
-)
+@options.reading
+@click.option("-l", "--learner", "name", metavar="NAME", help=options.LEARNER)
 @options.settings
 @click.option("-o", "--output", metavar="MODEL", help="Save the model to this file.")
-@options.ignore
-@click.option("--seed", type=int, help="Seeds any sampling.  [default: 0]")
-@click.option("-j", "--jobs", type=int, help="Threads.  [default: every core]")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="Then keep the best so far.")
+@options.running
 @options.as_json
 def learn(
     sources: tuple[str, ...],
-    target: str | None,
-    name: str,
+    name: str | None,
     assignments: tuple[str, ...],
     output: str | None,
-    ignore: tuple[str, ...],
     as_json: bool,
-    **run_options: Any,
+    **given: Any,
 ) -> None:
-    """Learn rules from examples and background knowledge."""
-    given = {option: value for option, value in run_options.items() if value is not None}
-    learner = api.learner(name, **options.parse_settings(name, assignments) | given)
+    """Learn a model from examples and any background knowledge."""
     started = time.perf_counter()
-    task = _load(sources, target=target, ignore=ignore)
+    [learner], task = _learners([name] if name else [], assignments, sources, given)
     loading = time.perf_counter() - started
     options.check_output(output, task.files)
-    with console.progress("Searching") as progress:
-        learner.fit(task, progress)
+    with console.progress("Learning") as progress:
+        learner.fit(task, progress=progress)
     console.warn(learner.run_.warnings)
     try:
         if output:
             learner.save(output)
-    finally:  # rules that could not be saved are at least shown
+    finally:  # a model that could not be saved is at least shown
         if as_json:
             _print_json(reports.learned_as_dict(learner, task, loading))
         else:
@@ -112,8 +140,9 @@ def learn(
 @options.as_json
 def test(model_path: str, sources: tuple[str, ...], as_json: bool) -> None:
     """Score a model on labelled examples."""
-    evaluation = api.load_model(model_path).test(_load(sources))
-    console.warn(evaluation.predictions.warnings)
+    learner = api.load_model(model_path)
+    evaluation = learner.test(_load_for(learner, sources))
+    console.warn(evaluation.warnings)
     if as_json:
         _print_json(evaluation.as_dict())
     else:
@@ -128,24 +157,105 @@ def test(model_path: str, sources: tuple[str, ...], as_json: bool) -> None:
 def predict(model_path: str, sources: tuple[str, ...], output: str | None, as_json: bool) -> None:
     """Write a model's predictions as CSV.
 
-    The questions are the plain facts of the target or, if there are none, the examples.
+    The questions are a table's rows; or the plain facts of the target or, if there are none, the
+    examples.
     """
-    import csv
-
-    from relearn.formats.output import replacing, spreadsheet_safe
-
-    learner, task = api.load_model(model_path), _load(sources)
+    learner = api.load_model(model_path)
+    task = _load_for(learner, sources)
     options.check_output(output, [model_path, *task.files])
     predictions = learner.predictions(task)
     console.warn(predictions.warnings)
     header, *rows = predictions.table()
-    with replacing(output) if output else nullcontext(sys.stdout) as file:
-        if as_json:
-            json.dump({"predictions": [dict(zip(header, row, strict=True)) for row in rows]}, file)
-            file.write("\n")
-        else:
-            safe = ([spreadsheet_safe(cell) for cell in row] for row in [header, *rows])
-            csv.writer(file, lineterminator="\n").writerows(safe)
+    if not as_json:
+        _write_csv([header, *rows], output)
+        return
+    with _opened(output) as file:
+        json.dump({"predictions": [dict(zip(header, row, strict=True)) for row in rows]}, file)
+        file.write("\n")
+
+
+@main.command()
+@options.sources
+@options.reading
+@click.option(
+    "-l", "--learner", "names", multiple=True, metavar="NAME", help=f"{options.LEARNER} Repeatable."
+)
+@options.settings
+@click.option(
+    "--folds", default="10", show_default=True, metavar="K", help="Or `given`: one for each file."
+)
+@click.option(
+    "--no-shuffle", is_flag=True, help="Put the k-th example of each class in fold k mod K."
+)
+@click.option(
+    "--group",
+    metavar="NAME",
+    help="A column, or a type of argument, whose values stay in one fold.",
+)
+@options.running
+@options.as_json
+def cv(
+    sources: tuple[str, ...],
+    names: tuple[str, ...],
+    assignments: tuple[str, ...],
+    folds: str,
+    no_shuffle: bool,
+    group: str | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Compare learners by cross-validation."""
+    if folds != "given" and not (folds.isdecimal() and int(folds) > 1):
+        raise SettingError(f"--folds cannot be {folds}", hint="It is 2 or more, or given.")
+    learners, task = _learners(names, assignments, sources, given)
+    with console.progress("Validating") as progress:
+        comparison = api.cv(
+            learners,
+            task,
+            folds="given" if folds == "given" else int(folds),
+            shuffle=not no_shuffle,
+            group=group,
+            seed=learners[0].seed,
+            jobs=learners[0].jobs,
+            progress=progress,
+        )
+    console.warn(comparison.warnings)
+    if as_json:
+        _print_json(comparison.as_dict())
+    else:
+        click.echo(str(comparison))
+
+
+@main.command()
+@options.sources
+@options.reading
+@options.settings
+@click.option("-o", "--output", metavar="FILE", help="Write to this file.")
+@options.running
+@options.as_json
+def features(
+    sources: tuple[str, ...],
+    assignments: tuple[str, ...],
+    output: str | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Write the table that attribute learners make of a task, as CSV."""
+    from relearn.learners.transformer import Features
+
+    choices, common = options.divided(given)
+    maker = Features(**options.parse_settings([Features], assignments)[0] | common)
+    maker.checked_params()
+    task = _load(sources, **choices)
+    if as_json and not output:
+        raise SettingError("--json describes the table, so it needs -o to write it to")
+    options.check_output(output, task.files)
+    console.warn(maker.fit(task).run_.warnings)
+    header, *rows = maker.table(task)
+    _write_csv([header, *rows], output)
+    console.say(f"Wrote {count(len(header) - 2, 'feature')} of {count(len(rows), 'example')}.")
+    if as_json:
+        _print_json({"examples": len(rows), "features": header[1:-1]})
 
 
 @main.command()
@@ -192,20 +302,15 @@ def query(
 
 @main.command()
 @options.sources
-@options.target
+@options.reading
 @options.settings
-@options.ignore
 @options.as_json
 def describe(
-    sources: tuple[str, ...],
-    target: str | None,
-    assignments: tuple[str, ...],
-    ignore: tuple[str, ...],
-    as_json: bool,
+    sources: tuple[str, ...], assignments: tuple[str, ...], as_json: bool, **given: Any
 ) -> None:
-    """Print what was read, and the bias as editable text."""
-    settings = options.parse_settings(DEFAULT, assignments)
-    description = api.describe(_load(sources, target=target, ignore=ignore), **settings)
+    """Print what was read: a table's columns, or the bias as editable text."""
+    [settings] = options.parse_settings([learner_class(FOR_RELATIONS)], assignments)
+    description = api.describe(_load(sources, **options.divided(given)[0]), **settings)
     console.warn(description.warnings)
     if as_json:
         _print_json(description.as_dict())

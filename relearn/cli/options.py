@@ -1,21 +1,68 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from relearn.errors import RelearnError, SettingError
 
+if TYPE_CHECKING:
+    from relearn.learners.base import Learner
+    from relearn.learners.estimator import Estimator
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
 sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 model = click.argument("model_path", metavar="MODEL")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-target = click.option(
-    "-t", "--target", metavar="NAME/ARITY", help="The predicate to learn, if examples do not say."
+LEARNER = "The method. By default foil for relations, rules for a table, and tree for a number."
+_READING = "target", "ignore", "positive", "weight", "categories"
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+reading = _together(
+    click.option(
+        "-t",
+        "--target",
+        metavar="NAME",
+        help="The column or predicate to learn, if the data does not say.",
+    ),
+    click.option(
+        "--ignore",
+        multiple=True,
+        metavar="NAME",
+        help="Leave out a column or a predicate. Repeatable.",
+    ),
+    click.option(
+        "--positive", metavar="VALUE,...", help="Name the positive class, or merge several into it."
+    ),
+    click.option(
+        "--task",
+        type=click.Choice(["classify", "regress"]),
+        help="Whether a target of numbers is a class.",
+    ),
+    click.option("--weight", metavar="COLUMN", help="The weights of the rows."),
+    click.option(
+        "--category",
+        "categories",
+        multiple=True,
+        metavar="COLUMN",
+        help="Take its numbers as labels. Repeatable.",
+    ),
+    click.option(
+        "--key", metavar="COLUMN", help="The column that links the table into background."
+    ),
 )
-ignore = click.option(
-    "--ignore", multiple=True, metavar="NAME", help="Leave a predicate out. Repeatable."
+running = _together(
+    click.option("--seed", type=int, help="Seeds all sampling.  [default: 0]"),
+    click.option("-j", "--jobs", type=int, help="Threads.  [default: every core]"),
+    click.option("--time-limit", type=float, metavar="SECONDS", help="Then keep the best so far."),
 )
 settings = click.option(
     "-s",
@@ -27,19 +74,47 @@ settings = click.option(
 )
 
 
-def parse_settings(learner: str, assignments: Sequence[str]) -> dict[str, Any]:
-    """`beam=8`, or `foil.beam=8` to name the learner that it is for."""
-    from relearn.learners import learner_class
+def divided(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options that were given: those for reading the sources, and those for any learner."""
+    given = {name: value for name, value in given.items() if value not in (None, ())}
+    if "positive" in given:
+        given["positive"] = [value.strip() for value in given["positive"].split(",")]
+    return {n: v for n, v in given.items() if n in _READING}, {
+        n: v for n, v in given.items() if n not in _READING
+    }
+
+
+def parse_settings(
+    learners: "Sequence[type[Estimator]]", assignments: Sequence[str]
+) -> list[dict[str, Any]]:
+    """`beam=8` is for each learner that has a beam. `foil.beam=8` names the one that it is for."""
     from relearn.learners.settings import find, settings_of
 
-    known, values = settings_of(learner_class(learner)), {}
-    for assignment in assignments:
+    found: list[dict[str, Any]] = [{} for _ in learners]
+    for assignment in sorted(assignments, key=lambda text: "." in text.partition("=")[0]):
         name, equals, text = assignment.partition("=")
         if not equals:
             raise SettingError(f"-s {assignment} gives no value", hint="Write -s NAME=VALUE.")
-        name = name.strip().removeprefix(f"{learner}.").replace("-", "_")
-        values[name] = known[find(name, learner, known)].parse(text)
-    return values
+        scope, _, name = name.strip().replace("-", "_").rpartition(".")
+        meant = [n for n, learner in enumerate(learners) if scope in ("", learner.name)]
+        if not meant:
+            raise SettingError(
+                f"-s {assignment} is for {scope}, which is not being run", hint=f"Add -l {scope}."
+            )
+        for n in [n for n in meant if name in settings_of(learners[n])] or meant:
+            known = settings_of(learners[n])
+            found[n][name] = known[find(name, learners[n].name, known)].parse(text)
+    return found
+
+
+def learners_with(
+    names: Sequence[str], assignments: Sequence[str], common: dict[str, Any]
+) -> "list[Learner]":
+    from relearn import api
+    from relearn.learners import learner_class
+
+    settings = parse_settings([*map(learner_class, names)], assignments if names else ())
+    return [api.learner(name, **own | common) for name, own in zip(names, settings, strict=True)]
 
 
 def check_output(output: str | None, inputs: Iterable[str]) -> None:

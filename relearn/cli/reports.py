@@ -9,36 +9,53 @@ from relearn.errors import count, printable
 from relearn.learners.settings import settings_of
 
 if TYPE_CHECKING:
+    from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.learners.base import Learner
 
 
-def learned_as_dict(learner: "Learner", task: "Task", loading: float) -> dict[str, Any]:
+def learned_as_dict(learner: "Learner", task: "Task | TableTask", loading: float) -> dict[str, Any]:
+    from relearn.models.clauses import ClauseModel
+
     model, run = learner.model_, learner.run_
+    own: dict[str, Any]
+    if isinstance(model, ClauseModel):
+        clauses = [{"clause": str(clause), **covers._asdict()} for clause, covers in model.rules]
+        own = {"target": str(model.target), "clauses": clauses}
+    else:
+        own = {"target": model.target.name, "text": str(model)}
     return {
         "learner": learner.name,
         "stop": run.stop,
-        "rules": len(model.rules),
-        "literals": model.literals,
-        "train": run.train.as_dict(),
+        **model.size._asdict(),
+        "train": run.train and run.train.as_dict(),
         "seconds": {"load": loading, "learn": run.seconds},
-        "target": str(model.target),
-        "clauses": [{"clause": str(clause), **covers._asdict()} for clause, covers in model.rules],
+        **own,
         "notes": run.notes,
         "warnings": task.warnings + run.warnings,
     }
 
 
 def learned_as_text(learner: "Learner") -> str:
-    """Prolog, with the summary as comments."""
-    model, run, scores = learner.model_, learner.run_, learner.run_.train.scores
-    summary = (
-        f"{count(len(model.rules), 'rule')} of {count(model.literals, 'literal')} in "
-        f"{run.seconds:.2f} s; right on {scores.tp + scores.tn:,} of "
-        f"{count(scores.examples, 'training example')}."
+    """Clauses make a Prolog file, with the summary as comments."""
+    from relearn.metrics.scores import Scores
+    from relearn.models.clauses import ClauseModel
+
+    model, run = learner.model_, learner.run_
+    assert run.train
+    scores = run.train.scores
+    examples = count(scores.examples, "training example")
+    fit = (
+        f"right on {scores.right:,} of {examples}"
+        if isinstance(scores, Scores)
+        else f"RMSE {scores.rmse:.4g} on {examples}"
     )
-    comments = (f"% {printable(line)}" for line in (summary, *run.train.mistakes(), *run.notes))
-    return "\n".join([learner.export("prolog"), "", *comments])
+    lines = [f"{model.summary()} in {run.seconds:.2f} s; {fit}.", *run.train.mistakes(), *run.notes]
+    if isinstance(model, ClauseModel):
+        return "\n".join(
+            [learner.export("prolog"), "", *(f"% {printable(line)}" for line in lines)]
+        )
+    return "\n".join([str(model), "", *map(printable, lines)])
 
 
 def learners_as_dict(learners: "Sequence[type[Learner]]") -> dict[str, Any]:
@@ -55,11 +72,32 @@ def learners_as_dict(learners: "Sequence[type[Learner]]") -> dict[str, Any]:
 
 
 def learners_as_text(learners: "Sequence[type[Learner]]") -> str:
-    formatter = click.HelpFormatter()
+    """The settings that all learners have are listed once, at the end."""
+    formatter, headings = (
+        click.HelpFormatter(),
+        {
+            "task": "every learner",
+            "run": "every learner",
+            "queries": "features of background, and clauses",
+        },
+    )
+    shared: dict[str, dict[str, tuple[str, str]]] = {}
     for learner in learners:
+        own = []
+        for s in settings_of(learner).values():
+            row = (
+                f"{s.name}={s.spell(s.default)}",
+                s.meaning + (f" One of: {', '.join(s.choices)}." if s.choices else ""),
+            )
+            if s.group == "own":
+                own.append(row)
+            else:
+                shared.setdefault(headings[s.group], {})[s.name] = row
         with formatter.section(learner.name):
             formatter.write_text(learner.__doc__ or "")
             formatter.write_paragraph()
-            settings = settings_of(learner).values()
-            formatter.write_dl([(f"{s.name}={s.spell(s.default)}", s.meaning) for s in settings])
+            formatter.write_dl(own)
+    for heading, rows in shared.items():
+        with formatter.section(f"For {heading}"):
+            formatter.write_dl([*rows.values()])
     return formatter.getvalue().strip("\n")

@@ -226,7 +226,7 @@ class Inference:
 
     def _ends_in_class(self) -> bool:
         """Whether the target gives its other arguments one of a few labels."""
-        last, (_, columns, positive) = self.target.arity - 1, self.examples
+        last, (_, columns, positive, _) = self.target.arity - 1, self.examples
         if last < 1:
             return False
         kind, values = (
@@ -300,7 +300,7 @@ class Inference:
 
     def _recursive_modes(self, head: Mode) -> Iterator[Mode]:
         yield head
-        _, columns, positive = self.examples
+        columns, positive = self.examples.columns, self.examples.positive
         last = self.target.arity - 1
         if last > 0 and OUTPUT not in head.roles and self.target not in self.declared.directions:
             chain = last == 1 and head.types[0] == head.types[1]

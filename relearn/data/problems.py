@@ -77,7 +77,7 @@ class Problems:
     def __iter__(self) -> Iterator[Problem]:
         """Classes come in the order in which the examples first name them."""
         for mode in self.bias.heads:
-            _, columns, positive = self.examples
+            columns, positive = self.examples.columns, self.examples.positive
             bindings = Bindings(self.symbols, {}, len(positive))
             fits: Mask = np.ones(len(positive), np.bool_)
             for pattern, column in zip(arguments(mode.template), columns, strict=True):

@@ -21,13 +21,15 @@ class Examples(NamedTuple):
     predicate: Predicate
     columns: Ids  # (arity, examples)
     positive: Mask
+    files: Ids | None = None  # the number of the file that each came from
 
     @property
     def size(self) -> int:
         return len(self.positive)
 
     def take(self, chosen: np.ndarray) -> "Examples":
-        return Examples(self.predicate, self.columns[:, chosen], self.positive[chosen])
+        files = None if self.files is None else self.files[chosen]
+        return Examples(self.predicate, self.columns[:, chosen], self.positive[chosen], files)
 
     def terms(self, symbols: Symbols) -> list[Term]:
         return [compound(self.predicate.name, *row) for row in symbols.rows(self.columns)]
@@ -93,6 +95,16 @@ class Task:
             raise RelearnError(f"there are no examples of {target}", hint=hint)
         return Examples(target, definition.facts, np.ones(definition.facts.shape[1], np.bool_))
 
+    def with_examples(self, examples: Examples) -> "Task":
+        """The same background with only these examples, which are also its questions."""
+        target = examples.predicate
+        program = self.program.redefined(target, [])
+        return replace(self, program=program, labelled={target: examples}, named_target=target)
+
+    def __deepcopy__(self, _: object) -> "Task":
+        """Nothing changes a task, so the clones that scikit-learn makes of a learner share it."""
+        return self
+
     def fork(self) -> "Task":
         """A task that can intern new terms without touching this one."""
         return replace(self, program=self.program.fork())
@@ -107,15 +119,16 @@ class Task:
                 program.declare(predicate)
         return program
 
-    def __str__(self) -> str:
+    def background_text(self) -> str:
         definitions = self.program.definitions.values()
         facts = sum(definition.facts.shape[1] for definition in definitions)
         rules = sum(len(definition.rules) for definition in definitions)
+        predicates = count(len(definitions), "predicate")
+        return f"{count(facts, 'fact')} and {count(rules, 'rule')} of {predicates}"
+
+    def __str__(self) -> str:
         parts = [f"{examples} of {predicate}" for predicate, examples in self.labelled.items()]
-        parts.append(
-            f"{count(facts, 'fact')} and {count(rules, 'rule')} "
-            f"of {count(len(definitions), 'predicate')}"
-        )
+        parts.append(self.background_text())
         declared = self.declarations
         if declared.modes:
             parts.append(count(len(declared.modes), "mode"))

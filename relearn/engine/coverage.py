@@ -28,17 +28,27 @@ class Proofs(NamedTuple):
     by_clause: Mask  # (clauses, examples)
 
 
-def cover(database: Database, clause: Clause, examples: Ids, gives_up: bool = False) -> Coverage:
-    """Run one clause on examples, (arity, examples).
+def solutions(
+    database: Database, clause: Clause, inputs: Ids, gives_up: bool = False
+) -> tuple[Ids, dict[int, RelearnError]]:
+    """Run one clause on values for the first arguments of its head, (arguments, calls).
 
-    With `gives_up`, the examples after one that runs out of steps are left uncovered.
+    Gives a row for each distinct answer, with the call's position and the other arguments; and
+    the errors. With `gives_up`, the calls after one that runs out of steps get no answer.
     """
-    goal = compound(clause.predicate.name, *(Var() for _ in examples))
-    solved = Solved(database, clause, len(examples), gives_up)
-    rows, _ = Unfolded(database, Clause(goal, (goal,)), [clause]).answer(examples, solved)
+    name, arity = clause.predicate
+    goal = compound(name, *(Var() for _ in range(arity)))
+    solved = Solved(database, clause, len(inputs), gives_up)
+    rows, _ = Unfolded(database, Clause(goal, (goal,)), [clause]).answer(inputs, solved)
+    return rows, solved.errors
+
+
+def cover(database: Database, clause: Clause, examples: Ids, gives_up: bool = False) -> Coverage:
+    """Run one clause on examples, (arity, examples)."""
+    rows, errors = solutions(database, clause, examples, gives_up)
     covered = np.zeros(examples.shape[1], np.bool_)
     covered[rows[0]] = True
-    return Coverage(covered, solved.errors)
+    return Coverage(covered, errors)
 
 
 def prove(

@@ -19,6 +19,9 @@ Ids: TypeAlias = NDArray[np.int32]
 Longs: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
+Codes: TypeAlias = NDArray[np.uint16]
+Rows: TypeAlias = NDArray[np.uint32]  # unsigned, so that kernels index without a test of sign
+Bytes: TypeAlias = NDArray[np.uint8]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -77,6 +77,14 @@ class Symbols:
     def intern_all(self, terms: Iterable[Term]) -> Ids:
         return np.array([self.intern(term) for term in terms], np.int32)
 
+    def intern_numbers(self, numbers: Floats) -> Ids:
+        """Those that are whole become integers."""
+        whole = (numbers == np.rint(numbers)) & (abs(numbers) < _EXACT_IN_FLOAT)
+        bits = np.where(whole, np.where(whole, numbers, 0).astype(np.int64), numbers.view(np.int64))
+        keys = np.empty((3, len(numbers)), np.int32)
+        keys[0], keys[1:] = np.where(whole, INTEGER, FLOAT), bits.view(np.int32).reshape(-1, 2).T
+        return self._intern_keys(keys)
+
     def compounds(self, name: str, columns: Ids) -> Ids:
         """The id of `name(...)` for each row of arguments; `columns` is (arity, rows)."""
         keys = np.empty((len(columns) + 2, columns.shape[1]), np.int32)

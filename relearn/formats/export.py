@@ -1,6 +1,7 @@
 """Models and biases as Prolog text."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from relearn.data.bias import Bias, Constraints
 from relearn.data.modes import Mode
@@ -12,26 +13,39 @@ from relearn.logic.terms import Predicate, Var, compound
 from relearn.logic.writer import write
 from relearn.models.clauses import ClauseModel
 
+if TYPE_CHECKING:
+    from relearn.models.table_model import TableModel
+
 # SWI-Prolog protects these, as it does the built-ins that relearn has too.
 _PROTECTED = "close/1 close/2 open/3 open/4 read/1 read/2 write/1 write/2 halt/1 nl/1 op/3 sort/2"
 _MODE_OPERATORS = Operators(*ALEPH)
 
 
-def model_as_prolog(model: ClauseModel) -> str:
+def model_as_prolog(model: "ClauseModel | TableModel") -> str:
     """A file that SWI-Prolog consults after the background."""
-    target, directives = model.target, []
+    if not isinstance(model, ClauseModel):
+        from relearn.formats.rule_export import rules_as_prolog
+
+        return rules_as_prolog(model)
+    target, directives = model.target, permission(model.target)
+    if model.is_recursive:
+        directives.append(f":- table {indicator(target)}.")
+    if not model.rules:
+        directives.append(f":- dynamic {indicator(target)}.")
+    return "\n".join([*directives, str(model)])
+
+
+def permission(target: Predicate) -> list[str]:
+    """The directive that lets a program define a predicate of this name, if it needs one."""
+    directives = []
     if target in BUILTINS or target in META or str(target) in _PROTECTED.split():
         blanks = [Var() for _ in range(target.arity)]
         head = write(compound(target.name, *blanks), dict.fromkeys(blanks, "_"))
         directives.append(f":- redefine_system_predicate({head}).")
-    if model.is_recursive:
-        directives.append(f":- table {_indicator(target)}.")
-    if not model.rules:
-        directives.append(f":- dynamic {_indicator(target)}.")
-    return "\n".join([*directives, str(model)])
+    return directives
 
 
-def _indicator(predicate: Predicate) -> str:
+def indicator(predicate: Predicate) -> str:
     return write(compound("/", *predicate))
 
 

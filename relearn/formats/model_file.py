@@ -4,32 +4,32 @@ import json
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relearn.errors import ReadError
+from relearn.formats.records import field
 from relearn.logic.clauses import to_clause
 from relearn.logic.reader import read_term
 from relearn.logic.terms import Predicate
 from relearn.models.clauses import ClauseModel, Counts, Rule
 
+if TYPE_CHECKING:
+    from relearn.models.table_model import TableModel
+
 FORMAT, VERSION = "relearn-model", 1
-Field = TypeVar("Field")
+_INDENTED_DEPTH = 3
 
 
 class Stored(NamedTuple):
     learner: str
     settings: Mapping[str, Any]
-    model: ClauseModel
+    model: "ClauseModel | TableModel"
 
 
 def to_json(stored: Stored) -> str:
     model = stored.model
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "learner": stored.learner,
-        "settings": stored.settings,
-        "model": {
+    if isinstance(model, ClauseModel):
+        record = {
             "kind": "clauses",
             "target": model.target._asdict(),
             "rules": [
@@ -37,9 +37,34 @@ def to_json(stored: Stored) -> str:
             ],
             "uncovered": model.uncovered._asdict(),
             "max_steps": model.max_steps,
-        },
+        }
+    else:
+        from relearn.formats.table_records import to_record
+
+        record = to_record(model)
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "learner": stored.learner,
+        "settings": stored.settings,
+        "model": record,
     }
-    return json.dumps(document, indent=2, ensure_ascii=False)
+    return _text(document, 0)
+
+
+def _text(value: object, depth: int) -> str:
+    """Indented near the top, and with each array of numbers on one line."""
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    if depth > _INDENTED_DEPTH or (not any(isinstance(part, dict) for part in parts) and depth > 1):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, dict) and value:
+        lines, ends = [f"{json.dumps(k)}: {_text(v, depth + 1)}" for k, v in value.items()], "{}"
+    elif isinstance(value, list) and value:
+        lines, ends = [_text(part, depth + 1) for part in value], "[]"
+    else:
+        return json.dumps(value, ensure_ascii=False)
+    margin = "\n" + "  " * depth
+    return f"{ends[0]}{margin}  " + f",{margin}  ".join(lines) + margin + ends[1]
 
 
 def load(path: str | PathLike[str]) -> Stored:
@@ -53,35 +78,35 @@ def load(path: str | PathLike[str]) -> Stored:
         hint = "The model comes before the sources. `relearn learn SOURCE -o MODEL` makes one."
         raise ReadError(f"{path} is not a relearn model file", hint=hint)
     try:
-        if (version := _field(document, "version", int)) > VERSION:
+        if (version := field(document, "version", int)) > VERSION:
             raise ReadError(f"its format is version {version}", hint="Upgrade relearn to open it.")
-        model = _clause_model(_field(document, "model", dict))
-        return Stored(_field(document, "learner", str), _field(document, "settings", dict), model)
+        record = field(document, "model", dict)
+        model: ClauseModel | TableModel
+        if field(record, "kind", str) == "columns":
+            from relearn.formats.table_records import from_record
+
+            model = from_record(record)
+        else:
+            model = _clause_model(record)
+        return Stored(field(document, "learner", str), field(document, "settings", dict), model)
     except ReadError as error:
         raise ReadError(f"cannot open the model {path}: {error.message}", hint=error.hint) from None
 
 
-def _field(record: object, name: str, kind: type[Field]) -> Field:
-    value = record.get(name) if isinstance(record, dict) else None
-    if not isinstance(value, kind) or (isinstance(value, int) and not 0 <= value < 2**53):
-        raise ReadError(f'"{name}" is missing or damaged')
-    return value
-
-
 def _counts(record: object) -> Counts:
-    return Counts(*(_field(record, name, int) for name in Counts._fields))
+    return Counts(*(field(record, name, int) for name in Counts._fields))
 
 
 def _clause_model(record: dict[str, Any]) -> ClauseModel:
-    if _field(record, "kind", str) != "clauses":
+    if field(record, "kind", str) != "clauses":
         raise ReadError("its kind is unknown", hint="Upgrade relearn to open it.")
-    named = _field(record, "target", dict)
-    target = Predicate(_field(named, "name", str), _field(named, "arity", int))
+    named = field(record, "target", dict)
+    target = Predicate(field(named, "name", str), field(named, "arity", int))
     rules = []
-    for entry in _field(record, "rules", list):
-        clause = to_clause(read_term(_field(entry, "clause", str)))
+    for entry in field(record, "rules", list):
+        clause = to_clause(read_term(field(entry, "clause", str)))
         if clause.predicate != target:
             raise ReadError(f"a clause defines {clause.predicate}, not the target {target}")
         rules.append(Rule(clause, _counts(entry)))
-    uncovered = _counts(_field(record, "uncovered", dict))
-    return ClauseModel(target, tuple(rules), uncovered, _field(record, "max_steps", int))
+    uncovered = _counts(field(record, "uncovered", dict))
+    return ClauseModel(target, tuple(rules), uncovered, field(record, "max_steps", int))

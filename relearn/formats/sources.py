@@ -1,17 +1,23 @@
 """Makes one task of files and folders."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from relearn.data.task import Examples, Task
-from relearn.errors import ReadError, ReadErrors, RelearnError, did_you_mean
+from relearn.errors import ReadError, ReadErrors, RelearnError, SettingError, did_you_mean, some_of
 from relearn.formats.prolog import Consulter, Labelled, Role
-from relearn.logic.source import Source
+from relearn.formats.suffixes import EITHER, TABLES, sibling
+from relearn.logic.source import Source, read_text
 from relearn.logic.terms import Predicate
 from relearn.resources import bundled
+
+if TYPE_CHECKING:
+    from relearn.data.table_task import TableTask
 
 _ROLES: dict[str, Role] = {".f": "positive", ".n": "negative"}
 _POPPER_FILES = ("bk.pl", "bias.pl", "exs.pl")
@@ -20,12 +26,41 @@ _POPPER_FILES = ("bk.pl", "bias.pl", "exs.pl")
 def load(
     sources: Sequence[str | PathLike[str]],
     target: str | None = None,
-    ignore: Iterable[str] = (),
+    ignore: Sequence[str] = (),
     text: str | None = None,
+    **choices: Any,
+) -> "Task | TableTask":
+    """`choices` are about the columns of tables."""
+    files = [pair for source in sources for pair in _files(_locate(Path(source)))]
+    tables = {path: None for path, _ in files if _is_table(path)}
+    if not tables:
+        for name in ("positive", "weight", "categories"):
+            if choices.get(name):
+                raise SettingError(f"{name} is for the columns of a table, and there is none")
+        return _knowledge(files, target, ignore, text)
+    from relearn.formats import table_sources
+
+    knowledge, files = None, [pair for pair in files if pair[0] not in tables]
+    if files or text:
+        knowledge = _knowledge(files, None, (), text)
+        defined = knowledge.program.definitions
+        knowledge.ignored = frozenset(p for p in defined if {p.name, str(p)} & set(ignore))
+    return table_sources.load(
+        [*tables], knowledge, target, ignore, table_sources.Choices(**choices)
+    )
+
+
+def _is_table(path: Path) -> bool:
+    if path.suffix.lower() in EITHER:
+        return not re.search(r"(?m)\)\s*\.\s*(%.*)?$|:-", read_text(path)[:100_000])
+    return path.suffix.lower() in TABLES
+
+
+def _knowledge(
+    files: list[tuple[Path, bool]], target: str | None, ignore: Sequence[str], text: str | None
 ) -> Task:
     """Examples in a file that is named replace those that a folder or a `.b` file brings along."""
     consulter = Consulter()
-    files = [pair for source in sources for pair in _files(_locate(Path(source)))]
     named = {path.resolve() for path, is_named in files if is_named}
     for path, _ in files:
         consulter.consult(path, _ROLES.get(path.suffix.lower(), "background"))
@@ -69,8 +104,9 @@ def _locate(path: Path) -> Path:
         return path
     if path.parent == Path("kb") and sample.is_file():
         return sample
-    if (stem := Path(f"{path}.b")).is_file():  # as in Aleph's read_all/1
-        return stem
+    for suffix in (".b", ".names"):  # Aleph and C4.5 are given a name without its ending
+        if (whole := Path(f"{path}{suffix}")).is_file():
+            return whole
     folder = bundled("kb") if path.parent == Path("kb") else path.parent
     beside = (str(path.parent / other.name) for other in folder.glob("*"))
     raise ReadError(f"there is no file or folder {path}", hint=did_you_mean(str(path), beside))
@@ -79,13 +115,15 @@ def _locate(path: Path) -> Path:
 def _files(path: Path) -> Iterator[tuple[Path, bool]]:
     """The files that a source stands for, and whether each was named for its own content."""
     if not path.is_dir():
-        is_aleph = path.suffix.lower() == ".b"
-        yield path, not is_aleph
-        if is_aleph:
-            beside = {other.name.lower(): other for other in path.parent.iterdir()}
-            for suffix in _ROLES:
-                if other := beside.get(path.with_suffix(suffix).name.lower()):
-                    yield other, False
+        suffix = path.suffix.lower()
+        if suffix == ".names":
+            if not (rows := sibling(path, ".data")):
+                raise ReadError(f"there is no {path.stem}.data beside {path}")
+            path = rows
+        yield path, suffix != ".b"
+        for ending in _ROLES if suffix == ".b" else ():
+            if other := sibling(path, ending):
+                yield other, False
         return
     inside = {file.name.lower(): file for file in sorted(path.iterdir()) if file.is_file()}
     usable = {name: file for name, file in inside.items() if not name.startswith(("test.", "."))}
@@ -101,7 +139,15 @@ def _files(path: Path) -> Iterator[tuple[Path, bool]]:
     else:
         found = [file for name, file in usable.items() if name.endswith(".pl")]
     if not found:
-        raise ReadError(f"{path} holds no task", hint="A task folder has .pl files, or a .b file.")
+        found = [
+            f for f in usable.values() if f.suffix.lower() in set(TABLES) - {".test", ".cases"}
+        ]
+        if len(found) > 1:
+            hint = f"Name the files to read: {some_of([file.name for file in found])}."
+            raise ReadError(f"{path} holds several tables", hint=hint)
+    if not found:
+        hint = "A task folder has .pl files, a .b file or a table."
+        raise ReadError(f"{path} holds no task", hint=hint)
     yield from ((file, False) for file in found)
 
 
@@ -118,7 +164,10 @@ def _merged(files: list[list[Labelled]]) -> dict[Predicate, Examples]:
         )
         columns = np.hstack([run.columns for _, run in found])
         labels = np.concatenate([np.full(len(run.offsets), run.positive) for _, run in found])
-        merged[predicate] = Examples(predicate, columns.take(order, axis=1), labels[order])
+        numbers = np.concatenate([np.full(len(run.offsets), n, np.int32) for n, run in found])
+        merged[predicate] = Examples(
+            predicate, columns.take(order, axis=1), labels[order], numbers[order]
+        )
     return merged
 
 

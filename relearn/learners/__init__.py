@@ -8,8 +8,20 @@ from relearn.errors import SettingError, did_you_mean
 if TYPE_CHECKING:
     from relearn.learners.base import Learner
 
-CLASSES = {"foil": "Foil"}
-DEFAULT = "foil"
+CLASSES = {
+    "foil": "Foil",
+    "linus": "Linus",
+    "tree": "Tree",
+    "rules": "Rules",
+    "bayes": "Bayes",
+    "perceptron": "Perceptron",
+    "logistic": "Logistic",
+    "adaboost": "AdaBoost",
+    "boost": "Boost",
+    "bagging": "Bagging",
+    "forest": "Forest",
+}
+FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS = "foil", "rules", "tree"
 
 
 def learner_class(name: str) -> "type[Learner]":

@@ -1,117 +1,181 @@
-"""What every learner offers: scikit-learn's estimator protocol, saving and printing."""
+"""What every learner offers: fitting, predicting, testing, saving and printing."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from relearn.control import Stop, Watch, Workers
-from relearn.errors import RelearnError
-from relearn.learners.settings import find, setting, settings_of
+from relearn.errors import DataError, RelearnError
+from relearn.learners.estimator import Estimator
+from relearn.learners.run import STOPS, Progress, Run, silence
+from relearn.learners.settings import settings_of
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from relearn.data.dataset import Dataset
+    from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.engine.jit import Floats
     from relearn.learners.classes import ClassPredictions
-    from relearn.learners.results import Evaluation, Predictions, Run
+    from relearn.learners.preparation import Prepared
+    from relearn.learners.results import Evaluation, Predictions
+    from relearn.learners.table_results import TableEvaluation, TablePredictions
     from relearn.models.clauses import ClauseModel
+    from relearn.models.predictor import Predictor
+    from relearn.models.table_model import TableModel
 
-Progress = Callable[[str], None]
+
+@contextmanager
+def running(learner: Estimator, progress: Progress | None, within: Watch | None) -> Iterator[Run]:
+    from relearn.engine.jit import on_compile
+
+    learner.checked_params()
+    started, watch = time.perf_counter(), Watch(learner.time_limit, within=within)
+    # Compiling happens once after installation, and does not count against the time limit.
+    compiling = on_compile(lambda: None, watch.extend)
+    with Workers(learner.jobs) as workers, compiling, watch.catching_interrupts():
+        run = Run(watch, workers, learner.seed, progress or silence)
+        yield run
+    run.seconds = time.perf_counter() - started
+    run.notes += [STOPS[run.stop]] if run.stop in STOPS else []
 
 
-@dataclass(kw_only=True, eq=False)
-class Learner:
-    """After `fit`, `model_` is what was learned and `run_` says how the learning went."""
+@dataclass(kw_only=True, eq=False, repr=False)
+class Learner(Estimator):
+    """X is a task from `relearn.load`, an array, a sparse matrix or a data frame.
 
-    name: ClassVar[str]
+    After `fit`, `model_` is what was learned and `run_` says how the learning went.
+    """
 
-    seed: int = setting(0, "Seeds the sampling of examples in large tasks.")
-    jobs: int | None = setting(None, "Threads; every core if none. The model is the same.", 1, True)
-    time_limit: float | None = setting(
-        None, "Seconds after which to keep the best so far.", 0, True
-    )
-
-    def _learn(
-        self, task: "Task", watch: Watch, workers: Workers, progress: Progress
-    ) -> "tuple[ClauseModel, Run]":
+    def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
+        """The method itself. If the run is stopped, it still gives a model."""
         raise NotImplementedError
 
-    def _work_budget(self) -> float:
-        return float("inf")
+    def learn_member(self, data: "Dataset", run: Run) -> "Predictor":
+        """The same for a member of an ensemble, which has no need to be so exact."""
+        return self.learn_columns(data, run)
 
-    def fit(self, task: "Task", progress: Progress | None = None) -> Self:
-        """`progress` is called with a line of text whenever there is news."""
-        from relearn.data.task import Task
-        from relearn.engine.jit import on_compile
+    def _learn_prepared(self, prepared: "Prepared", run: Run) -> "Predictor":
+        return self.learn_columns(prepared.data, run)
 
-        self.set_params(**self.get_params())
-        if not isinstance(task, Task):
-            raise TypeError("fit takes a task, as made by relearn.load")
-        started, watch = time.perf_counter(), Watch(self.time_limit, self._work_budget())
-        # Compiling happens once after installation, and does not count against the time limit.
-        compiling = on_compile(lambda: None, watch.extend)
-        with Workers(self.jobs) as workers, compiling, watch.catching_interrupts():
-            self.model_, self.run_ = self._learn(task, watch, workers, progress or _ignore)
-        self.run_.seconds = time.perf_counter() - started
+    def _learn(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+        from relearn.learners.preparation import prepare
+        from relearn.models.table_model import TableModel
+
+        prepared = prepare(self, task, run)
+        predictor = self._learn_prepared(prepared, run)
+        return TableModel(prepared.data.target, prepared.schema(), predictor)
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        progress: Progress | None = None,
+        within: Watch | None = None,
+    ) -> Self:
+        """`y` may name a column of X. `progress` is called with a line of text when there is news."""
+        with running(self, progress, within) as run:
+            task = self.as_task(X, y, sample_weight, self.aim)
+            model = self._learn(task, run)
+        if task is X and not run.evaluate:
+            run.evaluate = partial(_evaluation, model, task)
+        self.model_, self.run_ = model, run
         return self
 
     @property
-    def model(self) -> "ClauseModel":
-        if not hasattr(self, "model_"):
-            raise RelearnError(f"this {self.name} has learned nothing yet", hint="Call fit first.")
+    def model(self) -> "ClauseModel | TableModel":
+        if "model_" not in vars(self):
+            raise self.not_fitted()
         return self.model_
 
     @property
     def stop_(self) -> Stop:
         return self.run_.stop
 
-    def predictions(self, task: "Task") -> "Predictions | ClassPredictions":
-        """For the task's plain facts of the target or, if it has none, for its examples."""
+    @property
+    def classes_(self) -> "np.ndarray":
+        import numpy as np
+
+        classes = getattr(self.model.target, "classes", (False, True))
+        if classes is None:
+            raise AttributeError("a model of a number has no classes")
+        return np.array(classes, object if isinstance(classes[0], str) else None)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.model.schema.inputs)  # type: ignore[union-attr]
+
+    @property
+    def feature_names_in_(self) -> "np.ndarray":
+        import numpy as np
+
+        schema = self.model.schema  # type: ignore[union-attr]
+        if not schema.named:
+            raise AttributeError("the columns had no names")
+        return np.array(schema.inputs, object)
+
+    def predictions(self, X: Any) -> "Predictions | ClassPredictions | TablePredictions":
+        """For each row; or for the plain facts of the target or, if there are none, the examples."""
+        from relearn.models.table_model import TableModel
+
+        model, task = self.model, self.as_task(X)
+        if isinstance(model, TableModel):
+            from relearn.learners.table_results import predictions
+
+            return predictions(model, task, type(self).__name__)
         from relearn.learners.classes import classify, open_questions
         from relearn.learners.results import predict
 
-        if questions := open_questions(self.model, task):
-            return classify(self.model, task, questions)
-        return predict(self.model, task, task.questions(self.model.target))
+        atoms = _of_atoms(model, task)
+        if questions := open_questions(model.target, atoms):
+            return classify(model, atoms, questions)
+        return predict(model, atoms, atoms.questions(model.target))
 
-    def predict(self, task: "Task") -> "np.ndarray":
-        """True or false for each question; or its class, where questions leave that open."""
-        return self.predictions(task).predicted
+    def predict(self, X: Any) -> "np.ndarray":
+        """Labels as they were given; for atoms, true or false, or the class that they leave open."""
+        return self.predictions(X).predicted
 
-    def predict_proba(self, task: "Task") -> "Floats":
-        """A row for each question. The columns are false and true, or `predictions().classes`."""
-        return self.predictions(task).probabilities
+    @property
+    def predict_proba(self) -> Any:
+        """Called with X, gives a column for each of `classes_`. A model of a number has none."""
+        if self.task == "regress" or ("model_" in vars(self) and not hasattr(self, "classes_")):
+            raise AttributeError("a model of a number gives no probabilities")
 
-    def test(self, task: "Task") -> "Evaluation":
-        """Score the task's examples, and no others."""
-        from relearn.learners.classes import rival_classes
-        from relearn.learners.results import Evaluation, predict
+        def predict_proba(X: Any) -> "Floats":
+            return self.predictions(X).probabilities
 
-        found = predict(self.model, task, task.examples(self.model.target))
-        found.warnings += rival_classes(self.model, task, found)
-        return Evaluation(found)
+        return predict_proba
 
-    def score(self, task: "Task") -> float:
-        return self.test(task).scores.accuracy or 0.0
+    def test(self, X: Any, y: Any = None) -> "Evaluation | TableEvaluation":
+        """Score the examples given, and no others."""
+        aim: Any = "classify" if hasattr(self, "classes_") else "regress"
+        return _evaluation(self.model, self.as_task(X, y, None, aim), type(self).__name__)
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in settings_of(self)}
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The accuracy; or for a number, R squared."""
+        import numpy as np
 
-    def set_params(self, **values: Any) -> Self:
-        known = settings_of(self)
-        for name, value in values.items():
-            setattr(self, name, known[find(name, self.name, known)].checked(value))
-        return self
+        from relearn.metrics.scores import NumberScores
+
+        _, actual, predicted, probabilities, _ = self.test(X, y).outcomes
+        if probabilities is None:
+            return NumberScores.of(actual, predicted, sample_weight).r2 or 0.0
+        return float(np.average(actual == predicted, weights=sample_weight))
 
     def export(self, form: str = "prolog") -> str:
         """The model as `text`, as a `prolog` file or as `json`."""
         from relearn.formats import export, model_file
 
         if form == "json":
-            kept = {n: getattr(self, n) for n, s in settings_of(self).items() if not s.of_run}
+            known = settings_of(self)
+            kept = {n: v for n, v in self.checked_params().items() if known[n].group != "run"}
             return model_file.to_json(model_file.Stored(self.name, kept, self.model))
         if form not in ("text", "prolog"):
             raise RelearnError(f"cannot export as {form}", hint="Choose text, prolog or json.")
@@ -124,8 +188,30 @@ class Learner:
             file.write(self.export("json") + "\n")
 
     def __str__(self) -> str:
-        return str(self.model_) if hasattr(self, "model_") else repr(self)
+        return str(self.model_) if "model_" in vars(self) else repr(self)
 
 
-def _ignore(_: str) -> None:
-    pass
+def _of_atoms(model: "ClauseModel", task: "Task | TableTask") -> "Task":
+    from relearn.data.task import Task
+
+    if not isinstance(task, Task):
+        raise DataError(f"the model is about {model.target}, and cannot be run on a table")
+    return task
+
+
+def _evaluation(
+    model: "ClauseModel | TableModel", task: "Task | TableTask", name: str = "the model"
+) -> "Evaluation | TableEvaluation":
+    from relearn.models.table_model import TableModel
+
+    if isinstance(model, TableModel):
+        from relearn.learners.table_results import evaluation
+
+        return evaluation(model, task, name)
+    from relearn.learners.classes import rival_classes
+    from relearn.learners.results import Evaluation, predict
+
+    atoms = _of_atoms(model, task)
+    found = predict(model, atoms, atoms.examples(model.target))
+    found.warnings += rival_classes(model, atoms, found)
+    return Evaluation(found)

@@ -10,7 +10,7 @@ from relearn.engine.jit import Floats
 from relearn.errors import RelearnError, count, printable
 from relearn.learners.results import Predictions, predict
 from relearn.logic.clauses import CAPITAL_HINT, Clause
-from relearn.logic.terms import Term, Var, arguments, compound, is_ground, variables
+from relearn.logic.terms import Predicate, Term, Var, arguments, compound, is_ground, variables
 from relearn.logic.writer import write
 from relearn.models.clauses import ClauseModel
 
@@ -35,9 +35,9 @@ class ClassPredictions:
         ]
 
 
-def open_questions(model: ClauseModel, task: Task) -> list[Clause]:
+def open_questions(target: Predicate, task: Task) -> list[Clause]:
     """The target's plain facts, if any of them has a variable."""
-    definition = task.program.definitions.get(model.target)
+    definition = task.program.definitions.get(target)
     if definition is None or all(rule.body for rule in definition.rules):
         return []
     return [clause for clause in definition.clauses(task.program.symbols) if not clause.body]

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from relearn.control import Stop, Stopped, Watch, Workers
+from relearn.control import Stopped
 from relearn.data.bias import Bias, Extras
 from relearn.data.inference import Inference
 from relearn.data.modes import CONSTANT, Mode
@@ -17,8 +17,9 @@ from relearn.data.task import Task
 from relearn.engine.coverage import prove
 from relearn.engine.database import Database
 from relearn.errors import RelearnError, count
-from relearn.learners.base import Progress
-from relearn.learners.results import Evaluation, Predictions, Run, listed
+from relearn.learners.estimator import Estimator
+from relearn.learners.results import Evaluation, Predictions, listed
+from relearn.learners.run import Run
 from relearn.logic.clauses import Clause
 from relearn.models.clauses import ClauseModel, Counts, Rule
 from relearn.search.clause_space import ClauseSpace
@@ -34,75 +35,61 @@ from relearn.search.theories import Judge
 from relearn.search.vocabulary import Vocabulary
 
 _GRACE_SECONDS = 0.3  # for checking the clause that was being grown when the run stopped
-_STOPS = {
-    "budget": "The search used its work budget; raise it with -s budget=N.",
-    "time-limit": "The search reached its time limit; raise it with --time-limit.",
-    "interrupted": "The search was interrupted.",
-}
 
 
-class ClauseSettings(Protocol):
-    seed: int
-    max_body: int | None
-    max_vars: int | None
-    max_clauses: int | None
+class Language(NamedTuple):
+    """The settings that bear on what a clause may say. Not every learner has them all."""
+
     constants: bool | None
     thresholds: bool | None
     negation: bool | None
-    recursion: bool | None
     closed_world: bool
     max_steps: int
+    recursion: bool | None = False
+    max_body: int | None = None
+    max_vars: int | None = None
+    max_clauses: int | None = None
 
+    @classmethod
+    def of(cls, learner: Estimator) -> "Language":
+        return cls(**{n: v for n, v in learner.checked_params().items() if n in cls._fields})
 
-def bias_under(settings: ClauseSettings, inference: Inference) -> Bias:
-    """The task's bias, as far as the settings leave it unchanged."""
-    bias = inference.bias(Extras(*(getattr(settings, name) for name in Extras._fields)))
-    limits = {name: getattr(settings, name) for name in ("max_body", "max_vars", "max_clauses")}
-    limits = {name: limit for name, limit in limits.items() if limit is not None}
-    return replace(bias, limits=replace(bias.limits, **limits))
+    def bias(self, inference: Inference) -> Bias:
+        """The task's, as far as the settings leave it unchanged."""
+        bias = inference.bias(Extras(*(getattr(self, name) for name in Extras._fields)))
+        limits = {name: getattr(self, name) for name in ("max_body", "max_vars", "max_clauses")}
+        limits = {name: limit for name, limit in limits.items() if limit is not None}
+        return replace(bias, limits=replace(bias.limits, **limits))
 
 
 class ClauseRun:
-    def __init__(
-        self,
-        settings: ClauseSettings,
-        task: Task,
-        watch: Watch,
-        workers: Workers,
-        progress: Progress,
-    ) -> None:
-        self.settings = settings
+    def __init__(self, learner: Estimator, task: Task, run: Run) -> None:
+        self.settings = settings = Language.of(learner)
         self.task = task
-        self.watch = watch
-        self.progress = progress
+        self.run = run
+        self.watch = run.watch
         self.examples = task.examples()
         if not self.examples.positive.any():
             raise RelearnError(f"there are no positive examples of {self.examples.predicate}")
-        self.database = Database(task.background(task.target), settings.max_steps, watch)
+        self.database = Database(task.background(task.target), settings.max_steps, run.watch)
         self.inference = Inference(task, self.examples, self.database)
-        self.workers = workers
         self.scorers: list[Scorer] = []
-        self.random = np.random.default_rng(settings.seed)
-        self.stop: Stop = "complete"
+        self.random = run.random
         self.learned: dict[Clause, int] = {}  # with the assumed negatives that each covers
         self.assumed_uncovered = 0
         self.dropped = 0
-        self.notes: list[str] = []
 
     @cached_property
     def bias(self) -> Bias:
-        return bias_under(self.settings, self.inference)
+        return self.settings.bias(self.inference)
 
-    @contextmanager
-    def stoppable(self) -> Iterator[None]:
-        try:
-            yield
-        except Stopped as stopped:
-            self.stop = stopped.reason
-
-    def problems(self, lookahead: int) -> Iterator[tuple[ClauseSpace, Judge[Query, Draft]]]:
+    def labelled(self) -> Problems:
         problems = Problems(self.inference, self.bias, self.settings.closed_world, self.random)
         self._note_examples(problems)
+        return problems
+
+    def problems(self, lookahead: int) -> Iterator[tuple[ClauseSpace, Judge[Query, Draft]]]:
+        problems = self.labelled()
         prepared: dict[Mode, tuple[Layout, Offers]] = {}
         for problem in problems:
             earlier = [] if CONSTANT in problem.mode.roles else list(self.learned)
@@ -114,7 +101,7 @@ class ClauseRun:
                         Vocabulary(self.database, self.bias, problem), self.bias, problem.mode
                     )
                     prepared[problem.mode] = layout, Offers(layout)
-                    self.scorers.append(Scorer(self.database, self.workers))
+                    self.scorers.append(Scorer(self.database, self.run.workers))
                 layout, offers = prepared[problem.mode]
                 space = ClauseSpace(
                     layout, problem, self.scorers[-1], offers, lookahead, self.random, earlier
@@ -135,7 +122,7 @@ class ClauseRun:
         )
 
     def report(self, rules: Sequence[Draft]) -> None:
-        self.progress(f"{count(len(self.learned) + len(rules), 'rule')}: {rules[-1].clause}")
+        self.run.progress(f"{count(len(self.learned) + len(rules), 'rule')}: {rules[-1].clause}")
 
     @contextmanager
     def keeping(self, space: ClauseSpace, covering: Covering[Query, Draft]) -> Iterator[None]:
@@ -158,7 +145,7 @@ class ClauseRun:
             self.assumed_uncovered += min(round(assumed @ ~theory.covered), 10**15)
             self.dropped += space.runner.failures
 
-    def result(self) -> tuple[ClauseModel, Run]:
+    def result(self, wider: str) -> ClauseModel:
         """Every figure comes from running the finished program by itself."""
         self.watch.restart()
         examples, clauses = self.examples, list(self.learned)
@@ -180,13 +167,15 @@ class ClauseRun:
         uncovered = counts(~proofs.covered, self.assumed_uncovered)
         model = ClauseModel(examples.predicate, rules, uncovered, self.settings.max_steps)
         train = Evaluation(Predictions.of(model, examples, self.database.symbols, proofs))
-        warnings = [*self.inference.warnings, *train.predictions.warnings]
-        return model, Run(self.stop, train, [*self.notes, *self._advice(train)], warnings)
+        self.run.warnings += [*self.inference.warnings, *train.warnings]
+        self.run.notes += self._advice(train, wider)
+        self.run.evaluate = lambda: train
+        return model
 
     def _note_examples(self, problems: Problems) -> None:
         target, warnings = self.examples.predicate, self.inference.warnings
         if problems.assumption in EXPLANATIONS:
-            self.notes.append(EXPLANATIONS[problems.assumption])
+            self.run.notes.append(EXPLANATIONS[problems.assumption])
         if problems.repeats:
             warnings.append(f"{count(problems.repeats, 'repeated example')} got no extra weight.")
         if problems.contradictions.size:
@@ -198,14 +187,12 @@ class ClauseRun:
                 f"The background's own clauses for {target} are hidden from the learner."
             )
 
-    def _advice(self, train: Evaluation) -> Iterator[str]:
+    def _advice(self, train: Evaluation, wider: str) -> Iterator[str]:
         if dropped := self.dropped + sum(len(scorer.ill_typed) for scorer in self.scorers):
             cause = f" ({self.database.last_error.message})" if self.database.last_error else ""
             candidates = count(dropped, "candidate")
             yield f"Dropped {candidates} that raised an error or did not end{cause}."
-        if self.stop in _STOPS:
-            yield _STOPS[self.stop]
-        elif train.scores.fn or train.scores.fp:
+        if self.watch.stop == "complete" and (train.scores.fn or train.scores.fp):
             for name in ("max_body", "max_vars", "max_clauses"):
                 if (limit := getattr(self.bias.limits, name)) is not None:
                     yield f"Rules were held to {name}={limit}; -s {name}=N changes that."
@@ -213,4 +200,4 @@ class ClauseRun:
             if unused and not self.bias.inferred:
                 extras = " ".join(f"-s {name}=true" for name in unused)
                 yield f"To go beyond the given bias, try {extras}."
-            yield "To search further, try -s beam=16 -s lookahead=3, or -s prune=false."
+            yield f"To search further, try {wider}, or -s prune=false."

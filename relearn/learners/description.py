@@ -7,20 +7,20 @@ from relearn.data.task import Task
 from relearn.engine.database import Database
 from relearn.errors import count, printable
 from relearn.formats.export import bias_as_prolog
-from relearn.learners.clause_run import ClauseSettings, bias_under
+from relearn.learners.clause_run import Language
 
 
 class Description:
     """Prints as Prolog: the summary is comments, so the text can be edited and given as a bias."""
 
-    def __init__(self, task: Task, settings: ClauseSettings) -> None:
+    def __init__(self, task: Task, settings: Language) -> None:
         self.task = task
         self.bias: str | None = None
         self.warnings: list[str] = []
         if task.labelled or task.named_target:
             database = Database(task.background(task.target), settings.max_steps)
             inference = Inference(task, task.examples(), database)
-            self.bias = bias_as_prolog(bias_under(settings, inference))
+            self.bias = bias_as_prolog(settings.bias(inference))
             self.warnings = inference.warnings
 
     def as_dict(self) -> dict[str, Any]:

@@ -3,19 +3,20 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from relearn.control import Watch, Workers
-from relearn.learners.base import Learner, Progress
+from relearn.learners.base import Learner
+from relearn.learners.run import Run
 from relearn.learners.settings import setting
 
 if TYPE_CHECKING:
+    from relearn.data.dataset import Dataset
+    from relearn.data.table_task import TableTask
     from relearn.data.task import Task
-    from relearn.learners.results import Run
     from relearn.models.clauses import ClauseModel
+    from relearn.models.predictor import Predictor
+    from relearn.models.table_model import TableModel
 
-_WHERE_INFERRED = "If auto, only where no bias lists the body's predicates."
 
-
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Foil(Learner):
     """Learns Horn clauses one at a time by information gain, and prunes by description length."""
 
@@ -28,31 +29,37 @@ class Foil(Learner):
         None, "Most variables in a clause. If none, as the bias says.", 1
     )
     max_clauses: int | None = setting(None, "Most clauses. If none, as the bias says.", 1)
-    constants: bool | None = setting(None, f"Allow constants in literals. {_WHERE_INFERRED}")
-    thresholds: bool | None = setting(None, f"Allow comparisons of numbers. {_WHERE_INFERRED}")
-    negation: bool | None = setting(None, f"Allow negation and inequality. {_WHERE_INFERRED}")
     recursion: bool | None = setting(None, "Allow recursion. If auto, unless a bias rules it out.")
-    closed_world: bool = setting(False, "Take every tuple that is not a positive as a negative.")
     prune: bool = setting(True, "Drop clauses and literals that cost more than they explain.")
-    max_steps: int = setting(200_000, "Steps that the solver may take in one proof.", 1)
     budget: float = setting(3.0, "Work after which to keep the best so far, in 10^9 row tests.")
 
-    def _work_budget(self) -> float:
-        return self.budget * 1e9
+    def _learn(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+        from relearn.data.task import Task
 
-    def _learn(
-        self, task: "Task", watch: Watch, workers: Workers, progress: Progress
-    ) -> "tuple[ClauseModel, Run]":
+        if not isinstance(task, Task):
+            return super()._learn(task, run)
         from relearn.learners.clause_run import ClauseRun
         from relearn.search.closures import transitive_closures
         from relearn.search.covering import Covering
 
-        run = ClauseRun(self, task, watch, workers, progress)
-        with run.stoppable():
-            for space, judge in run.problems(self.lookahead):
-                covering = Covering(judge, self.beam, run.bias.limits.max_clauses, run.report)
-                with run.keeping(space, covering):
+        run.watch.budget = self.budget * 1e9
+        clauses = ClauseRun(self, task, run)
+        with run.watch.stoppable():
+            for space, judge in clauses.problems(self.lookahead):
+                covering = Covering(
+                    judge, self.beam, clauses.bias.limits.max_clauses, clauses.report
+                )
+                with clauses.keeping(space, covering):
                     covering.run(self.prune)
                     if space.recurses and self.prune:
                         covering.try_recursion(transitive_closures(space))
-        return run.result()
+        return clauses.result("-s beam=16 -s lookahead=3")
+
+    def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
+        """A table's conditions are FOIL's literals, and `rules` is that with more polish."""
+        from relearn.learners.rules import Rules
+
+        plain = Rules(
+            max_body=self.max_body, max_clauses=self.max_clauses, prune=self.prune, passes=0
+        )
+        return plain.learn_columns(data, run)

@@ -1,12 +1,13 @@
-"""What running a model, or learning one, has to report."""
+"""What running a model has to report."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from relearn.control import Stop
+from relearn.data.labels import Target
 from relearn.data.task import Examples, Task
 from relearn.engine.coverage import Proofs
 from relearn.engine.database import Database
@@ -15,10 +16,11 @@ from relearn.engine.faults import OutOfSteps, ProofError
 from relearn.engine.jit import Floats, Mask
 from relearn.engine.procedures import is_provided
 from relearn.engine.symbols import Symbols
-from relearn.errors import RelearnError, count
-from relearn.logic.terms import predicate_of
+from relearn.errors import RelearnError, count, some_of
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import Predicate, predicate_of
 from relearn.logic.writer import write
-from relearn.metrics.scores import Scores
+from relearn.metrics.scores import NumberScores, Scores
 from relearn.models.clauses import ClauseModel
 
 _EXAMPLES_SHOWN = 5
@@ -74,25 +76,30 @@ class Predictions:
 
 
 def predict(model: ClauseModel, task: Task, examples: Examples) -> Predictions:
-    program = task.background(model.target)
+    database, warnings = database_for(model.clauses, task, model.target, model.max_steps)
+    proofs = model.prove(database, examples.columns)
+    found = Predictions.of(model, examples, database.symbols, proofs)
+    found.warnings += warnings
+    return found
+
+
+def database_for(
+    clauses: Sequence[Clause], task: Task, target: Predicate, max_steps: int
+) -> tuple[Database, list[str]]:
+    """The task's background, with warnings of what the clauses need and it lacks."""
+    program = task.background(target)
     dependencies = Dependencies(program)
-    goals = dependencies.leaves(*(goal for clause in model.clauses for goal in clause.body))
-    used = dict.fromkeys(p for p in map(predicate_of, goals) if p != model.target)
+    goals = dependencies.leaves(*(goal for clause in clauses for goal in clause.body))
+    used = dict.fromkeys(p for p in map(predicate_of, goals) if p != target)
     missing = [p for p in used if p not in task.program.definitions and not is_provided(p)]
     if missing and not any(predicate in task.program.definitions for predicate in used):
-        names = ", ".join(map(str, missing))
+        names = some_of([*map(str, missing)])
         hint = "Name the background knowledge among the sources."
         raise RelearnError(f"the model needs {names}, which the sources do not define", hint=hint)
     for predicate in missing:
         program.declare(predicate)
-    database = Database(program, model.max_steps)
-    found = Predictions.of(
-        model, examples, database.symbols, model.prove(database, examples.columns)
-    )
-    found.warnings += [
-        f"The model uses {p}, which is not defined, so it is empty." for p in missing
-    ]
-    return found
+    warnings = [f"The model uses {p}, which is not defined, so it is empty." for p in missing]
+    return Database(program, max_steps), warnings
 
 
 @dataclass
@@ -100,6 +107,16 @@ class Evaluation:
     """Predictions for examples whose labels are known."""
 
     predictions: Predictions
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.predictions.warnings
+
+    @property
+    def outcomes(self) -> "Outcomes":
+        found = self.predictions
+        target = Target(str(found.examples.predicate), (False, True))
+        return Outcomes(target, found.examples.positive, found.predicted, found.probabilities, True)
 
     @cached_property
     def scores(self) -> Scores:
@@ -131,12 +148,18 @@ class Evaluation:
         return "\n".join([str(self.scores), *[""][: len(self.mistakes())], *self.mistakes()])
 
 
-@dataclass
-class Run:
-    """`notes` say what was assumed and what could be tried. `warnings` are about the input."""
+class Outcomes(NamedTuple):
+    """Labels beside predictions, as numbers or as positions among the target's classes."""
 
-    stop: Stop
-    train: Evaluation
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    seconds: float = 0.0
+    target: Target
+    actual: np.ndarray
+    predicted: np.ndarray
+    probabilities: Floats | None
+    of_atoms: bool = False  # whether the classes are those of being false and true
+
+    def scores(self) -> Scores | NumberScores:
+        target, actual, predicted, probabilities, of_atoms = self
+        if probabilities is None:
+            return NumberScores.of(actual, predicted)
+        names = None if of_atoms else target.texts
+        return Scores.of_classes(names, actual, predicted, probabilities, target.positive_class)

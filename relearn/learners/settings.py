@@ -2,8 +2,11 @@
 
 import dataclasses
 from collections.abc import Iterable
+from functools import cache
+from math import inf
 from numbers import Integral, Real
-from typing import Any, NamedTuple, TypeVar, get_args
+from types import NoneType
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from relearn.errors import SettingError, did_you_mean
 
@@ -11,9 +14,26 @@ Value = TypeVar("Value")
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "auto": None, "none": None}
 
 
-def setting(default: Value, meaning: str, least: float = 0, of_run: bool = False) -> Value:
-    """`of_run` marks a setting of how a run goes, which the model file does not keep."""
-    metadata = {"meaning": meaning, "least": least, "of_run": of_run}
+Group = Literal["own", "task", "queries", "run"]
+_GROUPS: tuple[Group, ...] = get_args(Group)
+
+
+def setting(
+    default: Value,
+    meaning: str,
+    least: float = 0,
+    most: float = inf,
+    choices: tuple[str, ...] = (),
+    group: Group = "own",
+) -> Value:
+    """Every learner has the settings of the other groups. The model file keeps none of `run`."""
+    metadata = {
+        "meaning": meaning,
+        "least": least,
+        "most": most,
+        "choices": choices,
+        "group": group,
+    }
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -24,7 +44,9 @@ class Setting(NamedTuple):
     default: Any
     meaning: str
     least: float
-    of_run: bool
+    most: float
+    choices: tuple[str, ...]
+    group: Group
 
     def spell(self, value: object) -> str:
         return ("auto" if self.kind is bool else "none") if value is None else str(value).lower()
@@ -32,6 +54,10 @@ class Setting(NamedTuple):
     def parse(self, text: str) -> Any:
         word = text.strip().lower()
         value: Any
+        if self.kind is str:
+            return self.checked(word.replace("-", "_") if self.choices else text.strip())
+        if self.kind is object:
+            raise SettingError(f"{self.name} is for Python", hint="Name it among the sources.")
         try:
             value = _WORDS[word] if word in _WORDS else float(word)
         except ValueError:
@@ -41,14 +67,22 @@ class Setting(NamedTuple):
         return self.checked(value)
 
     def checked(self, value: Any) -> Any:
-        if value is None and self.optional:
-            return None
+        """The value as a plain Python object. A learner stands for its name."""
+        if (value is None and self.optional) or self.kind is object:
+            return value
         if self.kind is bool:
-            expected, fits = "true or false", isinstance(value, bool)
+            expected, fits = "true or false", type(value).__name__ == "bool"
+        elif self.kind is str:
+            value = value.name if hasattr(value, "get_params") and hasattr(value, "name") else value
+            expected = f"one of {', '.join(self.choices)}" if self.choices else "a name"
+            fits = isinstance(value, str) and (value in self.choices or not self.choices)
         else:
-            expected = f"a {'whole ' if self.kind is int else ''}number, at least {self.least}"
+            bounds = (
+                f"from {self.least} to {self.most}" if self.most < inf else f"at least {self.least}"
+            )
+            expected = f"a {'whole ' if self.kind is int else ''}number, {bounds}"
             numeric = isinstance(value, Integral if self.kind is int else Real)
-            fits = numeric and not isinstance(value, bool) and value >= self.least
+            fits = numeric and not isinstance(value, bool) and self.least <= value <= self.most
         if not fits:
             otherwise = f", or {self.spell(None)}" if self.optional else ""
             raise SettingError(
@@ -59,11 +93,18 @@ class Setting(NamedTuple):
 
 def settings_of(learner: Any) -> dict[str, Setting]:
     """The learner's own settings first, then those that all share."""
+    return _settings_of(learner if isinstance(learner, type) else type(learner))
+
+
+@cache
+def _settings_of(learner: type) -> dict[str, Setting]:
     found = []
     for field in dataclasses.fields(learner):
         kind, *others = get_args(field.type) or (field.type,)
-        found.append(Setting(field.name, kind, bool(others), field.default, **field.metadata))
-    return {entry.name: entry for entry in sorted(found, key=lambda entry: entry.of_run)}
+        found.append(Setting(field.name, kind, NoneType in others, field.default, **field.metadata))
+    return {
+        entry.name: entry for entry in sorted(found, key=lambda entry: _GROUPS.index(entry.group))
+    }
 
 
 def find(name: str, learner: str, known: Iterable[str]) -> str:

@@ -30,6 +30,18 @@ _UP_TO_FULL_STOP = re.compile(
 )
 
 
+def read_text(path: Path) -> str:
+    """With every kind of line end as a line feed."""
+    from bs4.dammit import UnicodeDammit
+
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise ReadError(f"cannot read {path}: {error.strerror}") from None
+    text = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return io.IncrementalNewlineDecoder(None, True).decode(text or "", True)
+
+
 class Source:
     """Text held as UTF-8, so that the compiled fact scanner and the parser share offsets."""
 
@@ -40,14 +52,7 @@ class Source:
 
     @classmethod
     def open(cls, path: Path) -> "Source":
-        from bs4.dammit import UnicodeDammit
-
-        try:
-            data = path.read_bytes()
-        except OSError as error:
-            raise ReadError(f"cannot read {path}: {error.strerror}") from None
-        text = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        return cls(str(path), io.IncrementalNewlineDecoder(None, True).decode(text or "", True))
+        return cls(str(path), read_text(path))
 
     def beginning(self) -> int:
         """Like SWI-Prolog, take a first line that starts with `#` for a script header."""

@@ -56,8 +56,8 @@ def write(
 def write_clause(head: Term, body: Sequence[Term]) -> str:
     """A clause with its variables lettered in order, and `_` for each that occurs once."""
     uses = Counter(occurrences(head, *body))
-    letters = _letters()
-    names = {variable: next(letters) if n > 1 else "_" for variable, n in uses.items()}
+    fresh = letters()
+    names = {variable: next(fresh) if n > 1 else "_" for variable, n in uses.items()}
     first, *goals = (write(term, names, 999) for term in (head, *body))
     clause = f"{first} :- {', '.join(goals)}" if goals else first
     if goals and len(clause) > _LINE_WIDTH:
@@ -74,7 +74,7 @@ def write_number(number: int | float) -> str:
     return f"{digits if '.' in digits else digits + '.0'}{mark}{exponent}"
 
 
-def _letters() -> Iterator[str]:
+def letters() -> Iterator[str]:
     for lap in count():
         for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ":
             yield f"{letter}{lap or ''}"

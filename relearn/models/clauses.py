@@ -8,8 +8,10 @@ import numpy as np
 from relearn.engine.coverage import Proofs, prove
 from relearn.engine.database import Database
 from relearn.engine.jit import Floats, Ids
+from relearn.errors import count
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Predicate, is_callable, predicate_of
+from relearn.models.size import Size
 
 _COMMENT_COLUMN = 64  # coverage goes beside a clause that ends before it, and else above
 
@@ -50,6 +52,13 @@ class ClauseModel:
     @property
     def literals(self) -> int:
         return sum(1 + len(clause.body) for clause in self.clauses)
+
+    @property
+    def size(self) -> Size:
+        return Size(len(self.rules), self.literals)
+
+    def summary(self) -> str:
+        return f"{count(len(self.rules), 'rule')} of {count(self.literals, 'literal')}"
 
     @property
     def is_recursive(self) -> bool:

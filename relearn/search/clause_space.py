@@ -36,6 +36,14 @@ class _Refined(NamedTuple):
     links: int
 
 
+def _links(layout: Layout, wanted: int) -> list[Condition]:
+    return [
+        condition_for(layout, link.test, link.column, None, link.test.bits, 1 << n)
+        for n, link in enumerate(layout.links)
+        if link.test and wanted & 1 << n
+    ]
+
+
 class ClauseSpace:
     """Clauses for one problem. `earlier` holds clauses of the target learned for other heads."""
 
@@ -113,8 +121,7 @@ class ClauseSpace:
         """A refinement is a test, perhaps behind a chain of literals that only add variables."""
         return self.prober.score(nodes, statistics, promise)
 
-    def _refined(self, candidates: Candidates, number: int) -> _Refined:
-        node, path = candidates.handles.route(number)
+    def _refined(self, node: Query, path: Sequence[Step]) -> _Refined:
         layout, links, conditions = node.layout, node.links, node.draft.conditions
         moves = []
         for step in path:
@@ -124,8 +131,22 @@ class ClauseSpace:
             conditions += added
         return _Refined(node, moves, layout, self._draft(layout, conditions), links)
 
+    def draft_after(self, node: Query, step: Step, value: Term | None = None) -> Draft:
+        """`value` stands where the step would have a constant."""
+        value = self._value(node.layout.tests[step.test], step) if value is None else value
+        layout, _, added = self._conditions(node.layout, node.links, step, value)
+        return self._draft(layout, node.draft.conditions + added)
+
+    def draft_binding(self, node: Query, column: int) -> Draft:
+        """With the determinate literals that lead to a column."""
+        added = _links(node.layout, node.layout.columns[column].needs & ~node.links)
+        return self._draft(node.layout, (*node.draft.conditions, *added))
+
     def refine(self, candidates: Candidates, number: int) -> Query | None:
-        parent, moves, layout, draft, links = self._refined(candidates, number)
+        return self.after(*candidates.handles.route(number))
+
+    def after(self, node: Query, path: Sequence[Step]) -> Query | None:
+        parent, moves, layout, draft, links = self._refined(node, path)
         if self._is_ruled_out(draft, self.position):
             return None
         table = parent.table
@@ -153,11 +174,7 @@ class ClauseSpace:
     ) -> tuple[Layout, int, tuple[Condition, ...]]:
         """A step's own condition, after those of the determinate links that it needs."""
         test = layout.tests[step.test]
-        conditions = [
-            condition_for(layout, link.test, link.column, None, link.test.bits, 1 << n)
-            for n, link in enumerate(layout.links)
-            if link.test and test.needs & ~links & 1 << n
-        ]
+        conditions = _links(layout, test.needs & ~links)
         links |= self.offers.taken_up(test.needs)
         own_link, first_new = 0, len(layout.columns)
         if test.new_arguments:
@@ -179,7 +196,7 @@ class ClauseSpace:
         )
 
     def rule(self, candidates: Candidates, number: int) -> Draft | None:
-        draft = self._refined(candidates, number).draft
+        draft = self._refined(*candidates.handles.route(number)).draft
         return draft if self._is_allowed(draft, self.position) else None
 
     def bare_rule(self) -> Draft | None:

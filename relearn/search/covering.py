@@ -1,10 +1,11 @@
-"""The covering loop: learn a rule, set aside what it covers, and repeat; then prune."""
+"""Covering with clauses: first for an exact fit, then allowing for noise, then for recursion."""
 
 from collections.abc import Callable, Iterable, Sequence
 from math import inf, log2
 from typing import Generic
 
 from relearn.search.beam import Demand, RuleSearch
+from relearn.search.cover import cover
 from relearn.search.criteria import label_bits, split_bits
 from relearn.search.space import NodeType, RuleType
 from relearn.search.theories import BENEFIT_OF_DOUBT, FEW_POSITIVES, Judge, Theory
@@ -114,19 +115,19 @@ class Covering(Generic[NodeType, RuleType]):
         self.theory = self.judge.without_idle_rules(self.theory)
 
     def _cover(self, demand: Callable[[], Demand], must_pay: bool = False) -> None:
-        bits = self.judge.bits
-        self.shortest = self.theory
-        while self.theory.fit.positives < self.criterion.positives:
-            longer = self._with_next_rule(self.theory, demand())
+        def extended(theory: Theory[RuleType]) -> Theory[RuleType] | None:
+            if theory.fit.positives >= self.criterion.positives:
+                return None
+            longer = self._with_next_rule(theory, demand())
             if longer is None and not must_pay and self._looks_clean():
-                longer = self._with_next_rule(self.theory, demand()._replace(thorough=True))
+                longer = self._with_next_rule(theory, demand()._replace(thorough=True))
             self._search = None
-            # Nearly paying will do: a rule may earn its place once its fellows have joined it.
-            if longer is None or (
-                must_pay and bits(longer) > bits(self.shortest) + BENEFIT_OF_DOUBT
-            ):
-                break
-            self.theory, self.shortest = longer, min(self.shortest, longer, key=bits)
+            return longer
+
+        self.shortest = self.theory
+        slack = BENEFIT_OF_DOUBT if must_pay else inf
+        for longer, shortest in cover(self.theory, extended, self.judge.bits, slack):
+            self.theory, self.shortest = longer, shortest
             self._learned.append(longer.rules[-1])
             self.report(longer.rules)
 

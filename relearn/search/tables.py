@@ -83,7 +83,7 @@ class Tables:
         None if that would be too few to learn from.
         """
         table, scale = sample
-        matches = self._matches(layout, layout.tests[number], code, table)
+        matches = self.matches(layout, layout.tests[number], code, table)
         if matches is None:
             return None
         sizes = matches.last - matches.first
@@ -111,7 +111,7 @@ class Tables:
         """The exact table after a test. `code` is the kernel's name for its constant, `value`."""
         test = layout.tests[number]
         if test.new_arguments or test.kind == kernels.MATCHED_VALUE:
-            matches = self._matches(layout, test, code, table)
+            matches = self.matches(layout, test, code, table)
             if matches is None:
                 return None
             if not test.new_arguments:
@@ -134,7 +134,7 @@ class Tables:
             holds &= beyond if test.source.strict else beyond | (numbers == value)
         return table.compress(holds, axis=1)
 
-    def _matches(self, layout: Layout, test: Test, code: int, table: Ids) -> Matches | None:
+    def matches(self, layout: Layout, test: Test, code: int, table: Ids) -> Matches | None:
         assert test.access is not None
         if not test.access.is_stored and not self.scorer.prepare(layout, test, table):
             return None

@@ -1,0 +1,127 @@
+"""Kernels that cut columns of numbers into bins."""
+
+import math
+
+import numpy as np
+
+from relearn.engine.jit import Codes, Floats, Ids, Mask, inlined, kernel
+
+BLOCK = 256
+_POWERS = np.array([float(10**n) for n in range(23)])  # all that a float holds exactly
+
+
+@kernel
+def short_between(low: float, high: float) -> float:
+    """A number with few digits in the middle half of the gap, so unseen values take the nearer side.
+
+    It is `low` itself if no such number exists, or none is whole where both ends are.
+    """
+    quarter = high / 4 - low / 4
+    whole = low == np.floor(low) and high == np.floor(high)
+    if not 0 < quarter < np.inf or (whole and high - low == 1):
+        return low
+    start, end = low + quarter, high - quarter
+    if start <= 0 <= end:
+        return 0.0
+    # A gap holds a multiple of any unit that is no wider, and one at most of the unit above.
+    exponent = math.floor(math.log10(2 * quarter))
+    found = low / 2 + high / 2
+    for power in (exponent + 1, exponent):
+        if abs(power) < len(_POWERS):
+            unit = _POWERS[abs(power)]
+            if power < 0:
+                first, middle = np.ceil(start * unit) / unit, np.rint(found * unit) / unit
+            else:
+                first, middle = np.ceil(start / unit) * unit, np.rint(found / unit) * unit
+            if first <= end:
+                found = middle if start <= middle <= end else first
+                break
+    return found if low < found < high else low
+
+
+@kernel
+def thresholds(lows: Floats, highs: Floats, found: Floats) -> None:
+    for n in range(len(found)):
+        found[n] = short_between(lows[n], highs[n])
+
+
+@kernel
+def widen(values: Floats, lowest: Floats, highest: Floats) -> None:
+    """Take in the finite extremes of each column."""
+    for row in values:
+        for column in range(len(row)):
+            x = row[column] if abs(row[column]) < np.inf else np.nan
+            lowest[column] = x if x < lowest[column] else lowest[column]
+            highest[column] = x if x > highest[column] else highest[column]
+
+
+@kernel
+def find_edges(samples: Floats, most: int, edges: Floats, sizes: Ids) -> None:
+    """Each sample is sorted. Every value gets a bin if there are enough; else bins hold alike."""
+    for column in range(len(samples)):
+        sample = samples[column]
+        start, end = 0, len(sample)
+        while start < end and sample[start] == -np.inf:
+            start += 1
+        while start < end and not sample[end - 1] < np.inf:
+            end -= 1
+        gaps = 0
+        for n in range(start + 1, end):
+            gaps += sample[n] > sample[n - 1]
+        used, n, every = 0, start + 1, gaps < most
+        while used < most - 1:
+            if not every:
+                n = start + max(1, (end - start) // (most - used))
+                if n < end and sample[n] == sample[n - 1] > sample[start]:
+                    while sample[n] == sample[n - 1]:  # a common value starts a bin of its own
+                        n -= 1
+            while n < end and sample[n] == sample[n - 1]:
+                n += 1
+            if n >= end:
+                break
+            edges[column, used] = short_between(sample[n - 1], sample[n])
+            used, start, n = used + 1, n, n + 1
+        sizes[column] = used + 2
+
+
+@inlined
+def _step(edges: Floats, below: int, half: int, x: float) -> int:
+    return below + half * (edges[np.uint64(below + half - 1)] < x)
+
+
+@kernel
+def encode(
+    values: Floats, nominal: Mask, sizes: Ids, edges: Floats, codes: Codes, start: int
+) -> None:
+    """Write the bins of `values`, (rows, columns), into `codes`, (columns, rows), from `start`.
+
+    Each row of `edges` is padded with infinity to a power of two.
+    """
+    for first in range(0, len(values), BLOCK):
+        block = values[first : first + BLOCK]
+        for column in range(values.shape[1]):
+            found, cuts = codes[column, start + first :], edges[column]
+            if nominal[column]:
+                for row in range(len(block)):
+                    x = block[row, column]
+                    found[row] = int(x) + 1 if 0 <= x < sizes[column] - 1 else 0
+                continue
+            top = 1
+            while 2 * top < sizes[column] - 1:
+                top *= 2
+            # Four searches at once, since each step has to wait for the one before it.
+            last = len(block) - 1
+            for row in range(0, len(block), 4):
+                rows = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
+                w, x = block[np.uint64(rows[0]), column], block[np.uint64(rows[1]), column]
+                y, z = block[np.uint64(rows[2]), column], block[np.uint64(rows[3]), column]
+                a = b = c = d = 0
+                half = top
+                while half:
+                    a, b = _step(cuts, a, half, w), _step(cuts, b, half, x)
+                    c, d = _step(cuts, c, half, y), _step(cuts, d, half, z)
+                    half >>= 1
+                found[np.uint64(rows[0])] = (a + 1) * (abs(w) < np.inf)
+                found[np.uint64(rows[1])] = (b + 1) * (abs(x) < np.inf)
+                found[np.uint64(rows[2])] = (c + 1) * (abs(y) < np.inf)
+                found[np.uint64(rows[3])] = (d + 1) * (abs(z) < np.inf)

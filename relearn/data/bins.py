@@ -1,0 +1,96 @@
+"""A table as small integers: what trees, rules and counts are learned from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data import bin_kernels as kernels
+from relearn.data.table import Column, Matrix, Table, blocks, columns_at, dense, is_sparse
+from relearn.engine.jit import Codes, Floats, Ids, Mask
+from relearn.errors import DataError
+
+MAX_BINS = 4095
+MAX_CELLS = 4_000_000_000
+_ROWS_PER_BIN, _ROUGH_ROWS_PER_BIN = 128, 24  # in the sample that the edges come from
+_SORTED_CELLS = 1 << 22
+
+
+class Grid(NamedTuple):
+    """Bin 0 of a column is for gaps. A category's other bins are its levels.
+
+    A number is in bin b if `edges[b - 2] < x <= edges[b - 1]`, where those exist.
+    """
+
+    nominal: Mask
+    sizes: Ids  # bins, with that for gaps
+    edges: Floats  # (columns, a power of two), padded with infinity
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], most: int = 1) -> "Grid":
+        """With one bin for all the numbers of a column, and room for `most`."""
+        nominal = np.array([column.kind == "category" for column in columns], np.bool_)
+        sizes = np.array([1 + (len(column.levels) or 1) for column in columns], np.int32)
+        return cls(nominal, sizes, np.full((len(columns), 1 << (most - 1).bit_length()), np.inf))
+
+    @property
+    def starts(self) -> Ids:
+        """Where each column's bins begin when all are laid end to end; then their number."""
+        return np.concatenate([[0], np.cumsum(self.sizes)]).astype(np.int32)
+
+    def select(self, columns: np.ndarray) -> "Grid":
+        return Grid(self.nominal[columns], self.sizes[columns], self.edges[columns])
+
+    def encode(self, values: Matrix) -> Codes:
+        """(columns, rows)."""
+        rows, columns = values.shape
+        if rows * columns > MAX_CELLS:
+            hint = "Use fewer columns, or logistic or perceptron, which keep a matrix sparse."
+            raise DataError(f"this learner takes at most {MAX_CELLS:,} cells", hint=hint)
+        codes = np.empty((columns, rows), np.uint16)
+        for part, block in blocks(values):
+            kernels.encode(readable(block), *self, codes, part.start)
+        return codes
+
+
+def readable(values: np.ndarray) -> np.ndarray:
+    """A read-only view, since a kernel is compiled anew for an array that is writable."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+def fit_grid(table: Table, most: int, rough: bool = False) -> Grid:
+    """At most `most` bins for each column of numbers, from a sample of the rows.
+
+    Unless it is `rough`, a value too rare for the sample is still set apart if it is an extreme.
+    """
+    grid, sample = Grid.of(table.columns, most), table.values
+    numeric = np.flatnonzero(~grid.nominal)
+    bounds = np.empty((0, len(table.columns)))
+    if len(table) > (size := most * (_ROUGH_ROWS_PER_BIN if rough else _ROWS_PER_BIN)):
+        sample = sample[np.sort(np.random.default_rng(0).choice(len(table), size, replace=False))]
+        if not rough:
+            bounds = np.array([[np.inf], [-np.inf]]).repeat(len(table.columns), axis=1)
+            for _, block in blocks(table.values):
+                kernels.widen(readable(block), *bounds)
+    sample = sample.tocsc() if is_sparse(sample) else sample
+    step = max(1, _SORTED_CELLS // max(1, sample.shape[0]))
+    for start in range(0, len(numeric), step):
+        chosen = numeric[start : start + step]
+        whole = len(chosen) == len(table.columns)
+        part = np.empty((len(chosen), sample.shape[0] + len(bounds)))
+        part[:, len(bounds) :] = dense(sample if whole else columns_at(sample, chosen)).T
+        part[:, : len(bounds)] = bounds[:, chosen].T
+        part.sort(axis=1)
+        edges, sizes = grid.edges[chosen], grid.sizes[chosen]
+        kernels.find_edges(part, most, edges, sizes)
+        grid.edges[chosen], grid.sizes[chosen] = edges, sizes
+    return grid
+
+
+def thresholds(lows: Floats, highs: Floats) -> Floats:
+    """For each gap between two values, a number with few digits that divides them."""
+    found = np.empty(len(lows))
+    kernels.thresholds(np.ascontiguousarray(lows), np.ascontiguousarray(highs), found)
+    return found

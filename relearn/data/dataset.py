@@ -1,0 +1,86 @@
+"""What an attribute learner learns from, whatever the task looked like."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data.bins import MAX_BINS, Grid, fit_grid
+from relearn.data.labels import Labels, Target
+from relearn.data.table import Table
+from relearn.engine.jit import Codes, Floats
+
+_USUAL_BINS, _BINS_PER_CLASS = 255, 4
+
+
+class Binned(NamedTuple):
+    grid: Grid
+    codes: Codes  # (columns, rows)
+
+    def beside(self, other: "Binned") -> "Binned":
+        """Both have the same limit on bins."""
+        grid = Grid(*(np.concatenate(parts) for parts in zip(self.grid, other.grid, strict=True)))
+        return Binned(grid, np.concatenate([self.codes, other.codes]))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Members of an ensemble get other weights, some of them 0."""
+
+    table: Table
+    labels: Labels
+    weights: Floats
+    _binned: dict[int, Binned] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def target(self) -> Target:
+        return self.labels.target
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.labels.values
+
+    def class_weights(self) -> Floats:
+        return np.bincount(self.y, self.weights, self.target.outputs)
+
+    def weighted(self, weights: Floats) -> "Dataset":
+        return replace(self, weights=weights)
+
+    def resampled(self, random: np.random.Generator, by_weight: bool = False) -> Floats:
+        """The weights of a sample with replacement, of as many rows as there are."""
+        if by_weight:
+            return random.multinomial(len(self), self.weights / self.weights.sum()).astype(float)
+        drawn = np.bincount(random.integers(len(self), size=len(self)), minlength=len(self))
+        weights: Floats = self.weights * drawn
+        return weights if weights.any() else self.weights
+
+    def binned(self, most: int | None = None) -> Binned:
+        """By default, with enough bins for each class to have a stretch of a column to itself."""
+        most = most or min(MAX_BINS, max(_USUAL_BINS, _BINS_PER_CLASS * self.target.outputs))
+        if most not in self._binned:
+            grid = fit_grid(self.table, most)
+            self._binned[most] = Binned(grid, grid.encode(self.table.values))
+        return self._binned[most]
+
+
+def without_rare_levels(table: Table) -> Table:
+    """Keep the levels that occur, and at most as many of the commonest as there are bins."""
+    columns, values = list(table.columns), table.values
+    for n, column in enumerate(columns):
+        if not column.levels:
+            continue
+        codes = np.fmax(values[:, n], -1).astype(np.intp)
+        counts = np.bincount(codes + 1, minlength=len(column.levels) + 1)[1:]
+        kept = np.sort(
+            np.argsort(-counts, kind="stable")[: min(MAX_BINS, np.count_nonzero(counts))]
+        )
+        if len(kept) < len(counts):
+            places = np.full(len(counts) + 1, np.nan)
+            places[kept] = np.arange(len(kept))
+            values = values.copy() if values is table.values else values
+            values[:, n] = places[codes]
+            columns[n] = column._replace(levels=tuple(column.levels[k] for k in kept.tolist()))
+    return replace(table, columns=tuple(columns), values=values)

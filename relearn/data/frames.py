@@ -1,0 +1,182 @@
+"""Tables from what Python programs hold: arrays, sparse matrices and data frames."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import date, datetime
+from math import nan
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from relearn.data import spelling
+from relearn.data.table import Column, Field, Table, is_sparse, number_text, numbered_columns
+from relearn.engine.jit import Floats, Longs
+from relearn.errors import DataError
+
+_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+_FEW_CODES = 20  # whole numbers that come as strings are labels, unless there are more than this
+
+
+def is_frame(data: object) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "__arrow_c_stream__")
+
+
+def as_table(data: Any) -> Table:
+    """An array of floats is used as it is, with no copy."""
+    if isinstance(data, Table):
+        return data
+    if is_frame(data):
+        return _from_frame(data)
+    if is_sparse(data) and data.ndim == 2:
+        from scipy.sparse import csr_array
+
+        values = csr_array(data, dtype=float)
+        if not values.has_canonical_format:
+            values = values.copy()
+            values.sum_duplicates()
+        return Table(numbered_columns(values.shape[1]), values, named=False)
+    array = np.asarray(data, object if isinstance(data, list | tuple) else None)
+    if array.ndim != 2:
+        raise DataError(
+            f"expected a table with rows of equal length, but got an array of shape {array.shape}",
+            hint="Reshape your data to (rows, columns), or read files with relearn.load.",
+        )
+    columns = numbered_columns(array.shape[1])
+    if array.dtype.kind in "fiub":
+        dtype = np.float32 if array.dtype == np.float32 else np.float64
+        return Table(columns, np.require(array, dtype, ["C", "A", "E"]), named=False)
+    fields = [array_field(c.name, cells) for c, cells in zip(columns, array.T, strict=True)]
+    return Table.of(fields, len(array), named=False)
+
+
+def distinct_names(names: Sequence[str], where: str = "") -> list[str]:
+    """A column with no name is called by its place."""
+    names = [name or f"c{n + 1}" for n, name in enumerate(names)]
+    if len(set(names)) < len(names):
+        name = Counter(names).most_common(1)[0][0]
+        raise DataError(f"{where}two columns are called {name}", hint="Rename one of them.")
+    return names
+
+
+def _from_frame(frame: Any) -> Table:
+    labels = getattr(frame, "column_names", None) or list(frame.columns)
+    named = all(isinstance(label, str) for label in labels) or labels != [*range(len(labels))]
+    names = distinct_names([str(label) if named else "" for label in labels])
+    is_pandas = hasattr(frame, "iloc")
+    if is_pandas and all(isinstance(t, np.dtype) and t.kind == "f" for t in set(frame.dtypes)):
+        return Table(tuple(map(Column, names)), as_table(frame.to_numpy()).values, named)
+    import pyarrow as pa
+
+    if not is_pandas:
+        arrow = pa.table(frame)
+        fields = [*map(arrow_field, names, arrow.columns)]
+        return Table.of(fields, arrow.num_rows, named=named)
+    fields = []
+    for name, (_, series) in zip(names, frame.items(), strict=True):
+        if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
+            fields.append(array_field(name, series.to_numpy()))
+            continue
+        try:
+            fields.append(arrow_field(name, pa.array(series)))
+        except (pa.ArrowException, TypeError, OverflowError):  # its cells are of several types
+            fields.append(array_field(name, series.to_numpy(object, na_value=None)))
+    return Table.of(fields, len(frame), named=named)
+
+
+def array_field(name: str, cells: np.ndarray) -> Field:
+    kind = cells.dtype.kind
+    if kind == "c":
+        raise DataError("Complex data not supported")
+    if kind == "b":
+        return spelling.categories(name, ["false", "true"], cells.astype(np.int64))
+    if kind in "iu" and len(cells) and max(int(cells.max()), -int(cells.min())) > 2**53:
+        return array_field(name, cells.astype(str))
+    if kind in "fiu":
+        return Field(Column(name), cells.astype(float, copy=False))
+    if kind in "Mm":
+        spans = cells - np.datetime64(0, "s") if kind == "M" else cells
+        return Field(
+            Column(name, "date" if kind == "M" else "number"), spans / np.timedelta64(1, "D")
+        )
+    values = cells.tolist()
+    if all(value is None or isinstance(value, Real) for value in values):
+        return Field(Column(name), np.array(values, float))
+    places: dict[str, int] = {}
+    codes = np.array([places.setdefault(text_of(value), len(places)) for value in values])
+    return (
+        _from_strings(name, [*places], codes)
+        if kind == "O"
+        else spelling.interpret(name, [*places], codes)
+    )
+
+
+def text_of(value: object) -> str:
+    """A cell of a workbook or of an array of objects, as a text file would hold it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float):
+        return number_text(float(value))
+    if isinstance(value, date | datetime):
+        return value.isoformat()
+    return "" if value is None else str(value)
+
+
+def _from_strings(name: str, texts: Sequence[str], codes: Longs) -> Field:
+    if len(texts) <= _FEW_CODES and all(text.isdigit() for text in texts):
+        return spelling.words(name, texts, codes)
+    return spelling.interpret(name, texts, codes)
+
+
+def arrow_field(name: str, array: Any) -> Field:
+    import pyarrow as pa
+
+    types, kind = pa.types, array.type
+    if types.is_nested(kind):
+        hint = "Leave it out, or give its items as a table of their own in the background."
+        raise DataError(f"the column {name} holds lists or records", hint=hint)
+    if types.is_date(kind) or types.is_time(kind):
+        is_date = types.is_date(kind)
+        array = array.cast(pa.timestamp("ms")) if is_date else array.cast(pa.time64("ns"))
+    if types.is_temporal(kind):
+        spans = arrow_numbers(array.cast(pa.int64())) / _PER_DAY[array.type.unit]
+        return Field(Column(name, "date" if types.is_timestamp(array.type) else "number"), spans)
+    if types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind):
+        return Field(Column(name), arrow_numbers(array))
+    if types.is_integer(kind) and not (abs(numbers := arrow_numbers(array)) > 2**53).any():
+        return Field(Column(name), numbers)
+    declared = types.is_dictionary(kind) or types.is_boolean(kind) or types.is_integer(kind)
+    read: Callable[..., Field] = spelling.categories if declared else _from_strings
+    return read(name, *arrow_texts(array))
+
+
+def arrow_numbers(array: Any) -> Floats:
+    import pyarrow as pa
+
+    return _filled(_whole(array.cast(pa.float64(), safe=False)), np.float64, nan)
+
+
+def arrow_texts(array: Any) -> tuple[list[str], Longs]:
+    """The distinct values, and each row's position among them; -1 for a null."""
+    encoded = _whole(array).dictionary_encode()
+    codes = _filled(encoded.indices.cast("int64"), np.int64, -1)
+    return [text_of(value) for value in encoded.dictionary.to_pylist()], codes
+
+
+def _whole(array: Any) -> Any:
+    return array.combine_chunks() if hasattr(array, "chunks") else array
+
+
+def _filled(array: Any, dtype: type, gap: float) -> np.ndarray:
+    """As `to_numpy`, which would take a third of a second to import pandas."""
+    if not len(array):
+        return np.empty(0, dtype)
+    validity, data = array.buffers()
+    part = slice(array.offset, array.offset + len(array))
+    values: np.ndarray = np.frombuffer(data, dtype, part.stop)[part]
+    if not array.null_count:
+        return values
+    valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[part]
+    return np.where(valid, values, gap)

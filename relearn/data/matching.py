@@ -1,0 +1,117 @@
+"""Puts new data into the terms of the columns that a model was learned from."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from math import nan
+
+import numpy as np
+
+from relearn.data import spelling
+from relearn.data.table import Column, Doubt, Field, Matrix, Table, cell_text, dense, positions_of
+from relearn.engine.jit import Floats
+from relearn.errors import DataError, did_you_mean, some_of
+
+_TRUTH = {"true": "1", "false": "0"}
+
+
+def matched(
+    table: Table, columns: Sequence[Column], needed: Collection[int] | None = None
+) -> Matrix:
+    """The table's cells for these columns, found by name. A new category becomes a gap."""
+    if table.columns == tuple(columns):
+        return table.values
+    places = positions_of([column.name for column in columns], table.names)
+    wanted = range(len(columns)) if needed is None else needed
+    if absent := [columns[n].name for n in sorted(wanted) if places[n] is None]:
+        unused = [name for n, name in enumerate(table.names) if n not in places]
+        hint = did_you_mean(absent[0], unused) or f"It has {some_of(table.names, 20)}."
+        raise DataError(f"the data lacks {some_of(absent)}, which the model uses", hint=hint)
+    if not table.columns:
+        return np.full((len(table), len(columns)), nan)
+    chosen = table.select([place or 0 for place in places])
+    changed = [n for n in wanted if chosen.columns[n][1:3] != columns[n][1:3]]
+    if not changed:
+        return chosen.values
+    values = dense(chosen.values).astype(float, copy=chosen is table)
+    for n in changed:
+        values[:, n] = converted(chosen.field(n), columns[n], table)
+    return values
+
+
+def converted(field: Field, column: Column, table: Table) -> Floats:
+    """The field's cells as `column` would hold them."""
+    if field.column.kind == column.kind != "category":
+        return field.cells
+    texts, codes = distinct_texts(field)
+    if column.kind == "category":
+        values: Sequence[float | None] = [
+            nan if n is None else n for n in places_among(texts, column.levels)
+        ]
+    else:
+        values = [spelling.read_as(column, _TRUTH.get(text, text)) for text in texts]
+    if None in values:
+        text = values.index(None)
+        table.refuse(field.doubt)
+        message = f"{column.name} holds {texts[text]}, where the model expects a {column.kind}"
+        table.refuse(Doubt(int(np.argmax(codes == text)), message, "Correct it or leave it empty."))
+    return np.array([*values, nan])[codes]
+
+
+def distinct_texts(field: Field) -> tuple[Sequence[str], np.ndarray]:
+    """The values as text, and each row's position among them; -1 for a gap."""
+    column, cells, _ = field
+    known = np.isfinite(cells)
+    if column.kind == "category":
+        return column.levels, np.where(known, cells, -1).astype(np.int64)
+    codes = np.full(len(cells), -1)
+    values, codes[known] = np.unique(cells[known], return_inverse=True)
+    return [cell_text(column, value) for value in values.tolist()], codes
+
+
+def as_category(field: Field) -> Field:
+    return spelling.categories(field.column.name, *distinct_texts(field))
+
+
+def places_among(texts: Sequence[str], levels: Sequence[str]) -> list[int | None]:
+    """Each text's level: the same text or, failing that, another spelling of it."""
+    exact = {level: n for n, level in enumerate(levels)}
+    if all(text in exact for text in texts):
+        return [exact[text] for text in texts]
+    loose: dict[object, int | None] = {}
+    for level, n in exact.items():
+        loose[_meaning(level)] = None if _meaning(level) in loose else n
+    return [exact[text] if text in exact else loose.get(_meaning(text)) for text in texts]
+
+
+def _meaning(text: str) -> object:
+    text = text.strip().casefold()
+    number = spelling.read_number(_TRUTH.get(text, text), ".") if len(text) < 16 else None
+    return text if number is None else number
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """The rows of tables that have the same columns, in any order."""
+    first, *others = tables
+    if not others:
+        return first
+    starts = np.cumsum([0, *map(len, tables)])
+    places = [positions_of(first.names, table.names) for table in tables]
+    fields = []
+    for n, column in enumerate(first.columns):
+        parts = [table.field(at[n] or 0) for table, at in zip(tables, places, strict=True)]
+        filled = [part for part in parts if np.isfinite(part.cells).any()] or parts
+        # Text that only one file leaves ambiguous is read as the others show.
+        sure = [part.column for part in filled if not part.doubt] or [filled[0].column]
+        common = max(sure, key=lambda each: each.kind == "category")._replace(name=column.name)
+        if common.kind == "category":
+            levels = {text for part in parts for text in distinct_texts(part)[0]}
+            common = common._replace(levels=tuple(sorted(levels)))
+        cells = [converted(part, common, table) for part, table in zip(parts, tables, strict=True)]
+        doubt = parts[0].doubt if common.kind == "category" else None
+        fields.append(Field(common, np.concatenate(cells), doubt))
+
+    def locate(row: int) -> str:
+        number = int(np.searchsorted(starts, row, "right")) - 1
+        return tables[number].locate(row - int(starts[number]))
+
+    return replace(Table.of(fields, int(starts[-1]), named=first.named), locate=locate)

@@ -1,0 +1,191 @@
+"""Decides what a column of text holds, from all of its distinct values, and reads them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from math import nan
+
+import numpy as np
+
+from relearn.data.table import Column, Doubt, Field
+from relearn.engine.jit import Floats, Longs
+
+GAPS = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat", "\\n"])
+# Among numbers or dates these are gaps too. Among words they may be values.
+_DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
+_WEAK_GAPS = GAPS.union(_DASHES, [".", "none", "nil", "missing", "n.a.", "#div/0!", "#value!"])
+_MOSTLY = 0.9
+
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_UNIT = re.compile(rf"[$€£¥%][{_SPACES}]?|[{_SPACES}](?=[$€£¥%])")
+_GROUP_MARKS = f"{_SPACES}'\N{RIGHT SINGLE QUOTATION MARK}"
+_NUMBERS = {
+    point: re.compile(
+        rf"[-+]?(?:(?:(?:[1-9]\d{{0,2}}(?:[{other}{_GROUP_MARKS}]\d{{3}})+|\d+)(?:[{point}]\d*)?"
+        rf"|[{point}]\d+)(?:e[-+]?\d+)?|inf|infinity)",
+        re.IGNORECASE | re.ASCII,
+    )
+    for point, other in (".,", ",.")
+}
+_TO_PYTHON = {
+    point: str.maketrans(point, ".", other + _GROUP_MARKS) for point, other in (".,", ",.")
+}
+# A float would lose the zeros of 007, and the last digits of a long serial number.
+CODE = r"0\d+|\d{16,}"
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?"
+    r"|(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?:\d{4}|\d\d)"
+    rf"|{_DAY}\.?[- /]?{_MONTH},?[- /]?(?:\d{{4}}|\d\d)|{_MONTH} {_DAY},? \d{{4}})"
+    r"(?:(?:T|,? )(?P<time>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
+    r"(?: ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?))?))?",
+    re.IGNORECASE | re.ASCII,
+)
+DAY_FIRST, MONTH_FIRST = "day first", "month first"
+
+
+def read_number(text: str, point: str) -> float | None:
+    """`point` is the decimal mark. Signs of currency, per cent and thousands are dropped."""
+    text = _UNIT.sub("", text).replace("\N{MINUS SIGN}", "-")
+    if text.startswith("(") and text.endswith(")"):
+        text = f"-{text[1:-1]}"
+    return float(text.translate(_TO_PYTHON[point])) if _NUMBERS[point].fullmatch(text) else None
+
+
+def read_date(text: str, order: str) -> float | None:
+    """In days from 1970. A time with no zone is taken as UTC."""
+    if not (found := _DATE.fullmatch(text)):
+        return None
+    leading, trailing = found["first"], found["second"]
+    if leading and int(trailing if order == DAY_FIRST else leading) > 12:
+        return None
+    try:
+        if text[4:5] == "-" == text[7:8] and not leading and found["time"] and text[-1].isdigit():
+            try:
+                return days(datetime.fromisoformat(text))
+            except ValueError:
+                pass
+        day = _days_of(found["day"], bool(leading) and order == DAY_FIRST)
+        return day + _days_of(found["time"], False) if found["time"] else day
+    except (ValueError, OverflowError):
+        return None
+
+
+@lru_cache(maxsize=1 << 17)
+def _days_of(text: str, day_first: bool) -> float:
+    from dateutil.parser import parse
+
+    return days(parse(text, datetime(1970, 1, 1), dayfirst=day_first))
+
+
+def days(moment: datetime) -> float:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400
+
+
+def read_as(column: Column, text: str) -> float | None:
+    """A cell of a column of numbers or dates. NaN for a gap, and None if it cannot be read."""
+    text = text.strip()
+    if text.lower() in _WEAK_GAPS:
+        return nan
+    if column.kind == "date":
+        day_first, month_first = read_date(text, DAY_FIRST), read_date(text, MONTH_FIRST)
+        if None in (day_first, month_first) or day_first == month_first:
+            return month_first if day_first is None else day_first
+        return {DAY_FIRST: day_first, MONTH_FIRST: month_first}.get(column.style)
+    point = column.style or "."
+    number = read_number(text, point)
+    return read_number(text, ".,".replace(point, "")) if number is None else number
+
+
+def categories(name: str, texts: Sequence[str | None], codes: Longs) -> Field:
+    """Row r holds `texts[codes[r]]`. It is missing if that is None, or if its code is -1."""
+    used = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
+    levels = sorted({text for text, n in zip(texts, used, strict=True) if n and text is not None})
+    places: dict[str | None, int] = {level: n for n, level in enumerate(levels)}
+    cells = np.array([*(places.get(text, nan) for text in texts), nan])[codes]
+    return Field(Column(name, "category", tuple(levels)), cells)
+
+
+def words(name: str, texts: Sequence[str], codes: Longs, any_case: bool = False) -> Field:
+    """As `categories`, with the usual spellings of a gap. `any_case` makes `Yes` and `yes` one."""
+    # NA is a country, a region or a code, if its fellows look like that.
+    coded = len(texts) > 2 and all(len(t) == 2 and t.isupper() for t in texts if t)
+    kept = [None if text.lower() in GAPS and not (coded and text) else text for text in texts]
+    if any_case:
+        counts: Counter[str | None] = Counter()
+        for text, rows in zip(kept, np.bincount(codes + 1)[1:].tolist(), strict=False):
+            counts[text] += rows
+        spellings = {text.casefold(): text for text, _ in counts.most_common()[::-1] if text}
+        # Case is all that tells genotypes, or the letters of an alphabet, apart.
+        brief = all(len(text) <= 2 for text in spellings) and len(spellings) > 4
+        if len(spellings) > 1 and not brief:
+            kept = [text and spellings.get(text.casefold(), text) for text in kept]
+    return categories(name, kept, codes)
+
+
+def decimal_mark(texts: Sequence[str]) -> str | None:
+    """The mark that these numbers must have, if only one reads them all."""
+    known = [text for text in texts if text.lower() not in _WEAK_GAPS]
+    fits = [point for point in ".," if all(read_number(t, point) is not None for t in known)]
+    return fits[0] if len(fits) == 1 else None
+
+
+def interpret(
+    name: str, texts: Sequence[str], codes: Longs, point: str | None = ".", any_case: bool = False
+) -> Field:
+    """Numbers, dates or categories. `point` is the decimal mark of the file, if that is known."""
+    known = [n for n, text in enumerate(texts) if text.lower() not in _WEAK_GAPS]
+    if not known and all(text.lower() in GAPS for text in texts):
+        return Field(Column(name), np.full(len(codes), nan))
+    sample = [texts[n] for n in known[:: 1 + len(known) // 20]]
+
+    def read(parse: Callable[[str, str], float | None], style: str) -> tuple[Floats, list[int]]:
+        """Each text's value, and the texts that have none."""
+        values = np.full(len(texts) + 1, nan)
+        if all(parse(text, style) is None for text in sample):
+            return values, known
+        values[known] = np.array([parse(texts[n], style) for n in known], float)
+        return values, [n for n in known if values[n] != values[n]]
+
+    def doubtful(text: int, complaint: str, hint: str) -> Field:
+        message = f"{name} holds {texts[text]}, {complaint}"
+        doubt = Doubt(int(np.argmax(codes == text)), message, hint)
+        return words(name, texts, codes)._replace(doubt=doubt)
+
+    if not known or any(re.fullmatch(CODE, texts[n]) for n in known):
+        return words(name, texts, codes, any_case)
+    marked = any("," in texts[n] or "." in texts[n] for n in known)
+    numbers = {mark: read(read_number, mark) for mark in (".," if marked else point or ".")}
+    fitting = [mark for mark, (_, failed) in numbers.items() if not failed]
+    if len(fitting) == 1 or (fitting and point):
+        mark = fitting[0] if len(fitting) == 1 else point or "."
+        return Field(Column(name, style=mark.strip(".")), numbers[mark][0][codes])
+    if fitting:
+        text = next(n for n in known if "," in texts[n] or "." in texts[n])
+        hint = "Save the file without marks between thousands, or with more or fewer decimals."
+        return doubtful(text, "whose mark could set off decimals or thousands", hint)
+
+    slashed = any((found := _DATE.fullmatch(texts[n])) and found["first"] for n in known)
+    orders = [DAY_FIRST, MONTH_FIRST] if slashed else [""]
+    dates = {order: read(read_date, order) for order in orders}
+    fitting = [order for order, (_, failed) in dates.items() if not failed]
+    if len(fitting) == 2 and not all("." in texts[n][:3] for n in known):  # 1.2.2020 is February
+        differing = np.flatnonzero(abs(dates[DAY_FIRST][0] - dates[MONTH_FIRST][0]) > 0)
+        if len(differing):
+            hint = "Write the dates as year-month-day, or leave the column out with --ignore."
+            return doubtful(differing[0], "in which the day or the month could come first", hint)
+    if fitting:
+        return Field(Column(name, "date", style=fitting[0]), dates[fitting[0]][0][codes])
+
+    for noun, readings in (("numbers", numbers), ("dates", dates)):
+        failed = min((failed for _, failed in readings.values()), key=len)
+        rows = np.isin(codes, failed).sum() / np.isin(codes, known).sum()
+        if len(known) - len(failed) >= 4 and min(rows, len(failed) / len(known)) <= 1 - _MOSTLY:
+            hint = f"Correct it or leave it empty. If they are labels, say --category {name!r}."
+            return doubtful(failed[0], f"which does not read like its other {noun}", hint)
+    return words(name, texts, codes, any_case)

@@ -1,0 +1,173 @@
+"""A table: named columns over one matrix of numbers."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from relearn.engine.jit import Floats
+from relearn.errors import DataError, did_you_mean, some_of
+
+# A truth, which is 0 or 1, and a count come from queries. Neither is ever missing.
+Kind = Literal["number", "category", "date", "truth", "count"]
+# (rows, columns): a C-ordered array of float64 or float32, or a SciPy CSR array.
+Matrix: TypeAlias = Any
+
+_BLOCK_CELLS = 1 << 22
+
+
+class Column(NamedTuple):
+    """A category's cells are positions in `levels`, which are sorted. A date's are days from 1970.
+
+    `style` is how its text spelt numbers or dates, for reading new text that does not show that.
+    """
+
+    name: str
+    kind: Kind = "number"
+    levels: tuple[str, ...] = ()
+    style: str = ""
+
+
+class Field(NamedTuple):
+    """A column with its cells. `doubt` says why it may have been misread."""
+
+    column: Column
+    cells: Floats
+    doubt: "Doubt | None" = None
+
+
+class Doubt(NamedTuple):
+    row: int
+    message: str
+    hint: str
+
+
+def row_number(row: int) -> str:
+    return f"row {row + 1}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """A cell that is not finite is missing. `locate` says where a row came from."""
+
+    columns: tuple[Column, ...]
+    values: Matrix
+    named: bool = True
+    doubts: Mapping[str, Doubt] = field(default_factory=dict)
+    locate: Callable[[int], str] = row_number
+
+    @classmethod
+    def of(cls, fields: Sequence[Field], rows: int, **more: Any) -> "Table":
+        values = np.empty((len(fields), rows))
+        for cells, each in zip(values, fields, strict=True):
+            cells[:] = each.cells
+        doubts = {each.column.name: each.doubt for each in fields if each.doubt}
+        columns = tuple(each.column for each in fields)
+        return cls(columns, np.ascontiguousarray(values.T), doubts=doubts, **more)
+
+    def __len__(self) -> int:
+        return int(self.values.shape[0])
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def find(self, name: str) -> int | None:
+        return positions_of([name], self.names)[0]
+
+    def position(self, name: str, role: str) -> int:
+        found = self.find(name)
+        if found is None:
+            hint = did_you_mean(name, self.names) or f"The columns are {some_of(self.names, 20)}."
+            raise DataError(f"{name}, named as {role}, is not a column", hint=hint)
+        return found
+
+    def field(self, position: int) -> Field:
+        column = self.columns[position]
+        cells = dense(self.values[:, [position]])[:, 0].astype(float, copy=False)
+        return Field(column, cells, self.doubts.get(column.name))
+
+    def select(self, positions: Sequence[int]) -> "Table":
+        if list(positions) == list(range(len(self.columns))):
+            return self
+        columns = tuple(self.columns[n] for n in positions)
+        return replace(self, columns=columns, values=columns_at(self.values, positions))
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """`rows` are positions. A doubt keeps the place that it had."""
+        return replace(
+            self,
+            values=self.values[rows],
+            doubts={name: self._settled(doubt) for name, doubt in self.doubts.items()},
+            locate=lambda row: self.locate(int(rows[row])),
+        )
+
+    def _settled(self, doubt: Doubt) -> Doubt:
+        if doubt.row < 0:
+            return doubt
+        return Doubt(-1, f"{self.locate(doubt.row)}: {doubt.message}", doubt.hint)
+
+    def refuse(self, doubt: Doubt | None) -> None:
+        if doubt:
+            raise DataError(self._settled(doubt).message, hint=doubt.hint)
+
+    def beside(self, other: "Table") -> "Table":
+        values = np.hstack([dense(self.values), other.values])
+        return replace(self, columns=self.columns + other.columns, values=values)
+
+
+@lru_cache(maxsize=8)
+def numbered_columns(count: int) -> tuple[Column, ...]:
+    return tuple(Column(f"c{n + 1}") for n in range(count))
+
+
+def positions_of(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """Where each name is: as it is spelt or, failing that, in another case or spacing."""
+    exact = {name: n for n, name in enumerate(names)}
+    if all(name in exact for name in wanted):
+        return [exact[name] for name in wanted]
+    taken = set(wanted)
+    loose = {_plain(name): n for name, n in exact.items() if name not in taken}
+    return [exact.get(name, loose.get(_plain(name))) for name in wanted]
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
+def is_sparse(values: Matrix) -> bool:
+    return hasattr(values, "tocsr")
+
+
+def dense(values: Matrix) -> Floats:
+    return np.ascontiguousarray(values.toarray() if is_sparse(values) else values)
+
+
+def columns_at(values: Matrix, positions: Sequence[int] | np.ndarray) -> Matrix:
+    chosen = np.asarray(positions, np.intp)
+    return values[:, chosen] if is_sparse(values) else values.take(chosen, axis=1)
+
+
+def blocks(values: Matrix, cells: int = _BLOCK_CELLS) -> Iterator[tuple[slice, Floats]]:
+    """Runs of rows as dense arrays, so that a sparse matrix is never dense all at once."""
+    step = max(1, cells // max(1, values.shape[1]))
+    for start in range(0, values.shape[0], step):
+        yield slice(start, start + step), dense(values[start : start + step])
+
+
+def number_text(number: float) -> str:
+    """With every digit that it has, and no more."""
+    return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+
+
+def cell_text(column: Column, value: float) -> str:
+    if not np.isfinite(value):
+        return ""
+    if column.kind == "category":
+        return column.levels[int(value)]
+    if column.kind != "date" or abs(value) > 1e8:
+        return number_text(float(value))
+    moment = str(np.datetime64(round(value * 86_400_000), "ms"))
+    return moment.removesuffix(".000").removesuffix("T00:00:00").replace("T", " ")

@@ -1,0 +1,170 @@
+"""CSV and TSV as people save them: finds the separator, the header and the decimal mark."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from relearn.data import spelling
+from relearn.data.frames import arrow_texts, distinct_names
+from relearn.data.table import Column, Table, positions_of
+from relearn.errors import ReadError, count, printable
+from relearn.formats.cells import SEPARATOR, Rows, Sheet, inferred
+from relearn.logic.source import read_text
+
+_DELIMITERS = "\t;|,"  # among equals the first wins: commas also set off decimals and clauses
+_SAMPLED_ROWS, _SAMPLED_CHARACTERS = 200, 1 << 20
+_MOST_TITLES = 30
+
+
+def read(path: Path, expected: Collection[str], categories: Collection[str]) -> Sheet:
+    """`expected` names columns that may be there. `categories` are read as text whatever they hold."""
+    text = read_text(path).replace("\0", " ")
+    sample = text[: text.find("\n", _SAMPLED_CHARACTERS) + 1 or None]
+    consistency = {mark: _consistency(Rows("", sample, 1, mark, True)) for mark in _DELIMITERS}
+    delimiter = max(_DELIMITERS, key=consistency.__getitem__)
+    if not consistency[delimiter] and path.suffix.lower() != ".csv":
+        text, delimiter = re.sub(r'("[^"\n]*")|(?<=\S) +(?=\S)', lambda m: m[1] or "\t", text), "\t"
+    elif not consistency[delimiter]:
+        delimiter = ","
+    return read_rows(_with_quoting(str(path), text, delimiter), expected, categories)
+
+
+def _consistency(rows: Rows) -> float:
+    """The share of the first rows that have the usual number of fields, if that is two or more."""
+    widths = Counter(len(cells) for _, _, cells in islice(rows.records(), _SAMPLED_ROWS))
+    several = [rows for width, rows in widths.items() if width > 1]
+    share = max(several, default=0) / max(1, widths.total())
+    return share if share > 0.1 else 0.0
+
+
+def _with_quoting(file: str, text: str, delimiter: str) -> Rows:
+    """Quotes are marks if every field that opens with one closes with one. Else they are text."""
+    if '"' not in text:
+        return Rows(file, text, 1, delimiter)
+    mark = re.escape(delimiter)
+    quoted = r'"[^"]*+(?:""[^"]*+)*+"'
+    field = rf' *+(?:{quoted} *+|(?!")[^{mark}\n]*+)'
+    sound = re.match(rf"(?:{field}(?:[{mark}\n]|\Z))*+", text)
+    assert sound
+    if sound.end() == len(text):
+        if ' "' in text and re.search(rf'(?m)(?:^|{mark}) +"', text):
+            text = re.sub(rf"(?m)(^|{mark}) *({quoted})", r"\1\2", text)
+        return Rows(file, text, 1, delimiter, True)
+    rows = Rows(file, text, 1, delimiter)
+    if delimiter != "\t":
+        place = rows.place(text.count("\n", 0, sound.end()) + 1)
+        hint = 'A field in quotes ends with a quote, and has "" for each quote inside it.'
+        raise ReadError("a quote that opens a field here does not close it", place, hint)
+    return rows
+
+
+def read_rows(rows: Rows, expected: Collection[str], categories: Collection[str]) -> Sheet:
+    sample = list(islice(rows.records(), _SAMPLED_ROWS))
+    if not sample:
+        raise ReadError(f"{rows.file} is empty")
+    cells = [cells for _, _, cells in sample]
+    widths = Counter(len(row) for row in cells if sum(map(bool, row)) > 1) or Counter(
+        [len(cells[0])]
+    )
+    width = max(widths, key=widths.__getitem__)
+    titles, has_header = _start(cells, width, expected)
+    header = cells[titles] if has_header else []
+    skipped = titles + has_header
+    body = rows.after(sample[skipped - 1][1]) if skipped else rows
+    columns = body.columns(width)
+    if header and (
+        any(header[width:]) or any(any(arrow_texts(c)[0]) for c in columns[len(header) :])
+    ):
+        raise body.ragged(sample[skipped][0], width, len(header))
+    if header:
+        header = [*header, *[""] * width][:width]
+    # Spreadsheets add empty columns around a table.
+    kept = [
+        n
+        for n, c in enumerate(columns)
+        if (header and header[n])
+        or any(row[n : n + 1] != [""] for row in cells[skipped:])
+        or any(arrow_texts(c)[0])
+    ]
+    names = distinct_names([header[n] if header else "" for n in kept], f"{rows.file}: ")
+    data = [row for row in cells[skipped:] if len(row) == width]
+    marks = {spelling.decimal_mark(column) for column in zip(*data, strict=True)}
+    point = (
+        ","
+        if "," in marks and "." not in marks
+        else "."
+        if "." in marks or rows.delimiter in (",", SEPARATOR)
+        else None
+    )
+    as_text = set(positions_of(list(categories), names))
+    fields = [
+        spelling.words(name, *arrow_texts(columns[n]), any_case=True)
+        if k in as_text
+        else inferred(name, columns[n], point)
+        for k, (name, n) in enumerate(zip(names, kept, strict=True))
+    ]
+    table = Table.of(fields, len(columns[0]), named=has_header, locate=body.locate)
+    warnings = (
+        [f"Skipped {count(titles, 'line')} above the table in {printable(rows.file)}."]
+        if titles
+        else []
+    )
+    return Sheet(table, warnings=tuple(warnings))
+
+
+def _start(rows: Sequence[list[str]], width: int, expected: Collection[str]) -> tuple[int, bool]:
+    """How many rows are titles, and whether the next is a header."""
+    fullest = max(sum(map(bool, row)) for row in rows)
+    for titles, row in enumerate(rows[:_MOST_TITLES]):
+        filled = sum(map(bool, row))
+        below = [other for other in rows[titles + 1 :] if len(other) == width]
+        fits = len(row) == width or (len(row) + 1 == width and not any(r[-1] for r in below))
+        fits |= len(row) > width and not any(row[width:])
+        if fits and (
+            2 * filled > fullest or fullest == 1 or (fullest == 2 and row[-1] and not row[0])
+        ):
+            if _is_header(row, below, expected):
+                return titles, True
+            break
+    # With no header to end them, only rows of one cell can be told from ragged data.
+    titles = 0
+    while (
+        titles + 1 < len(rows)
+        and width > 2
+        and sum(map(bool, rows[titles])) == 1
+        and not _is_value(rows[titles][0])
+    ):
+        titles += 1
+    below = [other for other in rows[titles + 1 :] if len(other) == width]
+    return titles, _is_header(rows[titles], below, expected)
+
+
+def _is_value(text: str) -> bool:
+    kinds = Column(""), Column("", "date", style=spelling.DAY_FIRST)
+    return any(spelling.read_as(kind, text) is not None for kind in kinds)
+
+
+def _is_header(row: list[str], below: list[list[str]], expected: Collection[str]) -> bool:
+    """A name stands over numbers, or does not recur among the values under it."""
+    if any(place is not None for place in positions_of(list(expected), row)):
+        return True
+    like_data = False
+    for name, column in zip(row, zip(*below, strict=True), strict=False):
+        known = [text for text in column if text.lower() not in spelling.GAPS]
+        if name.lower() in spelling.GAPS or not known:
+            continue
+        if _is_value(name):
+            like_data = True
+        elif name not in known and np.mean([*map(_is_value, known[:20])]) > 0.9:
+            return True
+        like_data |= name in known
+    names = [name for name in row if name]
+    return (
+        not like_data
+        and len(set(names)) * 2 > len(names)
+        and (bool(below) or not any(map(_is_value, names)))
+    )

@@ -1,0 +1,95 @@
+"""A tree or a list of rules as a Prolog program."""
+
+from collections.abc import Iterator
+
+from relearn.data.labels import Label
+from relearn.errors import RelearnError, printable
+from relearn.features.goals import tested, valued
+from relearn.formats.export import indicator, permission
+from relearn.logic.clauses import Clause
+from relearn.logic.reader import read_term
+from relearn.logic.terms import Predicate, Term, Var, compound
+from relearn.models.conditions import Condition
+from relearn.models.table_model import TableModel
+
+
+def rules_as_prolog(model: TableModel) -> str:
+    """The rules speak of `cell(Example, Column, Value)`, which has no answer for a gap.
+
+    A table's cells are facts that the user gives. Those that are queries are defined here.
+    """
+    schema, target, rules = model.schema, model.target, model.predictor.rules()
+    if rules is None:
+        hint = "Trees and rules export as Prolog. Any model can be shown as text or json."
+        raise RelearnError(
+            f"{model.predictor.summary().lower()} has no exact form in Prolog", hint=hint
+        )
+    subject = schema.subject
+    name = subject.predicate.name if subject else "prediction"
+    cell, decide = (f"{name}_cell", f"{name}_outcome") if subject else ("cell", name)
+    row, outcome = Var(), Var()
+
+    def goals(condition: Condition) -> list[Term]:
+        column = schema.columns[condition.column]
+
+        def source() -> tuple[list[Term], Term]:
+            value = Var()
+            return [compound(cell, row, column.name, value)], value
+
+        return tested(
+            source, column, read_term if condition.column >= schema.own else str, *condition[1:]
+        )
+
+    def label(value: Label) -> Term:
+        if isinstance(value, bool):
+            return str(value).lower()
+        return read_term(value) if subject and isinstance(value, str) else value
+
+    lines = [f":- dynamic {indicator(Predicate(cell, 3))}."]
+    if subject:
+        inputs = [Var() for _ in range(subject.predicate.arity - (subject.label_at is not None))]
+        args = list[Term](inputs)
+        args[subject.label_at or 0 : subject.label_at or 0] = (
+            [] if subject.label_at is None else [outcome]
+        )
+        call = compound(
+            decide, compound("example", *inputs), "true" if schema.of_truth else outcome
+        )
+        lines = [
+            *permission(subject.predicate),
+            *lines,
+            "",
+            str(Clause(compound(name, *args), (call,))),
+        ]
+    else:
+        lines.insert(
+            0,
+            printable(
+                f"% {decide}(Row, Value) predicts {target.name}. Give a fact cell(Row, Column, Value) for each cell that is not missing."
+            ),
+        )
+        lines.insert(1, "% A category is an atom, and a date is a number of days from 1970.")
+        lines.append(f":- multifile {indicator(Predicate(cell, 3))}.")
+    lines += ["", *map(str, _definitions(model, cell))]
+    for rule in rules:
+        value = rule.outcome if target.classes is None else label(target.classes[int(rule.outcome)])
+        body = [goal for condition in rule.conditions for goal in goals(condition)]
+        lines.append(f"% {rule.conclusion(target)}")
+        lines.append(
+            str(Clause(compound(decide, row, outcome), (*body, "!", compound("=", outcome, value))))
+        )
+    return "\n".join(lines)
+
+
+def _definitions(model: TableModel, cell: str) -> Iterator[Clause]:
+    schema = model.schema
+    for number in sorted(n for n in model.predictor.used if n >= schema.own):
+        feature, value = schema.features[number - schema.own], Var()
+        inputs, row = [Var() for _ in feature.inputs], Var()
+        body = [compound(cell, row, key, v) for key, v in zip(schema.keys, inputs, strict=False)]
+        example = row if schema.keys else compound("example", *inputs)
+        general = feature.over(inputs)
+        yield Clause(
+            compound(cell, example, schema.columns[number].name, value),
+            (*body, *valued(general, value)),
+        )

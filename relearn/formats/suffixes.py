@@ -1,0 +1,17 @@
+"""What the ending of a file's name says about it."""
+
+from pathlib import Path
+
+C45 = (".data", ".test", ".cases")
+PARQUET = (".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+TABLES = (".csv", ".tsv", ".tab", ".arff", *C45, *PARQUET, *WORKBOOKS)
+EITHER = (".txt", ".dat")  # a table, unless its lines end as clauses do
+
+
+def sibling(path: Path, suffix: str) -> Path | None:
+    """The file of the same name with another ending, in any letter case."""
+    wanted = path.with_suffix(suffix).name.lower()
+    return next(
+        (other for other in sorted(path.parent.iterdir()) if other.name.lower() == wanted), None
+    )

@@ -1,0 +1,80 @@
+"""Reads a table from a file of any known kind."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from relearn.data.frames import as_table, text_of
+from relearn.data.matching import as_category
+from relearn.data.table import Table, positions_of
+from relearn.errors import ReadError, printable
+from relearn.formats import arff, c45, delimited
+from relearn.formats.cells import SEPARATOR, Rows, Sheet
+from relearn.formats.suffixes import C45, PARQUET, WORKBOOKS, sibling
+
+
+def read(path: Path, expected: Collection[str] = (), categories: Collection[str] = ()) -> Sheet:
+    """`expected` names columns that may be there. `categories` are read as such whatever they hold."""
+    suffix = path.suffix.lower()
+    described = sibling(path, ".names") if suffix in C45 else None
+    if described and (names := c45.read_names(described)):
+        sheet = c45.read(path, names)
+    elif suffix == ".arff":
+        sheet = arff.read(path)
+    elif suffix in PARQUET:
+        sheet = Sheet(_parquet(path))
+    elif suffix in WORKBOOKS:
+        return _workbook(path, expected, categories)
+    else:
+        return delimited.read(path, expected, categories)
+    table = sheet.table
+    if chosen := set(positions_of(list(categories), table.names)) - {None}:
+        fields = [table.field(n) for n in range(len(table.columns))]
+        fields = [as_category(each) if n in chosen else each for n, each in enumerate(fields)]
+        sheet = sheet._replace(table=Table.of(fields, len(table), locate=table.locate))
+    return sheet
+
+
+def _parquet(path: Path) -> Table:
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        found = ParquetFile(path).read()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise ReadError(f"cannot read {path} as Parquet: {error}") from None
+    kept = [n for n, name in enumerate(found.column_names) if not name.startswith("__index_level_")]
+    return replace(
+        as_table(found.select(kept)), locate=lambda row: f"{printable(str(path))}, row {row + 1}"
+    )
+
+
+def _workbook(path: Path, expected: Collection[str], categories: Collection[str]) -> Sheet:
+    """The first sheet with an expected column, or else the first with rows."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_path(path)
+        sheets = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
+    except (CalamineError, OSError) as error:
+        raise ReadError(f"cannot read {path} as a workbook: {error}") from None
+    filled = [name for name, rows in sheets.items() if len(rows) > 1]
+    if not filled:
+        raise ReadError(f"{path} is empty")
+
+    def has_expected(name: str) -> bool:
+        cells = [text_of(cell).strip() for row in sheets[name][:30] for cell in row]
+        return any(place is not None for place in positions_of(list(expected), cells))
+
+    name = next(filter(has_expected, filled), filled[0])
+    lines = (
+        SEPARATOR.join(" ".join(text_of(cell).split()) for cell in row) for row in sheets[name]
+    )
+    sheet = delimited.read_rows(Rows(f"{path}[{name}]", "\n".join(lines)), expected, categories)
+    if len(filled) > 1:
+        warning = f"Read only the sheet {name} of {path}, which has {len(filled)}."
+        sheet = sheet._replace(warnings=(*sheet.warnings, warning))
+    return sheet

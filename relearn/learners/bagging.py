@@ -1,0 +1,93 @@
+"""Bagging: the mean of models that each learn from a bootstrap sample."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from relearn.learners import CLASSES, learner_class
+from relearn.learners.base import Learner
+from relearn.learners.run import Run
+from relearn.learners.settings import setting
+from relearn.learners.tree import MAX_DEPTH
+
+if TYPE_CHECKING:
+    from relearn.data.dataset import Dataset
+    from relearn.data.labels import Aim
+    from relearn.models.predictor import Predictor
+
+BASE = "The learner of each member. In Python it may be one with settings of its own."
+BOOTSTRAP = "Draw each member's rows with replacement. If not, each sees them all."
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Ensemble(Learner):
+    """A learner whose members come from another."""
+
+    base: str | Learner = setting("tree", BASE, choices=tuple(CLASSES))
+    max_depth: int | None = setting(None, f"{MAX_DEPTH} For members that are trees.")
+
+    def member(self, **tree_defaults: object) -> Learner:
+        if isinstance(self.base, Learner):
+            member = type(self.base)(**self.base.get_params(deep=False))
+        else:
+            member = learner_class(self.base)().set_params(
+                **(tree_defaults if self.base == "tree" else {})
+            )
+        member.set_params(**({} if self.max_depth is None else {"max_depth": self.max_depth}))
+        member.checked_params()
+        return member
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Bagging(Ensemble):
+    """Averages models of any kind, each learned from a bootstrap sample of the rows."""
+
+    name: ClassVar[str] = "bagging"
+    regresses: ClassVar[bool] = True
+
+    trees: int = setting(50, "Members.", 1, 100_000)
+    bootstrap: bool = setting(True, BOOTSTRAP)
+
+    @property
+    def aim(self) -> "Aim":
+        return self.member().set_params(task=self.task).aim
+
+    def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
+        member = self.member(prune=False, min_leaf=1.0, criterion="gain")
+        return bag(data, run, member.learn_member, self.trees, self.bootstrap)
+
+
+def bag(
+    data: "Dataset",
+    run: Run,
+    learn: "Callable[[Dataset, Run], Predictor]",
+    size: int,
+    bootstrap: bool,
+) -> "Predictor":
+    """Members are learned side by side, and each from a seed of its own."""
+    import numpy as np
+
+    from relearn.models.ensembles import Vote
+
+    data.binned()
+    judged = np.arange(0, len(data), 1 + len(data) // _JUDGED_ROWS)
+    sample, seeds = data.table.values[judged], run.new_seeds(size)
+
+    def learn_member(number: int) -> "tuple[Predictor, np.ndarray] | None":
+        with run.watch.stoppable():
+            if number:
+                run.watch.check()
+            own = run.for_member(seeds[number])
+            weights = data.resampled(own.random) if bootstrap else data.weights
+            member = learn(data.weighted(weights), own)
+            run.progress(f"Member {number + 1} of {size}")
+            return member, weights[judged] == 0
+        return None
+
+    members, unseen = zip(*filter(None, run.workers.map(learn_member, range(size))), strict=True)
+    return Vote(members, np.ones(len(members)), len(data.target.classes or ())).with_out_of_bag(
+        sample, data.y[judged], np.array(unseen)
+    )
+
+
+_JUDGED_ROWS = 2000  # for the error out of bag

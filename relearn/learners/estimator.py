@@ -1,0 +1,196 @@
+"""scikit-learn's protocol for estimators, met without the second that it takes to import it."""
+
+import sys
+import warnings
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from relearn.errors import DataError, RelearnError
+from relearn.learners.settings import find, setting, settings_of
+
+if TYPE_CHECKING:
+    from relearn.data.labels import Aim
+    from relearn.data.table_task import TableTask
+    from relearn.data.task import Task
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Estimator:
+    """Settings, and the turning of X and y into a task."""
+
+    name: ClassVar[str]
+    regresses: ClassVar[bool] = False
+
+    task: str = setting(
+        "auto",
+        "Whether a target of numbers is a class.",
+        choices=("auto", "classify", "regress"),
+        group="task",
+    )
+    identifiers: bool = setting(
+        False, "Use even the columns that look like identifiers.", group="task"
+    )
+    key: str | None = setting(
+        None, "The column that links a table into background. If none, it is found.", group="task"
+    )
+    background: object = setting(
+        None, "In Python: a task, a path, or data frames by name.", group="run"
+    )
+    constants: bool | None = setting(
+        None,
+        "Allow constants. If auto, unless a bias lists the body's predicates.",
+        group="queries",
+    )
+    thresholds: bool | None = setting(
+        None, "Allow comparisons of numbers. If auto, likewise.", group="queries"
+    )
+    negation: bool | None = setting(
+        None, "Allow negation and inequality. If auto, likewise.", group="queries"
+    )
+    aggregates: bool = setting(
+        True,
+        "Let features count solutions, and take their least, greatest, mean and sum.",
+        group="queries",
+    )
+    max_features: int = setting(1000, "Most features to make of background.", 1, group="queries")
+    max_chain: int = setting(
+        4,
+        "Most steps in a feature's query. 0 uses only the example's own arguments.",
+        group="queries",
+    )
+    closed_world: bool = setting(
+        False, "Take every tuple that is not a positive as a negative.", group="queries"
+    )
+    max_steps: int = setting(
+        200_000, "Steps that the solver may take in one proof.", 1, group="queries"
+    )
+    seed: int = setting(0, "Seeds all sampling.", group="task")
+    jobs: int | None = setting(
+        None, "Threads; every core if none. The model is the same.", 1, group="run"
+    )
+    time_limit: float | None = setting(
+        None, "Seconds after which to keep the best so far.", group="run"
+    )
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        found = {name: getattr(self, name) for name in settings_of(self)}
+        inner = {n: v.get_params() for n, v in found.items() if deep and isinstance(v, Estimator)}
+        return found | {f"{n}__{k}": v for n, values in inner.items() for k, v in values.items()}
+
+    def set_params(self, **values: Any) -> Self:
+        """As in scikit-learn, values are checked by `fit`."""
+        for path, value in sorted(values.items()):
+            name, _, rest = path.partition("__")
+            if rest and isinstance(inner := getattr(self, name, None), Estimator):
+                inner.set_params(**{rest: value})
+            else:
+                setattr(self, find(path, self.name, settings_of(self)), value)
+        return self
+
+    def checked_params(self) -> dict[str, Any]:
+        return {name: s.checked(getattr(self, name)) for name, s in settings_of(self).items()}
+
+    @property
+    def aim(self) -> "Aim":
+        if self.task == "regress" and not self.regresses:
+            hint = "For a number, use tree, forest, bagging, boost or perceptron."
+            raise DataError(f"{self.name} predicts only classes", hint=hint)
+        return (
+            "regress"
+            if self.task == "regress"
+            else "auto"
+            if self.task == "auto" and self.regresses
+            else "classify"
+        )
+
+    def as_task(
+        self, X: Any, y: Any = None, weights: Any = None, aim: "Aim | None" = None
+    ) -> "Task | TableTask":
+        """With `aim`, the task is to have labels."""
+        from dataclasses import replace
+
+        from relearn.data.frames import as_table
+        from relearn.data.labels import checked_weights, labels_of_array
+        from relearn.data.table_task import TableTask
+        from relearn.data.task import Task
+
+        if isinstance(X, Task):
+            if y is not None or weights is not None:
+                raise DataError(
+                    "the examples of a knowledge base have their own labels, and no weights"
+                )
+            return X
+        task = X if isinstance(X, TableTask) else TableTask(as_table(X))
+        rows, columns = task.table.values.shape
+        if task is not X and not (rows and columns):
+            what = f"{rows} sample(s)" if columns else "0 feature(s)"
+            raise DataError(
+                f"found {what} (shape=({rows}, {columns})) while a minimum of 1 is required."
+            )
+        if task.background is None and self.background is not None:
+            task = replace(task, background=self._background())
+        if weights is not None:
+            task = replace(task, weights=checked_weights(weights, rows))
+        if isinstance(y, str):
+            return replace(task, target=y)
+        if aim and y is None and task is not X:
+            raise DataError(f"{self.name} requires y to be passed, but the target y is None")
+        if aim and y is not None:
+            task = replace(task, labels=labels_of_array(_flat(y), aim))
+            if task.labels and len(task.labels.values) != rows:
+                raise DataError(f"X has {rows:,} rows, and y has {len(task.labels.values):,}")
+        return task
+
+    def _background(self) -> Any:
+        from os import PathLike
+
+        from relearn.features.links import as_background
+        from relearn.formats.sources import load
+
+        parts = self.background if type(self.background) in (list, tuple) else [self.background]
+        assert isinstance(parts, list | tuple)
+        paths = [part for part in parts if isinstance(part, str | PathLike)]
+        others = [part for part in parts if not isinstance(part, str | PathLike)]
+        return as_background([load(paths), *others] if paths else others)
+
+    def not_fitted(self) -> RelearnError:
+        """Also scikit-learn's own error, if that is loaded and so could be caught."""
+        theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", AttributeError)
+        kind = type("NotFittedError", (RelearnError, theirs), {})
+        error: RelearnError = kind(
+            f"this {self.name} has learned nothing yet", hint="Call fit first."
+        )
+        return error
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+
+        inputs = InputTags(allow_nan=True, sparse=True, string=True)
+        tags = Tags("classifier", TargetTags(True), input_tags=inputs)
+        if self.task == "regress":
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        else:
+            tags.classifier_tags = ClassifierTags()
+        return tags
+
+    def __repr__(self) -> str:
+        values = ((s, getattr(self, name)) for name, s in settings_of(self).items())
+        changed = (
+            f"{s.name}={'...' if s.kind is object else repr(v)}"
+            for s, v in values
+            if v is not s.default and (s.kind is object or repr(v) != repr(s.default))
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def _flat(y: Any) -> Any:
+    import numpy as np
+
+    if getattr(y, "ndim", None) == 1:
+        return y
+    values = np.asarray(y)
+    if values.ndim != 2 or values.shape[1] != 1:
+        return values
+    kind = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)
+    warnings.warn("A column-vector y was passed when a 1d array was expected.", kind, stacklevel=5)
+    return values[:, 0]

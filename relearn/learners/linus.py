@@ -1,0 +1,70 @@
+"""LINUS: background becomes attributes, and what is learned on them becomes Horn clauses again."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from relearn.errors import DataError
+from relearn.learners.base import Learner
+from relearn.learners.rules import Rules
+from relearn.learners.run import Run
+from relearn.learners.settings import setting
+from relearn.learners.tree import Tree
+
+if TYPE_CHECKING:
+    from relearn.data.dataset import Dataset
+    from relearn.data.table_task import TableTask
+    from relearn.data.task import Task
+    from relearn.models.clauses import ClauseModel
+    from relearn.models.predictor import Predictor
+    from relearn.models.table_model import TableModel
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Linus(Learner):
+    """Learns rules or a tree on features of the background, and writes them as Horn clauses."""
+
+    name: ClassVar[str] = "linus"
+
+    base: str = setting("rules", "The attribute learner.", choices=("rules", "tree"))
+    prune: bool = setting(
+        True, "Drop rules, conditions and branches that cost more than they explain."
+    )
+    max_body: int | None = setting(None, "Most literals in a body. If none, as the bias says.")
+    max_clauses: int | None = setting(None, "Most clauses. If none, as the bias says.", 1)
+    aggregates: bool = setting(False, "Let features count solutions, and take their mean and sum.")
+
+    def _attribute_learner(self) -> Rules | Tree:
+        if self.base == "tree":
+            return Tree(
+                prune=self.prune,
+                min_leaf=2.0 if self.prune else 1.0,
+                criterion="gain_ratio" if self.prune else "gain",
+                max_depth=self.max_body,
+            )
+        return Rules(prune=self.prune, max_body=self.max_body, max_clauses=self.max_clauses)
+
+    def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
+        return self._attribute_learner().learn_columns(data, run)
+
+    def _learn(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+        from relearn.data.task import Task
+        from relearn.learners.horn import Horn
+        from relearn.learners.preparation import prepare
+
+        if not isinstance(task, Task):
+            return super()._learn(task, run)
+        prepared = prepare(self, task, run)
+        data, relations, inner = prepared.data, prepared.relations, self._attribute_learner()
+        if relations is None or data.target.classes is None:
+            raise DataError("linus predicts only classes")
+        horn = Horn(relations)
+        if isinstance(inner, Tree):
+            rules = (
+                inner.recipe().learn(data, run.watch, run.seed, relations.tree_space(data)).rules()
+            )
+            bodies = [(rule.conditions, int(rule.outcome)) for rule in rules]
+        else:
+            learning = inner.learning(data, run, horn.limits())
+            found = (learning.for_one_of([label], learning.space.everyone) for label in horn.labels)
+            bodies = [(rule.conditions, each.label) for each in found for rule in each.in_order()]
+        return horn.model(bodies)

@@ -1,0 +1,105 @@
+"""Turns any task into the columns and labels that an attribute learner works on."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from relearn.data.dataset import Dataset, without_rare_levels
+from relearn.data.identifiers import identifiers
+from relearn.data.table import Table
+from relearn.data.table_task import TableTask
+from relearn.data.task import Task
+from relearn.errors import DataError, count, some_of
+from relearn.learners.estimator import Estimator
+from relearn.learners.run import Run
+from relearn.models.table_model import Schema
+
+if TYPE_CHECKING:
+    from relearn.learners.propositional import Relations
+
+MAX_CLASSES = 10_000
+
+
+@dataclass
+class Prepared:
+    data: Dataset
+    of_table: Schema
+    relations: "Relations | None" = None
+
+    def schema(self) -> Schema:
+        """With every feature that has been made by now."""
+        if self.relations is None:
+            return self.of_table
+        features, columns = self.relations.features, self.relations.columns
+        return self.of_table._replace(
+            columns=(*self.of_table.columns, *columns),
+            features=tuple(features),
+            subject=self.relations.subject,
+            max_steps=self.relations.database.max_steps,
+        )
+
+
+def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
+    """Whatever depends on the data is decided here, so that a fold is prepared from its own rows."""
+    if isinstance(task, Task):
+        from relearn.learners.propositional import of_atoms
+
+        relations = of_atoms(learner, task, run)
+        return Prepared(
+            Dataset(relations.table(), relations.labels, relations.weights), Schema(()), relations
+        )
+    given = len(task.warnings)
+    task = task.labelled(learner.aim)
+    run.warnings += task.warnings[given:]
+    if task.weights is not None and not task.weights.all():
+        task = task.take(np.flatnonzero(task.weights))
+    assert task.labels
+    table, labels = task.table, task.labels.present()
+    if labels.target.outputs > MAX_CLASSES:
+        raise DataError(
+            f"{labels.target.name} has more than {MAX_CLASSES:,} classes",
+            hint="Is it an identifier?",
+        )
+    weights = np.ones(len(table)) if task.weights is None else task.weights
+    usable = [n for n, name in enumerate(table.names) if name not in task.ignored]
+    linked, keys = None, list[str]()
+    if task.background:
+        from relearn.features.links import Linked
+
+        linked = Linked(task.background, {labels.target.name, *task.ignored})
+        keys = linked.keys(table, learner.key, usable)
+    elif learner.key:
+        raise DataError(f"there is no background for the key {learner.key} to link into")
+    table, left_out = _attributes(
+        table, [n for n in usable if table.columns[n].name not in keys], learner, run
+    )
+    listed_by = next(iter([*keys, *left_out]), None)
+    schema = Schema(
+        table.columns, tuple(task.table.names), task.table.named, listed_by, keys=tuple(keys)
+    )
+    if linked is None:
+        if not table.columns:
+            run.warnings.append("No column is left to learn from.")
+        return Prepared(Dataset(table, labels, weights), schema)
+    from relearn.learners.propositional import of_rows
+
+    relations = of_rows(learner, linked, task.table.select(usable), keys, labels, weights, run)
+    return Prepared(Dataset(table.beside(relations.table()), labels, weights), schema, relations)
+
+
+def _attributes(
+    table: Table, usable: list[int], learner: Estimator, run: Run
+) -> tuple[Table, list[str]]:
+    """The columns to learn from, and the names of those that were left out as identifiers."""
+    found = [] if learner.identifiers else sorted(set(identifiers(table)).intersection(usable))
+    names = [table.columns[n].name for n in found]
+    if names:
+        run.warnings.append(
+            f"Left out {count(len(names), 'identifier column')}, in which nearly every row has "
+            f"its own value: {some_of(names)}. -s identifiers=true keeps such columns."
+        )
+    table = table.select([n for n in usable if n not in found] if found else usable)
+    for column in table.columns if table.doubts else ():
+        table.refuse(table.doubts.get(column.name))
+    return without_rare_levels(replace(table, doubts={})), names

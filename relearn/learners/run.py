@@ -1,0 +1,71 @@
+"""One fit: what it works with while it goes on, and what it has to report afterwards."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from relearn.control import Stop, Watch, Workers
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from relearn.learners.results import Evaluation
+    from relearn.learners.table_results import TableEvaluation
+
+Progress = Callable[[str], None]
+STOPS = {
+    "budget": "The search used its work budget; raise it with -s budget=N.",
+    "time-limit": "The search reached its time limit; raise it with --time-limit.",
+    "interrupted": "The search was interrupted.",
+}
+
+
+def silence(_: str) -> None:
+    pass
+
+
+@dataclass
+class Run:
+    """`notes` say what was assumed and what could be tried. `warnings` are about the input."""
+
+    watch: Watch
+    workers: Workers
+    seed: int
+    progress: Progress = silence
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+    evaluate: "Callable[[], Evaluation | TableEvaluation] | None" = None
+
+    @property
+    def stop(self) -> Stop:
+        return self.watch.stop
+
+    @cached_property
+    def random(self) -> "np.random.Generator":
+        import numpy as np
+
+        return np.random.default_rng(self.seed)
+
+    @cached_property
+    def train(self) -> "Evaluation | TableEvaluation | None":
+        """How the model does on its own examples. None after a fit on arrays, which are not kept."""
+        return self.evaluate() if self.evaluate else None
+
+    def new_seeds(self, count: int) -> list[int]:
+        return self.random.integers(1 << 62, size=count).tolist()
+
+    def for_member(self, seed: int) -> "Run":
+        """For one member of an ensemble, on one thread."""
+        return replace(self, workers=Workers(), seed=seed, progress=silence, notes=[], warnings=[])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds no training data."""
+        return _finished, (self.stop, self.seed, self.notes, self.warnings, self.seconds)
+
+
+def _finished(stop: Stop, seed: int, *report: Any) -> Run:
+    run = Run(Watch(), Workers(), seed, silence, *report)
+    run.watch.stop = stop
+    return run

@@ -1,0 +1,272 @@
+"""Runs a model over columns on new data: rows, rows that link into background, or atoms."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from relearn.data.labels import Labels, Target
+from relearn.data.matching import matched
+from relearn.data.table import Column, Matrix, Table, cell_text, dense
+from relearn.data.table_task import TableTask
+from relearn.data.task import Task
+from relearn.engine.jit import Floats, Ids
+from relearn.errors import DataError, RelearnError, count
+from relearn.learners.results import Outcomes, database_for
+from relearn.logic.terms import Predicate
+from relearn.metrics.scores import NumberScores, Scores
+from relearn.models.table_model import Subject, TableModel
+
+
+@dataclass
+class TablePredictions:
+    model: TableModel
+    values: Matrix
+    listing: Callable[[], tuple[str, Sequence[object]]]  # a title, and a name for each row
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def classes(self) -> list[str]:
+        return self.model.target.texts
+
+    @cached_property
+    def outputs(self) -> Floats:
+        return self.model.predictor.outputs(self.values)
+
+    @cached_property
+    def decided(self) -> np.ndarray:
+        """Positions among the classes, or numbers."""
+        return self.model.predictor.decide(self.values) if self.classes else self.outputs[:, 0]
+
+    @property
+    def predicted(self) -> np.ndarray:
+        labels = self.model.target.classes
+        if labels is None:
+            return self.decided
+        return np.array(labels, object if isinstance(labels[0], str) else None).take(self.decided)
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.outputs
+
+    def table(self) -> list[list[Any]]:
+        """A header, and a row for each example in input order."""
+        (title, names), target, classes = self.listing(), self.model.target, self.classes
+        if not classes:
+            shown = [
+                cell_text(Column("", "date"), x) if target.is_date else x
+                for x in self.decided.tolist()
+            ]
+            return [[title, "prediction"], *map(list, zip(names, shown, strict=True))]
+        order = slice(None, None, -1 if self.model.schema.of_truth else 1)
+        rows = zip(
+            names, self.decided.tolist(), self.outputs[:, order].round(6).tolist(), strict=True
+        )
+        header = [title, "prediction", *(f"p_{name}" for name in classes[order])]
+        return [header, *([name, classes[label], *shares] for name, label, shares in rows)]
+
+
+@dataclass
+class TableEvaluation:
+    """Predictions for examples whose labels are known."""
+
+    predictions: TablePredictions
+    outcomes: Outcomes
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.predictions.warnings
+
+    @cached_property
+    def scores(self) -> Scores | NumberScores:
+        return self.outcomes.scores()
+
+    def mistakes(self) -> list[str]:
+        return []
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.scores.as_dict()
+
+    def __str__(self) -> str:
+        return str(self.scores)
+
+
+def predictions(model: TableModel, task: Task | TableTask, name: str) -> TablePredictions:
+    if isinstance(task, TableTask):
+        return _for_rows(model, task, name)
+    from relearn.learners.propositional import asked
+
+    task = task.fork()
+    return _for_atoms(model, task, *asked(_subject(model), task))
+
+
+def labelled(
+    model: TableModel, task: Task | TableTask, name: str
+) -> tuple[TablePredictions, Labels]:
+    """For the examples that have labels."""
+    if isinstance(task, Task):
+        from relearn.learners.propositional import labels_at, texts_of
+
+        (predicate, label_at), symbols = _subject(model), task.program.symbols
+        examples, is_number = task.examples(predicate), model.target.classes is None
+        examples = examples.take(examples.positive) if is_number else examples
+        inputs = (
+            examples.columns if label_at is None else np.delete(examples.columns, label_at, axis=0)
+        )
+        found = _for_atoms(model, task, inputs, lambda: texts_of(examples, symbols))
+        if label_at is None:
+            return found, Labels(model.target, examples.positive.astype(np.int32))
+        return found, labels_at(examples, label_at, symbols, is_number)
+    _refuse_table(model)
+    own = model.target.name if task.table.find(model.target.name) is not None else None
+    if not (task.labels or task.target or own):
+        raise DataError(f"the data has no column {model.target.name} to score the predictions by")
+    known = replace(task, positive=()).labelled(
+        "classify" if model.target.classes else "regress", own
+    )
+    assert known.labels
+    found = _for_rows(model, known, name)
+    found.warnings += known.warnings[len(task.warnings) :]
+    return found, known.labels
+
+
+def evaluation(model: TableModel, task: Task | TableTask, name: str) -> TableEvaluation:
+    """A negative example that names a class is right if some other class is predicted."""
+    judged = _judged(*labelled(model, task, name))
+    if isinstance(task, TableTask) or model.schema.of_truth or model.target.classes is None:
+        return judged
+    found, named, examples = (
+        judged.predictions,
+        judged.outcomes.actual,
+        task.examples(_subject(model).predicate),
+    )
+    if examples.positive.all():
+        return judged
+    shares = np.column_stack([found.probabilities, np.zeros(len(named))])
+    own = shares[np.arange(len(named)), np.minimum(named, shares.shape[1] - 1)]
+    target = Target(str(examples.predicate), (False, True))
+    return TableEvaluation(
+        found,
+        Outcomes(
+            target, examples.positive, named == found.decided, np.column_stack([1 - own, own]), True
+        ),
+    )
+
+
+def _judged(found: TablePredictions, labels: Labels) -> TableEvaluation:
+    known = found.model.target
+    target, actual = labels.in_terms_of(known)
+    if new := target.texts[len(known.texts) :]:
+        found.warnings.append(
+            f"The model never saw {count(len(new), 'class', 'classes')} here, such as {new[0]}."
+        )
+    shares = found.probabilities if known.classes else None
+    return TableEvaluation(
+        found, Outcomes(target, actual, found.decided, shares, found.model.schema.of_truth)
+    )
+
+
+def _subject(model: TableModel) -> Subject:
+    if model.schema.subject is None:
+        raise DataError("the model was learned from a table, and there is none among the sources")
+    return model.schema.subject
+
+
+def _refuse_table(model: TableModel) -> None:
+    if model.schema.subject:
+        raise DataError(
+            f"the model is about {model.schema.subject.predicate}, and cannot be run on a table"
+        )
+
+
+def with_names(table: Table, model: TableModel, name: str) -> Table:
+    """Columns go by position where either side has no names, unless a file also has the target."""
+    schema = model.schema
+    if table.named and (schema.named or set(schema.inputs) <= set(table.names)):
+        return table
+    if len(table.columns) == len(schema.inputs):
+        if tuple(table.names) == schema.inputs:
+            return table
+        columns = tuple(
+            c._replace(name=n) for c, n in zip(table.columns, schema.inputs, strict=True)
+        )
+        return replace(table, columns=columns, doubts={})
+    if not schema.named and set(table.names) - set(schema.inputs) == {model.target.name}:
+        return table
+    given, wanted = len(table.columns), len(schema.inputs)
+    raise DataError(
+        f"X has {given} features, but {name} is expecting {wanted} features as input",
+        hint="Columns are matched by name only if both sides have names.",
+    )
+
+
+def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions:
+    _refuse_table(model)
+    schema, used = model.schema, model.predictor.used
+    table = with_names(task.table, model, name)
+
+    def listing() -> tuple[str, Sequence[object]]:
+        if schema.identifier is None or (position := table.find(schema.identifier)) is None:
+            return "row", range(1, len(table) + 1)
+        column, cells, _ = table.field(position)
+        return schema.identifier, [cell_text(column, cell) for cell in cells.tolist()]
+
+    values = matched(table, schema.columns[: schema.own], {n for n in used if n < schema.own})
+    if not schema.features:
+        return TablePredictions(model, values, listing)
+    queried, warnings = np.empty((len(table), len(schema.features))), list[str]()
+    if any(n >= schema.own for n in used):
+        from relearn.features.links import Linked
+
+        if task.background is None:
+            hint = "Name it among the sources, or pass background= in Python."
+            raise DataError("the model needs the background that its rows link into", hint=hint)
+        linked = Linked(task.background, {model.target.name})
+        examples = linked.examples(table, schema.keys)
+        queried, warnings = _queried(model, linked.task, Predicate("", 0), examples)
+        warnings += linked.warnings(examples, schema.keys)
+    return TablePredictions(model, np.hstack([dense(values), queried]), listing, warnings)
+
+
+def _queried(
+    model: TableModel, task: Task, target: Predicate, examples: Ids
+) -> tuple[Floats, list[str]]:
+    """The features that the model uses. The others are left as gaps."""
+    from relearn.features.queries import as_field, compute
+
+    schema = model.schema
+    used = sorted(n - schema.own for n in model.predictor.used if n >= schema.own)
+    features = [schema.features[n] for n in used]
+    database, warnings = database_for([f.clause for f in features], task, target, schema.max_steps)
+    values, failed = (
+        np.full((len(schema.features), examples.shape[1]), np.nan),
+        dict[int, RelearnError](),
+    )
+    for n, feature, (cells, errors) in zip(
+        used, features, compute(features, database, examples), strict=True
+    ):
+        column = schema.columns[schema.own + n]
+        if column.kind == "category":
+            found = as_field(feature, cells, database.symbols)
+            places = {level: float(place) for place, level in enumerate(column.levels)}
+            known = np.array(
+                [*(places.get(level, np.nan) for level in found.column.levels), np.nan]
+            )
+            cells = known[np.fmax(found.cells, -1).astype(np.intp)]
+        values[n] = cells
+        failed |= errors
+    if failed:
+        cause = next(iter(failed.values())).message
+        warnings.append(
+            f"For {count(len(failed), 'example')} a query could not be answered, and counted as false: {cause}."
+        )
+    return np.ascontiguousarray(values.T), warnings
+
+
+def _for_atoms(
+    model: TableModel, task: Task, inputs: Ids, names: Callable[[], list[str]]
+) -> TablePredictions:
+    values, warnings = _queried(model, task, _subject(model).predicate, inputs)
+    return TablePredictions(model, values, lambda: ("example", names()), warnings)

@@ -1,0 +1,109 @@
+"""Propositionalisation by itself, as a scikit-learn transformer."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from relearn.learners.base import running
+from relearn.learners.estimator import Estimator
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from relearn.engine.jit import Floats
+    from relearn.learners.table_results import TablePredictions
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Features(Estimator):
+    """Makes a table of numbers from rows and their background, or from a relational task.
+
+    A category becomes a 0 or 1 for each level. A gap is NaN.
+    """
+
+    name: ClassVar[str] = "features"
+    regresses: ClassVar[bool] = True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Labels steer the choice of features, so fit this inside each fold. They are optional."""
+        import numpy as np
+
+        from relearn.data.table_task import TableTask
+        from relearn.learners.preparation import prepare
+        from relearn.models.predictor import Columns
+        from relearn.models.table_model import TableModel
+
+        with running(self, None, None) as run:
+            task = self.as_task(X, y, None, None if y is None else self.aim)
+            if isinstance(task, TableTask) and not task.labels and not task.target:
+                task = self.as_task(task, np.zeros(len(task.table)), None, "regress")
+            prepared = prepare(self, task, run)
+        schema = prepared.schema()
+        self.model_, self.run_ = (
+            TableModel(prepared.data.target, schema, Columns(len(schema.columns))),
+            run,
+        )
+        return self
+
+    def _computed(self, X: Any) -> "TablePredictions":
+        from relearn.learners.table_results import predictions
+
+        if "model_" not in vars(self):
+            raise self.not_fitted()
+        return predictions(self.model_, self.as_task(X), type(self).__name__)
+
+    def transform(self, X: Any) -> "Floats":
+        import numpy as np
+
+        from relearn.data.table import dense
+
+        values = dense(self._computed(X).values)
+        parts = [
+            cells[:, None] == np.arange(len(column.levels))
+            if column.kind == "category"
+            else cells[:, None]
+            for column, cells in zip(self.model_.schema.columns, values.T, strict=True)
+        ]
+        return np.hstack([np.empty((len(values), 0)), *parts])
+
+    def fit_transform(self, X: Any, y: Any = None) -> "Floats":
+        return self.fit(X, y).transform(X)
+
+    def get_feature_names_out(self, input_features: object = None) -> "np.ndarray":
+        import numpy as np
+
+        columns = self.model_.schema.columns
+        names = (
+            [f"{c.name} = {level}" for level in c.levels] if c.kind == "category" else [c.name]
+            for c in columns
+        )
+        return np.array([name for part in names for name in part], object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.model_.schema.inputs)
+
+    def table(self, X: Any) -> list[list[Any]]:
+        """A header, and a row for each labelled example: its name, its features and its label."""
+        from relearn.data.table import Column, cell_text, dense
+        from relearn.learners.table_results import labelled
+
+        found, (target, labels) = labelled(self.model_, self.as_task(X), type(self).__name__)
+        (title, names), columns = found.listing(), self.model_.schema.columns
+        last = Column(
+            target.name,
+            "category" if target.classes else "date" if target.is_date else "number",
+            tuple(target.texts),
+        )
+        rows = zip(names, dense(found.values).tolist(), labels.tolist(), strict=True)
+        return [[title, *(c.name for c in columns), target.name]] + [
+            [name, *map(cell_text, (*columns, last), (*cells, float(label)))]
+            for name, cells, label in rows
+        ]
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = tags.classifier_tags = tags.regressor_tags = None
+        tags.target_tags.required, tags.transformer_tags = False, TransformerTags()
+        return tags

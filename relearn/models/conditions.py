@@ -1,0 +1,84 @@
+"""Conditions on one column each, of which paths through trees and rules are made."""
+
+from collections.abc import Iterable, Sequence
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data.table import Column, cell_text
+from relearn.engine.jit import Floats, Mask
+from relearn.errors import printable
+
+GAP_MARK = " *"
+GAP_NOTE = "* is also true of a value that is missing, or was not seen in training."
+
+
+class Condition(NamedTuple):
+    """True of one of `levels`, or of a number in (above, up_to]; with `gaps`, of a gap too."""
+
+    column: int
+    above: float = -inf
+    up_to: float = inf
+    levels: frozenset[int] | None = None
+    gaps: bool = False
+
+    @property
+    def takes_no_value(self) -> bool:
+        return self.above >= self.up_to if self.levels is None else not self.levels
+
+    def holds(self, cells: Floats) -> Mask:
+        known = np.isfinite(cells)
+        if self.levels is not None:
+            listed = np.zeros(max(self.levels, default=0) + 3, np.bool_)
+            listed[list(self.levels)] = True
+            inside = listed[np.fmin(np.fmax(cells, -1), len(listed) - 1).astype(np.intp)]
+        else:
+            inside = (cells > np.float64(self.above)) & (cells <= np.float64(self.up_to)) & known
+        return inside | ~known if self.gaps else inside
+
+    def both(self, other: "Condition") -> "Condition":
+        levels = None if self.levels is None or other.levels is None else self.levels & other.levels
+        above, up_to = max(self.above, other.above), min(self.up_to, other.up_to)
+        return Condition(self.column, above, up_to, levels, self.gaps and other.gaps)
+
+    def text(self, columns: Sequence[Column]) -> str:
+        column = columns[self.column]
+        name = printable(column.name)
+        if column.kind == "truth":
+            return name if self.up_to >= 1 else f"not ({name})"
+        if column.kind == "count" and (self.up_to < 1 or (self.above < 1 and self.up_to == inf)):
+            query = name.removeprefix("count{").removesuffix("}")
+            return query if self.up_to >= 1 else f"not ({query})"
+        if self.takes_no_value:
+            return f"{name} is missing"
+        mark = GAP_MARK if self.gaps and column.kind != "count" else ""
+        if self.levels is not None:
+            others = set(range(len(column.levels))) - self.levels
+            negated = len(others) < len(self.levels) > 1
+            listed = [
+                printable(column.levels[n]) for n in sorted(others if negated else self.levels)
+            ]
+            if len(listed) == 1:
+                return f"{name} {'!=' if negated else '='} {listed[0]}{mark}"
+            if listed:
+                return f"{name} {'not in' if negated else 'in'} {{{', '.join(listed)}}}{mark}"
+        above, up_to = cell_text(column, self.above), cell_text(column, self.up_to)
+        if above and up_to:
+            return f"{above} < {name} <= {up_to}{mark}"
+        if above or up_to:
+            return f"{name} {'>' if above else '<='} {above or up_to}{mark}"
+        return f"{name} is known{mark}"
+
+
+def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """One for each column, in order of first mention."""
+    found: dict[int, Condition] = {}
+    for condition in conditions:
+        found[condition.column] = found.get(condition.column, condition).both(condition)
+    return tuple(found.values())
+
+
+def with_gap_note(lines: list[str]) -> str:
+    marked = any(f"{GAP_MARK}{end}" in f"{line}\n" for line in lines for end in ":\n ")
+    return "\n".join([*lines, "", GAP_NOTE] if marked else lines)

@@ -1,0 +1,111 @@
+"""A list of rules, of which the first that applies decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from relearn.data.labels import Target
+from relearn.data.table import Column, Matrix, blocks, columns_at, is_sparse
+from relearn.engine.jit import Floats, Ids
+from relearn.errors import count
+from relearn.models.conditions import Condition, with_gap_note
+from relearn.models.predictor import Predictor, Rule, smoothed
+from relearn.models.size import Size
+
+_LINE_WIDTH = 100
+_BLOCK_CELLS = 1 << 19
+
+
+def first_rules(bodies: Sequence[Sequence[Condition]], values: Matrix) -> Ids:
+    """For each row, the first body that is true of it; or the number of bodies."""
+    used = sorted({condition.column for body in bodies for condition in body})
+    found = np.full(values.shape[0], len(bodies), np.int32)
+    for part, block in blocks(
+        columns_at(values, used) if is_sparse(values) else values, _BLOCK_CELLS
+    ):
+        cells = dict(
+            zip(
+                used,
+                np.ascontiguousarray(block.T if is_sparse(values) else block.T[used]),
+                strict=True,
+            )
+        )
+        for number in reversed(range(len(bodies))):
+            holds = np.ones(len(block), np.bool_)
+            for condition in bodies[number]:
+                holds &= condition.holds(cells[condition.column])
+            found[part][holds] = number
+    return found
+
+
+@dataclass(frozen=True)
+class RuleList(Predictor):
+    """`classes` and `counts` have one more entry than `bodies`, for rows that no rule covers."""
+
+    bodies: tuple[tuple[Condition, ...], ...]
+    classes: Ids
+    counts: Floats  # (rules + 1, classes): the training rows that each decides
+
+    @classmethod
+    def counted(
+        cls,
+        bodies: Sequence[tuple[Condition, ...]],
+        classes: Sequence[int],
+        values: Matrix,
+        y: Ids,
+        weights: Floats,
+        width: int,
+    ) -> "RuleList":
+        cells = first_rules(bodies, values).astype(np.int64) * width + y
+        counts: np.ndarray = np.bincount(cells, weights, len(classes) * width).reshape(-1, width)
+        return cls(tuple(bodies), np.array(classes, np.int32), counts)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """A rule's own class is never given less than another."""
+        counts, rules = self.counts.copy(), np.arange(len(self.counts))
+        counts[rules, self.classes] = counts.max(axis=1) + 1e-6
+        weights = counts.sum(axis=1)
+        return smoothed(counts / weights[:, None], weights)
+
+    def outputs(self, values: Matrix) -> Floats:
+        return self._shares[first_rules(self.bodies, values)]
+
+    def decide(self, values: Matrix) -> np.ndarray:
+        return self.classes[first_rules(self.bodies, values)]
+
+    @property
+    def used(self) -> set[int]:
+        return {condition.column for body in self.bodies for condition in body}
+
+    @property
+    def size(self) -> Size:
+        return Size(len(self.bodies), sum(1 + len(body) for body in self.bodies))
+
+    def summary(self) -> str:
+        conditions = count(self.size.literals - len(self.bodies), "condition")
+        return f"{count(len(self.bodies), 'rule')} of {conditions}"
+
+    def rules(self) -> list[Rule]:
+        return [
+            Rule(body, label, float(counts.sum()), float(counts.sum() - counts[label]))
+            for body, label, counts in zip(
+                [*self.bodies, ()], self.classes.tolist(), self.counts, strict=True
+            )
+        ]
+
+    def text(self, columns: Sequence[Column], target: Target) -> str:
+        *rules, default = self.rules()
+        lines = []
+        for rule in rules:
+            texts = [condition.text(columns) for condition in rule.conditions] or ["true"]
+            line = f"if {' and '.join(texts)} then {rule.conclusion(target)}"
+            broken = line.replace(
+                " and ".join(texts) + " then", "\n    and ".join(texts) + "\n    then", 1
+            )
+            lines.append(line if len(line) <= _LINE_WIDTH else broken)
+        return with_gap_note(
+            [*lines, f"{'otherwise' if rules else 'always'} {default.conclusion(target)}"]
+        )

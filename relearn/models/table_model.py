@@ -1,0 +1,75 @@
+"""A model over columns, with all that it takes to get those columns from new data."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from relearn.data.labels import Target
+from relearn.data.table import Column
+from relearn.errors import printable
+from relearn.features.queries import Feature
+from relearn.logic.terms import Predicate
+from relearn.logic.writer import letters, write
+from relearn.models.predictor import Predictor
+from relearn.models.size import Size
+
+
+class Subject(NamedTuple):
+    """Examples that are atoms. They are true or false, unless one argument is the label."""
+
+    predicate: Predicate
+    label_at: int | None
+
+    def __str__(self) -> str:
+        names = letters()
+        args = ["_" if n == self.label_at else next(names) for n in range(self.predicate.arity)]
+        return f"{write(self.predicate.name)}({','.join(args)})"
+
+
+class Schema(NamedTuple):
+    """Where a model's columns come from: the first from a table, and the rest from `features`."""
+
+    columns: tuple[Column, ...]
+    inputs: tuple[str, ...] = ()  # the table's columns but the target, used or not, in their order
+    named: bool = False
+    identifier: str | None = None  # the column that predictions are listed by
+    features: tuple[Feature, ...] = ()
+    keys: tuple[str, ...] = ()  # the columns whose values the features are asked about
+    subject: Subject | None = None  # or, with no table, the atoms that they are asked about
+    max_steps: int = 0
+
+    @property
+    def own(self) -> int:
+        """How many columns come from the table."""
+        return len(self.columns) - len(self.features)
+
+    @property
+    def of_truth(self) -> bool:
+        """Whether the classes are those of an atom's being false and true."""
+        return self.subject is not None and self.subject.label_at is None
+
+    def legend(self) -> str | None:
+        if self.subject:
+            return f"For {self.subject}:"
+        named = (
+            f"{letter} is {printable(key)}"
+            for key, letter in zip(self.keys, letters(), strict=False)
+        )
+        return f"Where {' and '.join(named)}:" if self.keys else None
+
+
+@dataclass(frozen=True)
+class TableModel:
+    target: Target
+    schema: Schema
+    predictor: Predictor
+
+    @property
+    def size(self) -> Size:
+        return self.predictor.size
+
+    def summary(self) -> str:
+        return self.predictor.summary()
+
+    def __str__(self) -> str:
+        text, legend = self.predictor.text(self.schema.columns, self.target), self.schema.legend()
+        return f"{legend}\n{text}" if legend else text

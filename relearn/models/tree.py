@@ -1,0 +1,274 @@
+"""Trees as arrays, and one tree as a model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data.bins import readable
+from relearn.data.labels import Target
+from relearn.data.table import Column, Matrix, blocks, columns_at, is_sparse
+from relearn.engine.jit import Bytes, Floats, Ids, Mask
+from relearn.errors import count
+from relearn.models import kernels
+from relearn.models.conditions import Condition, merged, with_gap_note
+from relearn.models.predictor import Predictor, Rule, smoothed
+from relearn.models.size import Size
+
+_BLOCK_CELLS = 16_384
+
+
+class Shape(NamedTuple):
+    """Node 0 is the root. A test leads to `child` or, if it is high, to the node after that.
+
+    A number is high if it is above the threshold. Level n of a category is high if
+    `sets[set_at + 1 + n]`; its gaps are always low.
+    """
+
+    column: Ids  # -1 at a leaf
+    child: Ids  # 0 at a leaf
+    threshold: Floats  # infinity except at a test of a number
+    gaps_high: Mask
+    set_at: Ids  # 0 except at a test of a category
+    set_size: Ids
+    sets: Bytes
+
+    def depths(self) -> Ids:
+        depths = np.empty(len(self.child), np.int32)
+        kernels.depth_of(self.child, depths)
+        return depths
+
+    def members(self, node: int) -> list[int]:
+        """The levels that are high."""
+        start = self.set_at[node]
+        return np.flatnonzero(self.sets[start + 1 : start + 1 + self.set_size[node]]).tolist()
+
+    def condition(self, node: int, high: bool) -> Condition:
+        column, gaps = int(self.column[node]), bool(self.gaps_high[node]) == high
+        if self.set_at[node]:
+            members = frozenset(self.members(node))
+            levels = members if high else frozenset(range(self.set_size[node])) - members
+            return Condition(column, levels=levels, gaps=gaps)
+        cut = float(self.threshold[node])
+        return Condition(column, *((cut, inf) if high else (-inf, cut)), gaps=gaps)
+
+
+class Tree(NamedTuple):
+    """Leaf n adds `amounts[starts[n]:starts[n + 1]]`, at least one, to those `outputs`."""
+
+    shape: Shape
+    weight: Floats  # of the training rows at each node
+    starts: Ids
+    outputs: Ids
+    amounts: Floats
+
+    @classmethod
+    def of_shares(cls, shape: Shape, sums: Floats) -> "Tree":
+        """From the weight of each class at each node."""
+        weight, leaves = sums.sum(axis=1), np.flatnonzero(shape.child == 0)
+        at, outputs = np.nonzero(sums[leaves])
+        nodes = leaves[at]
+        starts = np.searchsorted(nodes, np.arange(len(weight) + 1)).astype(np.int32)
+        return cls(
+            shape, weight, starts, outputs.astype(np.int32), sums[nodes, outputs] / weight[nodes]
+        )
+
+    @classmethod
+    def of_amounts(
+        cls, shape: Shape, weight: Floats, amounts: Floats, outputs: Ids | int = 0
+    ) -> "Tree":
+        """From one amount for each node."""
+        is_leaf = shape.child == 0
+        starts = np.zeros(len(weight) + 1, np.int32)
+        np.cumsum(is_leaf, out=starts[1:])
+        chosen = np.full(len(weight), outputs, np.int32)
+        return cls(shape, weight, starts, chosen[is_leaf], amounts[is_leaf])
+
+    @property
+    def leaves(self) -> int:
+        return len(self.weight) // 2 + 1
+
+    @property
+    def size(self) -> Size:
+        return Size(self.leaves, self.leaves + int(self.shape.depths() @ (self.shape.child == 0)))
+
+    def winners(self) -> tuple[Ids, Floats]:
+        """For each node that is a leaf, its first output of the greatest amount, and that amount."""
+        nodes = np.repeat(np.arange(len(self.weight)), np.diff(self.starts))
+        order = np.lexsort((-self.amounts, nodes))
+        first = order[np.minimum(self.starts[:-1], len(order) - 1)]
+        return self.outputs[first], self.amounts[first]
+
+    def paths(self) -> Iterator[tuple[int, tuple[Condition, ...]]]:
+        """Each leaf, with the conditions that lead to it."""
+        pending: list[tuple[int, tuple[Condition, ...]]] = [(0, ())]
+        while pending:
+            node, path = pending.pop()
+            if not self.shape.child[node]:
+                yield node, path
+            else:
+                pending += [(child, merged([*path, c])) for child, c in self._sides(node)[::-1]]
+
+    def _sides(self, node: int) -> list[tuple[int, Condition]]:
+        child = int(self.shape.child[node])
+        return [(child + high, self.shape.condition(node, bool(high))) for high in (0, 1)]
+
+    def _branches(self, node: int, known: Condition | None) -> list[tuple[int, Condition]]:
+        """A chain of tests on one category is shown as one test with a branch for each part."""
+        column, is_set = self.shape.column, self.shape.set_at[node] > 0
+        pending = [(n, c.both(known) if known and is_set else c) for n, c in self._sides(node)]
+        found = []
+        while pending:
+            child, condition = pending.pop(0)
+            if is_set and column[child] == column[node]:
+                pending += [(n, condition.both(c)) for n, c in self._sides(child)]
+            else:
+                found.append((child, condition))
+        return sorted(found, key=lambda branch: min(branch[1].levels or [inf]))
+
+    def lines(
+        self, columns: Sequence[Column], leaf: Callable[[int], str], depth: float = inf
+    ) -> list[str]:
+        """Down to `depth`."""
+        lines: list[str] = []
+        pending: list[tuple[int, int, Condition | None, dict[int, Condition]]] = [(0, -1, None, {})]
+        while pending:
+            node, level, condition, known = pending.pop()
+            text = "|   " * level + condition.text(columns) if condition else ""
+            if not self.shape.child[node] or level + 1 >= depth:
+                end = "..." if self.shape.child[node] else leaf(node)
+                lines.append(f"{text}: {end}" if text else end)
+                continue
+            lines += [text] if text else []
+            column = int(self.shape.column[node])
+            branches = self._branches(node, known.get(column))
+            branches = branches[::-1] if columns[column].kind != "truth" else branches
+            pending += [(child, level + 1, c, known | {column: c}) for child, c in branches]
+        return lines
+
+
+class Grove:
+    """Sums the leaves that rows reach in several trees."""
+
+    def __init__(self, trees: Sequence[Tree], width: int) -> None:
+        self.width = width
+        shapes = [tree.shape for tree in trees]
+        column, child, threshold, gaps_high, set_at, set_size, sets = (
+            np.concatenate(parts) for parts in zip(*shapes, strict=True)
+        )
+        sizes = [len(shape.child) for shape in shapes]
+
+        def offsets(lengths: Sequence[int]) -> np.ndarray:
+            return np.repeat(np.cumsum([0, *lengths[:-1]]), sizes)
+
+        is_test = child > 0
+        columns = np.flatnonzero(np.bincount(column[is_test], minlength=1)).astype(np.int32)
+        slots = np.searchsorted(columns, column)
+        levels = np.zeros(len(columns), np.int32)
+        levels[slots[is_test]] = np.where(set_at[is_test] > 0, np.maximum(set_size[is_test], 1), 0)
+        links = np.empty((len(child), 3), np.uint32)
+        links[:, kernels.SLOT] = np.where(is_test, 2 * slots + gaps_high, 0)
+        links[:, kernels.CHILD] = np.where(is_test, child + offsets(sizes), np.arange(len(child)))
+        links[:, kernels.SET_AT] = (set_at > 0) * (set_at + offsets([len(s.sets) for s in shapes]))
+        starts = np.concatenate([tree.starts[:-1] for tree in trees])
+        entries = [len(tree.amounts) for tree in trees]
+        self.packed = kernels.Packed(
+            columns,
+            levels,
+            np.cumsum([0, *sizes[:-1]]).astype(np.uint32),
+            np.array([shape.depths().max() for shape in shapes], np.int32),
+            links,
+            threshold,
+            sets if levels.any() else sets[:1],
+            np.append(starts + offsets(entries), sum(entries)).astype(np.uint32),
+            np.concatenate([tree.outputs for tree in trees]).astype(np.uint32),
+            np.concatenate([tree.amounts for tree in trees]),
+        )
+
+    @property
+    def used(self) -> set[int]:
+        return set(self.packed.columns.tolist())
+
+    def sums(self, values: Matrix, counted: Mask | None = None) -> Floats:
+        """`counted`, (trees, rows), says which trees to add for which rows."""
+        packed, scores = self.packed, np.zeros((values.shape[0], self.width))
+        if is_sparse(values):
+            values = columns_at(values, packed.columns)
+            packed = packed._replace(columns=np.arange(len(packed.columns), dtype=np.int32))
+        slots = 2 * max(1, len(packed.columns))
+        # With large trees, longer blocks make better use of each while it is in the cache.
+        cells = _BLOCK_CELLS * (8 if len(packed.links) > 50_000 else 1)
+        rows = max(1, min(values.shape[0], 2048, max(32, cells // slots)))
+        block, nodes = np.zeros((rows, slots)), np.empty(rows, np.uint32)
+        for part, some in blocks(values, (1 << 24) // len(packed.roots) + 65_536):
+            chosen = np.empty((0, 0), np.bool_) if counted is None else counted[:, part].copy()
+            kernels.add_trees(packed, readable(some), chosen, block, nodes, scores[part])
+        return scores
+
+
+def leaves_reached(shape: Shape, values: Matrix) -> np.ndarray:
+    numbers = np.arange(len(shape.child), dtype=float)
+    return Grove([Tree.of_amounts(shape, numbers, numbers)], 1).sums(values)[:, 0].astype(np.intp)
+
+
+@dataclass(frozen=True)
+class DecisionTree(Predictor):
+    """Leaves hold the share of each class; or, if `classes` is 0, a number."""
+
+    tree: Tree
+    classes: int
+    importance: dict[int, float]  # the gain of each column's tests
+
+    def outcomes(self) -> Floats:
+        """The class or the number of each node that is a leaf."""
+        outputs, amounts = self.tree.winners()
+        return outputs.astype(float) if self.classes else amounts
+
+    @cached_property
+    def _deciding(self) -> Grove:
+        return Grove([Tree.of_amounts(self.tree.shape, self.tree.weight, self.outcomes())], 1)
+
+    @cached_property
+    def _sharing(self) -> Grove:
+        """With the weight of the leaf as a last output."""
+        tree = self.tree
+        weights = Tree.of_amounts(tree.shape, tree.weight, tree.weight, self.classes)
+        return Grove([tree, weights], self.classes + 1)
+
+    def outputs(self, values: Matrix) -> Floats:
+        if not self.classes:
+            return self._deciding.sums(values)
+        sums = self._sharing.sums(values)
+        return smoothed(sums[:, :-1], sums[:, -1])
+
+    def decide(self, values: Matrix) -> np.ndarray:
+        return self._deciding.sums(values)[:, 0].astype(np.intp)
+
+    @property
+    def used(self) -> set[int]:
+        return set(self.tree.shape.column.tolist()) - {-1}
+
+    @property
+    def size(self) -> Size:
+        return self.tree.size
+
+    def summary(self) -> str:
+        return f"A tree of {count(self.tree.leaves, 'leaf', 'leaves')}"
+
+    def _rule_at(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
+        weights, outcomes = self.tree.weight, self.outcomes()
+        errors = weights * (1 - self.tree.winners()[1]) * bool(self.classes)
+        return lambda n, path: Rule(path, float(outcomes[n]), float(weights[n]), float(errors[n]))
+
+    def rules(self) -> list[Rule]:
+        rule = self._rule_at()
+        return [rule(leaf, path) for leaf, path in self.tree.paths()]
+
+    def text(self, columns: Sequence[Column], target: Target, depth: float = inf) -> str:
+        rule = self._rule_at()
+        return with_gap_note(
+            self.tree.lines(columns, lambda n: rule(n, ()).conclusion(target), depth)
+        )

@@ -1,0 +1,218 @@
+"""The booster: learn a member on what the others leave wrong, add it, and repeat."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import log
+from typing import Protocol
+
+import numpy as np
+
+from relearn.control import Watch, Workers
+from relearn.data.dataset import Dataset
+from relearn.engine.jit import Floats, Rows, kernel
+from relearn.models.ensembles import TreeSum, Trial, Vote
+from relearn.models.predictor import Predictor, greatest, logistic, probabilities
+from relearn.models.tree import Tree
+from relearn.search.growing import NO_LABELS, Grower, Statistics, TreeSpace
+from relearn.search.tree_kernels import Growth
+
+
+class Stages(Protocol):
+    def reweigh(self) -> None:
+        """Work out how much each example matters, given the members so far."""
+
+    def add_member(self) -> str | None:
+        """Learn from that and join the result. Gives a reason if there is no point in going on."""
+
+
+def boost(stages: Stages, rounds: int, watch: Watch, progress: Callable[[str], None]) -> str | None:
+    """There is always a first round, however soon it has to stop."""
+    with watch.stoppable():
+        for number in range(1, rounds + 1):
+            stages.reweigh()
+            if reason := stages.add_member():
+                return f"Boosting ended at round {number}: {reason}."
+            progress(f"Round {number} of {rounds}")
+            if number < rounds:
+                watch.check()
+    return None
+
+
+class Adaptive:
+    """AdaBoost, in the form for any number of classes (SAMME). Weights are kept as logarithms."""
+
+    def __init__(self, data: Dataset, learn: Callable[[Dataset], Predictor], rate: float) -> None:
+        self.data, self.learn, self.rate = data, learn, rate
+        self.members: list[Predictor] = []
+        self.says: list[float] = []
+        self.trials: list[Trial] = []
+        self.blame = np.zeros(len(data))
+        self.votes = np.zeros((len(data), data.target.outputs))
+        self.weights = data.weights
+
+    def reweigh(self) -> None:
+        weights = self.data.weights * np.exp(self.blame - self.blame.max())
+        self.weights = weights * (self.data.weights.sum() / weights.sum())
+
+    def add_member(self) -> str | None:
+        data, classes = self.data, self.data.target.outputs
+        member = self.learn(data.weighted(self.weights))
+        decided = member.decide(data.table.values)
+        wrong = decided != data.y
+        error = float(self.weights @ wrong / self.weights.sum())
+        useless = error >= 1 - 1 / classes - 1e-9
+        if useless and self.members:
+            return "the trial was no better than chance"
+        if self.members and wrong.any() and error < 1e-12:
+            return "nearly all the weight had gone to a few rows; try a lower rate"
+        # A perfect trial counts as having made half an error.
+        odds = 1 / max(error, 0.5 / (data.weights.sum() + 1)) - 1
+        say = 1.0 if useless else self.rate * max(log(odds * (classes - 1)), 1e-9)
+        self.votes.ravel()[np.arange(0, self.votes.size, classes) + decided] += say
+        self.blame += say * wrong
+        shares = (
+            data.weights @ mask / data.weights.sum()
+            for mask in (wrong, greatest(self.votes) != data.y)
+        )
+        self.members.append(member)
+        self.says.append(say)
+        self.trials.append(Trial(error, *map(float, shares)))
+        if useless:
+            return "the trial was no better than chance"
+        return None if wrong.any() else "the trial made no errors"
+
+    def model(self) -> Vote:
+        classes = self.data.target.outputs
+        return Vote(tuple(self.members), np.array(self.says), classes, tuple(self.trials))
+
+
+@kernel
+def _sample(
+    truth: Floats,
+    guess: Floats,
+    weights: Floats,
+    is_chance: bool,
+    share: float,
+    seed: int,
+    amounts: Floats,
+    rows: Rows,
+    riders: Rows,
+) -> int:
+    """Draw about a share of the rows, those with a steep loss more often, and weigh them to match.
+
+    Gives their number. The others become riders.
+    """
+    total = 1e-300
+    for row in range(0, len(truth), 1 + len(truth) // 4096):
+        total += abs(truth[row] - guess[row])
+    mean = total / len(range(0, len(truth), 1 + len(truth) // 4096))
+    floor, scale = 0.25 * share if share < 1 else 1.0, 0.75 * share / mean
+    for row in range(len(truth)):
+        slope = truth[row] - guess[row]
+        curve = max(guess[row] * (1 - guess[row]), 1e-6) if is_chance else 1.0
+        chance = min(1.0, floor + scale * abs(slope))
+        mixed = (row + seed) * 0x2545F4914F6CDD1D
+        mixed = (mixed ^ (mixed >> 29 & 0x7FFFFFFFF)) * 0x5851F42D4C957F2D
+        weight = weights[row] / chance * ((mixed >> 40 & 0xFFFFFF) < chance * 0x1000000)
+        amounts[row, 0], amounts[row, 1] = slope * weight, curve * weight
+    drawn = 0
+    for row in range(len(truth)):
+        rows[np.uint64(drawn)] = riders[np.uint64(row - drawn)] = row
+        drawn += amounts[row, 1] > 0
+    return drawn
+
+
+@dataclass
+class Gradient:
+    """Newton steps on squared error or on log loss, with a tree for each class or one for two."""
+
+    data: Dataset
+    growth: Growth
+    rate: float
+    row_share: float
+    column_share: float
+    bins: int | None
+    watch: Watch
+    workers: Workers
+    random: np.random.Generator
+
+    def __post_init__(self) -> None:
+        data = self.data
+        self.classes = len(data.target.classes or ())
+        if self.classes:
+            logs = np.log(np.maximum(data.class_weights(), 1e-9))
+            self.base = logs[1:] - logs[:1] if self.classes == 2 else logs - logs.mean()
+        else:
+            self.base = np.array([np.average(data.y, weights=data.weights)])
+        self.scores = np.repeat(self.base[:, None], len(data), axis=1)
+        self.guesses = self.scores
+        self.trees: list[Tree] = []
+        self.importance: Counter[int] = Counter()
+        self.outputs = np.array_split(
+            np.arange(len(self.base)), min(self.workers.jobs, len(self.base))
+        )
+        self.lanes = [self._lane() for _ in self.outputs]
+
+    def _lane(self) -> tuple[TreeSpace, Statistics, Rows]:
+        """What one thread works in."""
+        rows = len(self.data)
+        statistics = Statistics(NO_LABELS, np.empty((rows, 2)), 2)
+        return (
+            TreeSpace(self.data.binned(self.bins)),
+            statistics,
+            np.empty((2, rows + 1), np.uint32),
+        )
+
+    def reweigh(self) -> None:
+        if self.classes == 2:
+            self.guesses = logistic(self.scores)
+        elif self.classes:
+            self.guesses = probabilities(self.scores.T, self.classes).T
+
+    def add_member(self) -> str | None:
+        seeds = self.random.integers(1 << 62, size=len(self.base)).tolist()
+
+        def grow(lane: int) -> list[tuple[Tree, dict[int, float]]]:
+            return [self._tree(n, seeds[n], lane) for n in self.outputs[lane].tolist()]
+
+        for grown in self.workers.map(grow, range(len(self.lanes))):
+            for tree, importance in grown:
+                self.trees.append(tree)
+                self.importance.update(importance)
+        return "there is only one class" if self.classes == 1 else None
+
+    def _tree(self, output: int, seed: int, lane: int) -> tuple[Tree, dict[int, float]]:
+        data, (space, statistics, (rows, riders)) = self.data, self.lanes[lane]
+        truth = (
+            (data.y == output + self.classes - len(self.base)).astype(float)
+            if self.classes
+            else data.y
+        )
+        guess = np.ascontiguousarray(self.guesses[output])
+        drawn = _sample(
+            truth,
+            guess,
+            data.weights,
+            self.classes > 0,
+            self.row_share,
+            seed,
+            statistics.amounts,
+            rows,
+            riders,
+        )
+        offered, columns = None, len(data.table.columns)
+        if self.column_share < 1:
+            chosen = np.random.default_rng(seed).permutation(columns)[
+                : round(self.column_share * columns) or 1
+            ]
+            offered = np.sort(chosen).astype(np.int32)
+        grower = Grower(statistics, self.growth, rows[:drawn], seed, riders[: len(data) - drawn])
+        grown = grower.grow(space, self.watch, offered)
+        slopes, curves = grown.sums.T
+        steps = self.rate * slopes / (curves + self.growth.shrink + 1e-12)
+        grower.add_by_leaf(steps, self.scores[output])
+        return Tree.of_amounts(grown.shape, curves.copy(), steps, output), grown.importance()
+
+    def model(self) -> TreeSum:
+        return TreeSum(tuple(self.trees), self.base, self.classes, dict(self.importance))

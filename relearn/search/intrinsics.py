@@ -1,0 +1,41 @@
+"""Single machine instructions that numba does not emit by itself. None checks its index."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+
+def _add_in_place(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    array, index, *amounts = arguments
+    data = context.make_array(signature.args[0])(context, builder, array).data
+    kind = ir.VectorType(ir.DoubleType(), len(amounts))
+    vector = ir.Constant(kind, None)
+    for lane, amount in enumerate(amounts):
+        vector = builder.insert_element(vector, amount, ir.IntType(32)(lane))
+    place = builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
+    builder.store(builder.fadd(builder.load(place, align=8), vector), place, align=8)
+
+
+def _add_one(_: Any, array: Any, index: Any, amount: Any) -> Any:
+    """`array[index] += amount`, with no test for a negative index."""
+    return types.void(array, types.int64, types.float64), _add_in_place
+
+
+def _add_pair(_: Any, array: Any, index: Any, first: Any, second: Any) -> Any:
+    """Adds to `array[index]` and its neighbour at once, which takes a third off a histogram."""
+    return types.void(array, types.int64, types.float64, types.float64), _add_in_place
+
+
+def _lowest_bit(_: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), emit
+
+
+add_one: Callable[..., None] = intrinsic(_add_one)
+add_pair: Callable[..., None] = intrinsic(_add_pair)
+lowest_bit: Callable[..., int] = intrinsic(_lowest_bit)

@@ -1,0 +1,175 @@
+"""Fits linear models: numbers are standardised, and each level of a category is a 0 or 1."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from relearn.control import Stopped, Watch
+from relearn.data.bins import Grid, readable
+from relearn.data.dataset import Dataset
+from relearn.data.table import Matrix, blocks, columns_at, dense, is_sparse
+from relearn.engine.jit import Floats, Ids, Longs
+from relearn.models.additive import Linear, Lookup
+from relearn.models.predictor import probabilities
+from relearn.search import linear_kernels as kernels
+
+_GLANCE = 64
+
+
+def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
+    """(3, columns, classes): the weight of known cells, their mean, and their squared deviations."""
+    glance = dense(values[:: 1 + values.shape[0] // _GLANCE])
+    known = np.isfinite(glance)
+    centres = glance[known.argmax(axis=0), np.arange(values.shape[1])].astype(float)
+    centres[~known.any(axis=0)] = 0
+    sums = np.zeros((classes, 3, values.shape[1]))
+    for part, block in blocks(values):
+        kernels.add_moments(readable(block), labels[part], weights[part], centres, sums)
+    weight, first, second = sums.transpose(1, 2, 0)
+    shift = first / np.maximum(weight, 1e-300)
+    return np.array([weight, centres[:, None] + shift, np.maximum(second - first * shift, 0)])
+
+
+class Encoding:
+    """A table as a design whose last weight is the constant. A sparse table is not centred.
+
+    Row r of the table becomes row `places[r]`.
+    """
+
+    def __init__(self, data: Dataset, dtype: type, places: Longs | None = None) -> None:
+        values, rows = data.table.values, len(data)
+        grid = Grid.of(data.table.columns)
+        self.numeric, nominal = np.flatnonzero(~grid.nominal), np.flatnonzero(grid.nominal)
+        self.levels = Lookup(nominal.astype(np.int32), grid.select(nominal), np.empty((0, 0)))
+        self.columns, self.width = (
+            len(grid.sizes),
+            len(self.numeric) + int(self.levels.grid.starts[-1]) + 1,
+        )
+        order = (
+            None
+            if places is None or not (len(nominal) or is_sparse(values))
+            else np.argsort(places)
+        )
+        if is_sparse(values):
+            values = (values if order is None else values[order]).copy()
+            values.data[~np.isfinite(values.data)] = 0
+            self.means = np.zeros(self.columns)
+            largest = abs(values).max(axis=0).toarray().ravel()
+            self.spreads = np.where(largest > 0, largest, 1.0)
+            scaled = (values.data / self.spreads[values.indices]).astype(dtype)
+            self.design = kernels.Design(
+                np.empty((rows, 0), dtype),
+                values.indptr.astype(np.int64),
+                values.indices.astype(np.int32),
+                scaled,
+            )
+            return
+        numbers = columns_at(values, self.numeric) if len(nominal) else values
+        weight, self.means, squares = moments(numbers, np.zeros(rows, np.int32), data.weights, 1)[
+            ..., 0
+        ]
+        self.spreads = np.sqrt(squares / np.maximum(weight, 1e-300))
+        self.spreads[self.spreads <= 1e-14 * abs(self.means)] = np.inf
+        scaled = np.empty(numbers.shape, dtype)
+        kernels.standardise(
+            readable(numbers),
+            np.arange(rows) if places is None else places,
+            self.means.copy(),
+            1 / self.spreads,
+            scaled,
+        )
+        codes = self.levels.grid.encode(columns_at(values, nominal)).T
+        codes = codes if order is None else codes[order]
+        indices = (codes + (self.levels.grid.starts[:-1] + np.int32(len(self.numeric)))).ravel()
+        self.design = kernels.Design(
+            scaled, np.arange(rows + 1) * len(nominal), indices, (codes > 0).astype(dtype).ravel()
+        )
+
+    def model(
+        self, weights: Floats, classes: int, link: Literal["linear", "log"] = "linear"
+    ) -> Linear:
+        """From weights, (outputs, width), in the units of the table."""
+        count = len(self.numeric)
+        slopes, (means, spreads) = (
+            np.zeros((self.columns, len(weights))),
+            np.zeros((2, self.columns)),
+        )
+        slopes[self.numeric] = (weights[:, :count] / self.spreads).T
+        means[self.numeric], spreads[self.numeric] = (
+            self.means,
+            np.where(np.isfinite(self.spreads), self.spreads, 0),
+        )
+        levels = Lookup(self.levels.columns, self.levels.grid, weights[:, count:-1].copy())
+        return Linear(
+            weights[:, -1] - means @ slopes, slopes, means, spreads, levels, classes, link
+        )
+
+
+Loss = Callable[[Floats], tuple[float, Floats]]  # of the scores, with its slope
+
+
+def log_loss(data: Dataset) -> Loss:
+    rows, classes = np.arange(len(data)), max(2, data.target.outputs)
+
+    def loss(scores: Floats) -> tuple[float, Floats]:
+        chances = probabilities(scores, classes)
+        value = -float(data.weights @ np.log(chances[rows, data.y] + 1e-300))
+        chances[rows, data.y] -= 1
+        return value, chances[:, classes - scores.shape[1] :] * data.weights[:, None]
+
+    return loss
+
+
+def squared_loss(wanted: Floats, weights: Floats) -> Loss:
+    def loss(scores: Floats) -> tuple[float, Floats]:
+        slopes = (scores - wanted) * weights[:, None]
+        return float(np.vdot(slopes, scores - wanted)) / 2, slopes
+
+    return loss
+
+
+def minimise(
+    encoding: Encoding,
+    outputs: int,
+    loss: Loss,
+    l2: float,
+    steps: int,
+    tolerance: float,
+    watch: Watch,
+) -> Floats:
+    """By L-BFGS. The penalty spares the constant."""
+    from scipy.optimize import minimize
+    from scipy.sparse import csr_array
+
+    numbers, starts, indices, values = encoding.design
+    rows, count = numbers.shape
+    sparse = csr_array((values, indices, starts), shape=(rows, encoding.width))
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        weights = flat.reshape(-1, outputs)
+        value, slopes = loss(numbers @ weights[:count] + sparse @ weights + weights[-1])
+        gradient = sparse.T @ slopes + l2 * weights
+        gradient[:count] += numbers.T @ slopes
+        gradient[-1] = slopes.sum(axis=0)
+        return (
+            value + l2 / 2 * float(np.vdot(weights[:-1], weights[:-1]))
+        ) / rows, gradient.ravel() / rows
+
+    def check(_: object) -> None:
+        try:
+            watch.check()
+        except Stopped as stopped:
+            watch.stop = stopped.reason
+            raise StopIteration from None
+
+    options = {"maxiter": steps, "gtol": tolerance, "ftol": 1e-15}
+    found = minimize(
+        objective,
+        np.zeros(encoding.width * outputs),
+        jac=True,
+        method="L-BFGS-B",
+        callback=check,
+        options=options,
+    )
+    return found.x.reshape(-1, outputs).T
