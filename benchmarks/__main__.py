@@ -11,30 +11,14 @@ from pathlib import Path
 import click
 
 import relearn
-from benchmarks import agreement, peers
+from benchmarks import agreement, attributes, peers
+from benchmarks.common import data, existing, names, runs, swipl, table
 from benchmarks.swi import Swi
 from benchmarks.tasks import PublicTask, public_tasks
 
 RELEARN = Path(sys.executable).with_name("relearn")
 ALEPH_RUNS = {"aleph/trains4": "len7", "aleph/mutagenesis": "noise", "aleph/pyrimidines": "noise"}
 POPPER_RUNS = [f"popper/{name}" for name in ("trains1", "trains4", "zendo2", "imdb3")]
-
-existing = click.Path(exists=True, path_type=Path)
-data = click.option("--data", required=True, type=existing, help="Holds popper/ and aleph/.")
-names = click.argument("names", nargs=-1)
-runs = click.option("--runs", default=5, show_default=True, help="Report the median of so many.")
-
-
-def swipl(**options):
-    return click.option("--swipl", help="The path of SWI-Prolog.", **options)
-
-
-def table(header: str, rows: Iterable[Iterable[object]]) -> None:
-    titles = header.split(", ")
-    click.echo(f"| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
-    for row in rows:
-        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
-        click.echo(f"| {' | '.join(cells)} |")
 
 
 def fit(public: PublicTask, bias: bool = True) -> relearn.Foil:
@@ -50,7 +34,7 @@ def judged(swi: Swi, public: PublicTask, program: str) -> tuple[list[bool], floa
     return proved, float((examples.positive == proved).mean())
 
 
-@click.group()
+@click.group(commands=attributes.COMMANDS)
 def main() -> None:
     pass
 

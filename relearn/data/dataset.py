@@ -16,11 +16,14 @@ _USUAL_BINS, _BINS_PER_CLASS = 255, 4
 class Binned(NamedTuple):
     grid: Grid
     codes: Codes  # (columns, rows)
+    bits: Floats
 
     def beside(self, other: "Binned") -> "Binned":
         """Both have the same limit on bins."""
         grid = Grid(*(np.concatenate(parts) for parts in zip(self.grid, other.grid, strict=True)))
-        return Binned(grid, np.concatenate([self.codes, other.codes]))
+        return Binned(
+            grid, np.concatenate([self.codes, other.codes]), np.append(self.bits, other.bits)
+        )
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Dataset:
     table: Table
     labels: Labels
     weights: Floats
+    bits: Floats | None = None  # for each column that is a query, the cost of stating it
     _binned: dict[int, Binned] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -62,7 +66,8 @@ class Dataset:
         most = most or min(MAX_BINS, max(_USUAL_BINS, _BINS_PER_CLASS * self.target.outputs))
         if most not in self._binned:
             grid = fit_grid(self.table, most)
-            self._binned[most] = Binned(grid, grid.encode(self.table.values))
+            bits = np.zeros(len(grid.sizes)) if self.bits is None else self.bits
+            self._binned[most] = Binned(grid, grid.encode(self.table.values), bits)
         return self._binned[most]
 
 

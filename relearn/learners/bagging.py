@@ -53,7 +53,7 @@ class Bagging(Ensemble):
         return self.member().set_params(task=self.task).aim
 
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
-        member = self.member(prune=False, min_leaf=1.0, criterion="gain")
+        member = self.member(prune=False, criterion="gain")
         return bag(data, run, member.learn_member, self.trees, self.bootstrap)
 
 

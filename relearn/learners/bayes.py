@@ -28,7 +28,7 @@ class Bayes(Learner):
     bins: int | None = setting(
         None, "Most intervals. If none, 32 or twice the classes; 10 quantiles.", 2, 4095
     )
-    smoothing: float = setting(0.5, "Added to every count.")
+    smoothing: float = setting(0.25, "Added to every count.")
 
     def learn_columns(self, data: "Dataset", run: Run) -> "NaiveBayes":
         from relearn.data.bins import MAX_BINS, Grid, fit_grid

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from relearn.data.dataset import Dataset
     from relearn.models.predictor import Predictor
 
+_USUAL_ROWS = 20_000
+_CURVATURE, _ROWS_FOR_A_MEAN = 0.25, 5.0
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Boost(Learner):
@@ -23,53 +26,50 @@ class Boost(Learner):
     rounds: int = setting(100, "Trees, for each class if there are more than two.", 1, 100_000)
     max_depth: int = setting(6, f"{MAX_DEPTH} 1 gives stumps.")
     rate: float | None = setting(
-        None, "Multiplies each tree. If none, it grows with the rows.", 1e-9, 1
+        None, "Multiplies each tree. If none, 0.1, rising to 0.2 at 200,000 rows.", 1e-9, 1
     )
     min_leaf: float = setting(
-        1.0, "Least weight of rows in a leaf, counting sure ones for less.", 1e-9
+        1.0,
+        "Least weight in a leaf: of rows whose class is in doubt, or of fives of rows for a number.",
+        1e-9,
     )
     l2: float = setting(1.0, "Draws the amounts of small leaves towards 0.")
     row_share: float | None = setting(
-        None, "Of the rows, to draw for a tree. If none, it falls with their number.", 1e-9, 1
+        None,
+        "Of the rows, to draw for a tree. If none, 0.6, falling to 0.3; with background, all.",
+        1e-9,
+        1,
     )
-    column_share: float | None = setting(
-        None, "Of the columns, to try at a node. If none, it falls with their number.", 0, 1
+    column_share: float = setting(0.3, "Of the columns, to try at a node.", 0, 1)
+    choice_cost: float = setting(
+        0.2, "Gain that a test forgoes for each bit that it takes to state."
     )
-    bins: int | None = setting(
-        None, "Most intervals of a number. If none, it grows with the rows.", 2, 4095
-    )
+    bins: int | None = setting(None, "Most intervals of a number. If none, 255.", 2, 4095)
 
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
-        import os
-
         from relearn.search import tree_kernels as kinds
         from relearn.search.boosting import Gradient, boost
 
-        E = lambda k, v: float(os.environ.get(k, v))
         rows, columns = data.table.values.shape
-        least = self.min_leaf * (0.25 if data.target.classes else 5)
-        tried = max(1, round((self.column_share or 0.3) * columns))
+        # More rows make each tree surer, so it can take a longer step from a smaller sample.
+        ample = min(2.0, max(1.0, rows / _USUAL_ROWS) ** 0.3)
+        tried = max(1, round(self.column_share * columns))
         growth = kinds.Growth(
-            kinds.SQUARES,
-            kinds.BINARY,
-            int(self.max_depth),
-            least,
-            0.0,
-            tried,
-            float(self.l2),
-            E("CC", 0.0),
+            criterion=kinds.SQUARES,
+            branching=kinds.BINARY,
+            max_depth=int(min(self.max_depth, 1 << 30)),
+            min_leaf=self.min_leaf * (_CURVATURE if data.target.classes else _ROWS_FOR_A_MEAN),
+            min_gain=0.0,
+            tried=tried,
+            sure=tried // 12 if data.bits is None else 0,
+            shrink=float(self.l2),
+            choice_cost=float(self.choice_cost),
         )
-        stages = Gradient(
-            data,
-            growth,
-            self.rate or 0.1,
-            self.row_share or 1.0,
-            E("TS", 1),
-            self.bins,
-            run.watch,
-            run.workers,
-            run.random,
+        rate, share = (
+            self.rate or 0.1 * ample,
+            self.row_share or (0.6 / ample if data.bits is None else 1.0),
         )
+        stages = Gradient(data, growth, rate, share, self.bins, run.watch, run.workers, run.random)
         if reason := boost(stages, self.rounds, run.watch, run.progress):
             run.notes.append(reason)
         return stages.model()

@@ -54,7 +54,7 @@ class Estimator:
     )
     max_features: int = setting(1000, "Most features to make of background.", 1, group="queries")
     max_chain: int = setting(
-        4,
+        6,
         "Most steps in a feature's query. 0 uses only the example's own arguments.",
         group="queries",
     )

@@ -13,6 +13,8 @@ from relearn.models.clauses import ClauseModel
 from relearn.models.conditions import Condition
 from relearn.search.table_space import Limits
 
+_TOO_LONG = 10_000
+
 
 class Horn:
     def __init__(self, relations: Relations) -> None:
@@ -26,7 +28,7 @@ class Horn:
             [1] if self.subject.label_at is None else range(relations.labels.target.outputs)
         )
 
-    def limits(self) -> Limits:
+    def limits(self, is_classic: bool) -> Limits:
         """What the bias allows, in terms of features."""
         if self.relations.discovery is None:
             return Limits()
@@ -40,7 +42,23 @@ class Horn:
         # Saying that a query has no solution, or none past a threshold, is a negation.
         denies = [(f.summary in ("exists", "max"), f.summary == "min", True) for f in features]
         extra = np.where(np.array(denies, np.bool_).reshape(-1, 3), 1.0 if negates else np.inf, 0.0)
-        return Limits(bias.limits.max_clauses, bias.limits.max_body, lengths, extra)
+        # A feature's own variables count against a limit, and rule out the classic form.
+        added = np.array(
+            [
+                len(variables(f.clause.head, *f.clause.body))
+                - len(self.inputs)
+                - (f.summary == "category")
+                for f in features
+            ]
+        )
+        room = 0 if is_classic else (bias.limits.max_vars or np.inf) - self.subject.predicate.arity
+        lengths = np.where(added > room, _TOO_LONG, lengths)
+        return Limits(
+            bias.limits.max_clauses,
+            _TOO_LONG - 1 if bias.limits.max_body is None else bias.limits.max_body,
+            lengths,
+            extra,
+        )
 
     def _goals(self, condition: Condition) -> list[Term]:
         feature, column = (
@@ -116,7 +134,7 @@ class Horn:
                 f"Dropped {len(clauses) - len(allowed)} of the clauses, as larger than the bias allows."
             )
         self.run.learned = dict.fromkeys(allowed, 0)
-        return self.run.result("-s max_chain=6 -s max_features=5000")
+        return self.run.result("-s max_chain=8 -s max_features=5000")
 
     def _is_allowed(self, clause: Clause) -> bool:
         if self.relations.discovery is None:

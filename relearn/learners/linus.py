@@ -37,7 +37,6 @@ class Linus(Learner):
         if self.base == "tree":
             return Tree(
                 prune=self.prune,
-                min_leaf=2.0 if self.prune else 1.0,
                 criterion="gain_ratio" if self.prune else "gain",
                 max_depth=self.max_body,
             )
@@ -62,9 +61,13 @@ class Linus(Learner):
             rules = (
                 inner.recipe().learn(data, run.watch, run.seed, relations.tree_space(data)).rules()
             )
-            bodies = [(rule.conditions, int(rule.outcome)) for rule in rules]
-        else:
-            learning = inner.learning(data, run, horn.limits())
-            found = (learning.for_one_of([label], learning.space.everyone) for label in horn.labels)
-            bodies = [(rule.conditions, each.label) for each in found for rule in each.in_order()]
-        return horn.model(bodies)
+            return horn.model([(rule.conditions, int(rule.outcome)) for rule in rules])
+        # As in the original, first try the literals that add no variable. They may be enough.
+        for is_classic in (True, False):
+            learning = inner.learning(data, run, horn.limits(is_classic))
+            found = [learning.for_one_of([n], learning.space.everyone) for n in horn.labels]
+            if not any(each.errors(each.theory.fit) > 1e-9 for each in found):
+                break
+        return horn.model(
+            [(rule.conditions, each.label) for each in found for rule in each.in_order()]
+        )

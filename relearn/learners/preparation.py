@@ -46,9 +46,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         from relearn.learners.propositional import of_atoms
 
         relations = of_atoms(learner, task, run)
-        return Prepared(
-            Dataset(relations.table(), relations.labels, relations.weights), Schema(()), relations
-        )
+        return Prepared(relations.dataset(), Schema(()), relations)
     given = len(task.warnings)
     task = task.labelled(learner.aim)
     run.warnings += task.warnings[given:]
@@ -85,7 +83,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     from relearn.learners.propositional import of_rows
 
     relations = of_rows(learner, linked, task.table.select(usable), keys, labels, weights, run)
-    return Prepared(Dataset(table.beside(relations.table()), labels, weights), schema, relations)
+    return Prepared(relations.dataset(table), schema, relations)
 
 
 def _attributes(

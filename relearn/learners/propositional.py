@@ -29,6 +29,7 @@ from relearn.models.conditions import Condition
 from relearn.models.table_model import Subject
 from relearn.search.clause_space import ClauseSpace
 from relearn.search.discovery import Discovery, Found
+from relearn.search.feature_offers import Offering
 from relearn.search.growing import TreeSpace
 from relearn.search.layout import Layout
 from relearn.search.offers import Offers
@@ -63,7 +64,7 @@ class Relations:
         with self.database.watch.stoppable():
             space = self._space(Mode.of(_EXAMPLE, INPUT * len(types), types), learner.max_chain)
             self.discovery = Discovery(
-                space, clauses.inference.typing, _signals(labels), learner.aggregates
+                Offering(space, clauses.inference.typing, learner.aggregates), _signals(labels)
             )
             everyone = np.arange(len(weights), dtype=np.int32)
             sample = self._sample(everyone, _SAMPLE)
@@ -140,8 +141,15 @@ class Relations:
     def columns(self) -> list[Column]:
         return [field.column for field in self.fields]
 
-    def table(self, start: int = 0) -> Table:
-        return Table.of(self.fields[start:], len(self.weights))
+    def dataset(self, own: Table | None = None, start: int = 0) -> Dataset:
+        """The features from `start` on, after any columns of the examples' `own`."""
+        table = Table.of(self.fields[start:], len(self.weights))
+        bits = [0.0] * len(own.columns if own else ()) + [
+            found.bits for found in self.found[start:]
+        ]
+        return Dataset(
+            own.beside(table) if own else table, self.labels, self.weights, np.array(bits)
+        )
 
     def tree_space(self, data: Dataset) -> TreeSpace:
         offset = len(data.table.columns) - len(self.found)
@@ -183,15 +191,17 @@ class _QuerySpace(TreeSpace):
         first = relations.deepen(condition.column - self.offset, condition, rows)
         if first == len(relations.found):
             return self
-        more = Dataset(relations.table(first), self.data.labels, self.data.weights)
+        more = relations.dataset(start=first)
         names = np.append(
             self.columns.names, self.offset + np.arange(first, len(relations.found))
         ).astype(np.int32)
-        data = Dataset(self.data.table.beside(more.table), more.labels, more.weights)
+        data = replace(more, table=self.data.table.beside(more.table))
         return _QuerySpace(relations, self.offset, data, self.binned.beside(more.binned()), names)
 
     def cells(self, data: Dataset) -> Matrix:
-        return data.table.beside(self.relations.table(len(data.table.columns) - self.offset)).values
+        return self.relations.dataset(
+            data.table, len(data.table.columns) - self.offset
+        ).table.values
 
 
 def _signals(labels: Labels) -> Floats:

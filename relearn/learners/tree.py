@@ -34,7 +34,9 @@ class Tree(Learner):
         choices=("auto", "binary", "multiway"),
     )
     max_depth: int | None = setting(None, f"{MAX_DEPTH} 1 gives a stump.")
-    min_leaf: float = setting(2.0, MIN_LEAF, 1e-9)
+    min_leaf: float | None = setting(
+        None, f"{MIN_LEAF} If none, 2; for a number, 4; unpruned, 1.", 1e-9
+    )
     min_gain: float = setting(0.0, "Least gain of a test, for each row at its node.")
     prune: bool = setting(True, "Cut the grown tree back.")
     confidence: float | None = setting(

@@ -1,6 +1,5 @@
 """The booster: learn a member on what the others leave wrong, add it, and repeat."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import log
@@ -16,6 +15,8 @@ from relearn.models.predictor import Predictor, greatest, logistic, probabilitie
 from relearn.models.tree import Tree
 from relearn.search.growing import NO_LABELS, Grower, Statistics, TreeSpace
 from relearn.search.tree_kernels import Growth
+
+_SPARSITY, _FREE_COLUMNS = 2.5, 32
 
 
 class Stages(Protocol):
@@ -131,7 +132,6 @@ class Gradient:
     growth: Growth
     rate: float
     row_share: float
-    column_share: float
     bins: int | None
     watch: Watch
     workers: Workers
@@ -139,7 +139,7 @@ class Gradient:
 
     def __post_init__(self) -> None:
         data = self.data
-        self.classes = len(data.target.classes or ())
+        self.classes, self.choice_cost = len(data.target.classes or ()), self.growth.choice_cost
         if self.classes:
             logs = np.log(np.maximum(data.class_weights(), 1e-9))
             self.base = logs[1:] - logs[:1] if self.classes == 2 else logs - logs.mean()
@@ -148,7 +148,10 @@ class Gradient:
         self.scores = np.repeat(self.base[:, None], len(data), axis=1)
         self.guesses = self.scores
         self.trees: list[Tree] = []
-        self.importance: Counter[int] = Counter()
+        binned = data.binned(self.bins)
+        self.binned = binned._replace(bits=binned.bits.copy())
+        self.offered = np.arange(len(binned.bits), dtype=np.int32)
+        self.gains = np.zeros(len(binned.bits))
         self.outputs = np.array_split(
             np.arange(len(self.base)), min(self.workers.jobs, len(self.base))
         )
@@ -159,16 +162,24 @@ class Gradient:
         rows = len(self.data)
         statistics = Statistics(NO_LABELS, np.empty((rows, 2)), 2)
         return (
-            TreeSpace(self.data.binned(self.bins)),
+            TreeSpace(self.binned),
             statistics,
             np.empty((2, rows + 1), np.uint32),
         )
 
     def reweigh(self) -> None:
+        if self.data.bits is None and len(self.gains):
+            # In a wide table, columns that have gained so far are tried first, and others cost more.
+            self.offered = np.argsort(-self.gains, kind="stable").astype(np.int32)
+            shares = (self.gains + 1e-9) / (self.gains + 1e-9).sum() + 1 / len(self.gains)
+            self.binned.bits[:] = _SPARSITY * np.maximum(0, -np.log2(shares * _FREE_COLUMNS))
         if self.classes == 2:
             self.guesses = logistic(self.scores)
         elif self.classes:
             self.guesses = probabilities(self.scores.T, self.classes).T
+        else:  # gains are in the units of the target, so a choice costs a share of what is left
+            left = float(((self.data.y - self.scores[0]) ** 2).mean())
+            self.growth = self.growth._replace(choice_cost=self.choice_cost * left)
 
     def add_member(self) -> str | None:
         seeds = self.random.integers(1 << 62, size=len(self.base)).tolist()
@@ -179,7 +190,7 @@ class Gradient:
         for grown in self.workers.map(grow, range(len(self.lanes))):
             for tree, importance in grown:
                 self.trees.append(tree)
-                self.importance.update(importance)
+                self.gains[[*importance]] += [*importance.values()]
         return "there is only one class" if self.classes == 1 else None
 
     def _tree(self, output: int, seed: int, lane: int) -> tuple[Tree, dict[int, float]]:
@@ -201,18 +212,17 @@ class Gradient:
             rows,
             riders,
         )
-        offered, columns = None, len(data.table.columns)
-        if self.column_share < 1:
-            chosen = np.random.default_rng(seed).permutation(columns)[
-                : round(self.column_share * columns) or 1
-            ]
-            offered = np.sort(chosen).astype(np.int32)
         grower = Grower(statistics, self.growth, rows[:drawn], seed, riders[: len(data) - drawn])
-        grown = grower.grow(space, self.watch, offered)
+        grown = grower.grow(space, self.watch, self.offered.copy())
         slopes, curves = grown.sums.T
         steps = self.rate * slopes / (curves + self.growth.shrink + 1e-12)
         grower.add_by_leaf(steps, self.scores[output])
         return Tree.of_amounts(grown.shape, curves.copy(), steps, output), grown.importance()
 
     def model(self) -> TreeSum:
-        return TreeSum(tuple(self.trees), self.base, self.classes, dict(self.importance))
+        return TreeSum(
+            tuple(self.trees),
+            self.base,
+            self.classes,
+            {n: gain for n, gain in enumerate(self.gains.tolist()) if gain},
+        )

@@ -61,12 +61,13 @@ class TreeSpace:
         names: Ids | None = None,
         opens: Mask | None = None,
     ) -> None:
-        grid, codes = binned
+        grid, codes, bits = binned
         self.values = readable(np.empty((0, 1)) if values is None else values)
         self.columns = kernels.Columns(
             codes,
             *grid,
             grid.starts,
+            bits,
             np.arange(len(codes), dtype=np.int32) if names is None else names,
             np.zeros(len(codes), np.bool_) if opens is None else opens,
         )

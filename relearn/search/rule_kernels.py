@@ -144,9 +144,10 @@ def best_condition(
     histogram: Floats,
     starts: Ids,
     nominal: Mask,
+    own_bits: Floats,
     extra_bits: Floats,
     columns: Ids,
-    taste: Taste,
+    liking: Taste,
     order: Ids,
     keys: Floats,
     best: Floats,
@@ -162,6 +163,7 @@ def best_condition(
         for code in range(len(bins) // 2):
             order[np.uint64(count)] = code
             count += (bins[2 * code] != 0) | (bins[2 * code + 1] != 0)
+        taste = Taste(liking.error_bits, liking.bit_cost, liking.column_bits + own_bits[column])
         extra, own = extra_bits[column], sides[: len(bins) // 2]
         if count > 1 and nominal[column]:
             _try_category(bins, order[:count], keys, column, extra, before, taste, best, own)

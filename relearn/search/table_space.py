@@ -50,7 +50,7 @@ class TableSpace:
 
     def __init__(self, data: Dataset, limits: Limits, watch: Watch) -> None:
         self.data, self.limits, self.watch = data, limits, watch
-        self.grid, self.codes = data.binned()
+        self.grid, self.codes, self.own_bits = data.binned()
         self.starts, size, count = self.grid.starts, len(data), len(self.codes)
         self.column_bits = log2(count + 1)
         self.lengths = np.ones(count, np.int64) if limits.lengths is None else limits.lengths
@@ -145,6 +145,7 @@ class TableSpace:
             self._histogram,
             self.starts,
             self.grid.nominal,
+            self.own_bits,
             self.extra_bits,
             columns,
             taste,
@@ -179,15 +180,15 @@ class TableSpace:
     def tests_for(self, condition: Condition) -> list[Test]:
         """A condition that came from elsewhere. An interval is two tests."""
         column, above, up_to, levels, gaps = condition
-        bins = int(self.grid.sizes[column]) - 1
+        bins, named = int(self.grid.sizes[column]) - 1, self.column_bits + self.own_bits[column]
         if levels is not None:
             return [
                 Test(
                     condition,
-                    self.column_bits + kernels.SET_SHARE * log2(max(2, comb(bins, len(levels)))),
+                    named + kernels.SET_SHARE * log2(max(2, comb(bins, len(levels)))),
                 )
             ]
-        bits = self.column_bits + 1 + kernels.CUT_SHARE * log2(max(1, bins - 1))
+        bits = named + 1 + kernels.CUT_SHARE * log2(max(1, bins - 1))
         if isfinite(above) and isfinite(up_to):
             return [
                 Test(Condition(column, above, gaps=gaps), bits),

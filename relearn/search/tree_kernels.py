@@ -38,6 +38,7 @@ class Growth(NamedTuple):
     min_leaf: float  # weight, or curvature
     min_gain: float  # for each unit of weight
     tried: int  # columns, drawn anew at each node
+    sure: int  # so many of the first columns are always among them
     shrink: float  # added to a leaf's curvature
     choice_cost: float  # gain forgone for each bit that it takes to say which test of a column
 
@@ -48,6 +49,7 @@ class Columns(NamedTuple):
     sizes: Ids
     edges: Floats
     starts: Ids
+    bits: Floats  # the cost of stating each
     names: Ids  # what the tree calls each
     opens: Mask  # whether a test on it makes new columns possible, so that its children must wait
 
@@ -430,7 +432,7 @@ def _judge(
         elif count > 1:
             _judge_number(bins, count, totals, weight, growth, scan, test)
         usable += test[GAIN] > _NONE
-        test[GAIN] -= before
+        test[GAIN] -= before + growth.choice_cost * data.bits[column]
         for code in scan.order[: 0 if len(whole) else count]:
             for label in scan.classes:
                 bins[np.uint64(code * width + label)] = 0.0
@@ -709,7 +711,7 @@ def grow(
             seen = usable = 0
             while usable < tried and seen < len(offered):  # a column with one value does not count
                 more = min(tried - usable, len(offered) - seen)
-                for k in range(seen, seen + more if tried < len(offered) else 0):
+                for k in range(max(seen, growth.sure), seen + more if tried < len(offered) else 0):
                     other = k + _draw(counts, len(offered) - k)
                     offered[k], offered[other] = offered[other], offered[k]
                 usable += _judge(

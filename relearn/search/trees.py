@@ -29,7 +29,7 @@ class Recipe(NamedTuple):
     criterion: str
     branching: str
     max_depth: int | None
-    min_leaf: float
+    min_leaf: float | None
     min_gain: float = 0.0
     prune: bool = False
     confidence: float | None = None
@@ -47,9 +47,10 @@ class Recipe(NamedTuple):
             if self.branching == "auto" and not is_ratio
             else _BRANCHING[self.branching],
             NO_LIMIT if self.max_depth is None else int(min(self.max_depth, NO_LIMIT)),
-            float(self.min_leaf),
+            float(self.min_leaf or (1 if not self.prune else 2 if classes else 4)),
             float(self.min_gain),
             int(self.tried),
+            0,
             0.0,
             float(is_ratio),
         )
