@@ -167,6 +167,7 @@ def peers(family: str, problem: Problem, runs: int, program: Path | None) -> Ite
         yield lightgbm(
             boosting_type="rf",
             num_leaves=1024,
+            min_child_samples=1,
             subsample=0.632,
             subsample_freq=1,
             feature_fraction_bynode=share,

@@ -49,13 +49,21 @@ class Watch:
         except Stopped as stopped:
             self.stop = stopped.reason
 
+    @property
+    def is_interrupted(self) -> bool:
+        return self.interrupted or (self.within is not None and self.within.is_interrupted)
+
     def check(self) -> None:
         if self.work > self.budget:
             raise Stopped("budget")
-        if self.interrupted or (self.within and self.within.interrupted):
+        if self.is_interrupted:
             raise Stopped("interrupted")
         if time.monotonic() > self.deadline:
             raise Stopped("time-limit")
+
+    def part(self) -> "Watch":
+        """For a piece of this run that has a budget of its own."""
+        return Watch(self.deadline - time.monotonic(), within=self)
 
     def extend(self, seconds: float) -> None:
         self.deadline += seconds

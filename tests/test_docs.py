@@ -1,3 +1,4 @@
+import os
 import re
 import runpy
 import shlex
@@ -11,6 +12,7 @@ from relearn.cli.commands import main
 from relearn.engine.builtins import BUILTINS
 from relearn.engine.instructions import META
 from relearn.engine.procedures import library
+from relearn.learners import CLASSES, learner_class
 from relearn.learners.settings import settings_of
 
 ROOT = Path(__file__).parent.parent
@@ -36,19 +38,45 @@ def test_python_in_the_manual_runs(files, capsys, block):
 
 @pytest.mark.parametrize(
     ("script", "printed"),
-    [("learn_and_predict", "daughter(vera,una)\ttrue"), ("classes_and_thresholds", "['fragile']")],
+    [
+        ("learn_and_predict", "daughter(vera,una)\ttrue"),
+        ("classes_and_thresholds", "['fragile']"),
+        ("linked_tables", "orders_status(B,returned)} > 1"),
+        ("compare_on_a_table", "178 held-out"),
+    ],
 )
 def test_example_scripts_run(capsys, script, printed):
     runpy.run_path(str(ROOT / "examples" / f"{script}.py"))
     assert printed in capsys.readouterr().out
 
 
-def test_the_settings_table_is_that_of_the_code():
-    rows = (
-        f"| `{s.name}` | {s.spell(s.default)} | {s.meaning} |\n"
-        for s in settings_of(relearn.Foil).values()
-    )
-    assert (ROOT / "docs/foil.md").read_text().endswith("".join(rows))
+def settings_page():
+    def table(title, settings):
+        rows = (f"| `{s.name}` | {s.spell(s.default)} | {s.explanation} |" for s in settings)
+        return [f"## {title}", "", "| Setting | Default | Meaning |", "|---|---|---|", *rows, ""]
+
+    lines = [
+        "# Settings",
+        "",
+        "Give them as `-s NAME=VALUE`, or as keywords in Python. `relearn learners` prints them too.",
+        "",
+    ]
+    for name in CLASSES:
+        lines += table(
+            name, [s for s in settings_of(learner_class(name)).values() if s.group == "own"]
+        )
+    shared = settings_of(relearn.Tree).values()
+    lines += table("Every learner", [s for s in shared if s.group in ("task", "run")])
+    lines += table("Features and clauses", [s for s in shared if s.group == "queries"])
+    return "\n".join(lines)
+
+
+def test_the_settings_page_is_that_of_the_code():
+    """RELEARN_REWRITE=1 brings it up to date."""
+    page = ROOT / "docs/settings.md"
+    if os.environ.get("RELEARN_REWRITE"):
+        page.write_text(settings_page(), encoding="utf-8")
+    assert page.read_text(encoding="utf-8") == settings_page()
 
 
 def test_the_listed_built_ins_are_those_that_exist():

@@ -87,7 +87,7 @@ def learners_as_text(learners: "Sequence[type[Learner]]") -> str:
         for s in settings_of(learner).values():
             row = (
                 f"{s.name}={s.spell(s.default)}",
-                s.meaning + (f" One of: {', '.join(s.choices)}." if s.choices else ""),
+                s.explanation,
             )
             if s.group == "own":
                 own.append(row)

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from relearn.engine.jit import Codes, Floats, Ids, Mask, inlined, kernel
+from relearn.engine.jit import Codes, Floats, Ids, Longs, Mask, kernel
 
 BLOCK = 256
+_COUNTED_BINS = 17  # so few that it is quicker to compare with every edge than to search
 _POWERS = np.array([float(10**n) for n in range(23)])  # all that a float holds exactly
 
 
@@ -56,6 +57,14 @@ def widen(values: Floats, lowest: Floats, highest: Floats) -> None:
 
 
 @kernel
+def count_levels(values: Floats, columns: Longs, starts: Longs, counts: Longs) -> None:
+    for row in values:
+        for n in range(len(columns)):
+            if 0 <= row[columns[n]] < starts[n + 1] - starts[n]:
+                counts[starts[n] + int(row[columns[n]])] += 1
+
+
+@kernel
 def find_edges(samples: Floats, most: int, edges: Floats, sizes: Ids) -> None:
     """Each sample is sorted. Every value gets a bin if there are enough; else bins hold alike."""
     for column in range(len(samples)):
@@ -84,18 +93,20 @@ def find_edges(samples: Floats, most: int, edges: Floats, sizes: Ids) -> None:
         sizes[column] = used + 2
 
 
-@inlined
-def _step(edges: Floats, below: int, half: int, x: float) -> int:
-    return below + half * (edges[np.uint64(below + half - 1)] < x)
-
-
 @kernel
 def encode(
-    values: Floats, nominal: Mask, sizes: Ids, edges: Floats, codes: Codes, start: int
+    values: Floats,
+    nominal: Mask,
+    sizes: Ids,
+    edges: Floats,
+    codes: Codes,
+    start: int,
+    cells: Floats,
+    below: np.ndarray,
 ) -> None:
     """Write the bins of `values`, (rows, columns), into `codes`, (columns, rows), from `start`.
 
-    Each row of `edges` is padded with infinity to a power of two.
+    Each row of `edges` is padded with infinity to a power of two. The last two are room for a block.
     """
     for first in range(0, len(values), BLOCK):
         block = values[first : first + BLOCK]
@@ -106,22 +117,23 @@ def encode(
                     x = block[row, column]
                     found[row] = int(x) + 1 if 0 <= x < sizes[column] - 1 else 0
                 continue
-            top = 1
-            while 2 * top < sizes[column] - 1:
-                top *= 2
-            # Four searches at once, since each step has to wait for the one before it.
-            last = len(block) - 1
-            for row in range(0, len(block), 4):
-                rows = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
-                w, x = block[np.uint64(rows[0]), column], block[np.uint64(rows[1]), column]
-                y, z = block[np.uint64(rows[2]), column], block[np.uint64(rows[3]), column]
-                a = b = c = d = 0
-                half = top
-                while half:
-                    a, b = _step(cuts, a, half, w), _step(cuts, b, half, x)
-                    c, d = _step(cuts, c, half, y), _step(cuts, d, half, z)
-                    half >>= 1
-                found[np.uint64(rows[0])] = (a + 1) * (abs(w) < np.inf)
-                found[np.uint64(rows[1])] = (b + 1) * (abs(x) < np.inf)
-                found[np.uint64(rows[2])] = (c + 1) * (abs(y) < np.inf)
-                found[np.uint64(rows[3])] = (d + 1) * (abs(z) < np.inf)
+            for row in range(len(block)):
+                cells[row], below[row] = block[row, column], 0
+            if sizes[column] <= _COUNTED_BINS:
+                for cut in cuts[: sizes[column] - 2]:
+                    for row in range(len(block)):
+                        below[row] += cut < cells[row]
+            else:
+                shift = 0
+                while 2 << shift < sizes[column] - 1:
+                    shift += 1
+                # Every search takes each step together, so that none waits and none branches.
+                while shift >= 0:
+                    middles = cuts[(1 << shift) - 1 :]
+                    for row in range(len(block)):
+                        below[row] += np.uint64(middles[below[row]] < cells[row]) << np.uint64(
+                            shift
+                        )
+                    shift -= 1
+            for row in range(len(block)):
+                found[row] = below[row] + np.uint64(1) if abs(cells[row]) < np.inf else np.uint64(0)

@@ -48,8 +48,9 @@ class Grid(NamedTuple):
             hint = "Use fewer columns, or logistic or perceptron, which keep a matrix sparse."
             raise DataError(f"this learner takes at most {MAX_CELLS:,} cells", hint=hint)
         codes = np.empty((columns, rows), np.uint16)
+        room = np.empty(kernels.BLOCK), np.empty(kernels.BLOCK, np.uint64)
         for part, block in blocks(values):
-            kernels.encode(readable(block), *self, codes, part.start)
+            kernels.encode(readable(block), *self, codes, part.start, *room)
         return codes
 
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relearn.data.bins import MAX_BINS, Grid, fit_grid
+from relearn.data.bin_kernels import count_levels
+from relearn.data.bins import MAX_BINS, Grid, fit_grid, readable
 from relearn.data.labels import Labels, Target
-from relearn.data.table import Table
+from relearn.data.table import Matrix, Table
 from relearn.engine.jit import Codes, Floats
 
 _USUAL_BINS, _BINS_PER_CLASS = 255, 4
@@ -20,7 +21,12 @@ class Binned(NamedTuple):
 
     def beside(self, other: "Binned") -> "Binned":
         """Both have the same limit on bins."""
-        grid = Grid(*(np.concatenate(parts) for parts in zip(self.grid, other.grid, strict=True)))
+        (nominal, sizes, edges), (more_nominal, more_sizes, more_edges) = self.grid, other.grid
+        grid = Grid(
+            np.append(nominal, more_nominal),
+            np.append(sizes, more_sizes),
+            np.vstack([edges, more_edges]),
+        )
         return Binned(
             grid, np.concatenate([self.codes, other.codes]), np.append(self.bits, other.bits)
         )
@@ -47,8 +53,12 @@ class Dataset:
     def y(self) -> np.ndarray:
         return self.labels.values
 
+    def cells(self) -> Matrix:
+        """What a model that was learned from this data reads."""
+        return self.table.values
+
     def class_weights(self) -> Floats:
-        return np.bincount(self.y, self.weights, self.target.outputs)
+        return np.bincount(self.y, self.weights, self.target.outputs).astype(float)
 
     def weighted(self, weights: Floats) -> "Dataset":
         return replace(self, weights=weights)
@@ -74,11 +84,14 @@ class Dataset:
 def without_rare_levels(table: Table) -> Table:
     """Keep the levels that occur, and at most as many of the commonest as there are bins."""
     columns, values = list(table.columns), table.values
-    for n, column in enumerate(columns):
-        if not column.levels:
-            continue
-        codes = np.fmax(values[:, n], -1).astype(np.intp)
-        counts = np.bincount(codes + 1, minlength=len(column.levels) + 1)[1:]
+    nominal = [n for n, column in enumerate(columns) if column.levels]
+    starts = np.cumsum([0, *(len(columns[n].levels) for n in nominal)])
+    every = np.zeros(starts[-1], np.int64)
+    if nominal:
+        count_levels(readable(values), np.array(nominal), starts, every)
+    for n, start in zip(nominal, starts.tolist(), strict=False):
+        column = columns[n]
+        counts = every[start : start + len(column.levels)]
         kept = np.sort(
             np.argsort(-counts, kind="stable")[: min(MAX_BINS, np.count_nonzero(counts))]
         )
@@ -86,6 +99,6 @@ def without_rare_levels(table: Table) -> Table:
             places = np.full(len(counts) + 1, np.nan)
             places[kept] = np.arange(len(kept))
             values = values.copy() if values is table.values else values
-            values[:, n] = places[codes]
+            values[:, n] = places[np.fmax(values[:, n], -1).astype(np.intp)]
             columns[n] = column._replace(levels=tuple(column.levels[k] for k in kept.tolist()))
     return replace(table, columns=tuple(columns), values=values)

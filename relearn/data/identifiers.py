@@ -23,15 +23,25 @@ def identifiers(table: Table) -> list[int]:
     The numbers of an array with no names are all taken as measurements.
     """
     suspects = np.array([column.kind == "category" for column in table.columns], np.bool_)
+    if not (table.named or suspects.any()):
+        return []
+    glance = table.values[:: 1 + len(table) // _GLANCE]
     if table.named:
-        glance = table.values[:_GLANCE]
         suspects |= ~(glance % 1 > 0).any(axis=0)
     rows = len(table)
     found = []
     for n in np.flatnonzero(suspects).tolist() if rows >= _FEWEST_ROWS else ():
         column = table.columns[n]
+        if column.name in table.doubts and not is_named_as_key(column.name):
+            continue  # it may be numbers, of which one is mistyped
         if column.kind == "category":
-            if len(column.levels) >= _FEWEST_ROWS and _are_names(table.field(n)):
+            early = glance[np.isfinite(glance[:, n]), n]
+            repeats = (
+                len(early) > 16
+                and 2 * len(set(early.tolist())) < len(early)
+                and rows > 4 * len(column.levels)
+            )
+            if len(column.levels) >= _FEWEST_ROWS and not repeats and _are_names(table.field(n)):
                 found.append(n)
         elif column.kind == "number" and len(set(glance[:, n].tolist())) >= len(glance) * 0.8:
             alone = len(table.columns) == 1

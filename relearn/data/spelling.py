@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from math import nan
+from unicodedata import normalize
 
 import numpy as np
 
@@ -52,6 +54,9 @@ DAY_FIRST, MONTH_FIRST = "day first", "month first"
 def read_number(text: str, point: str) -> float | None:
     """`point` is the decimal mark. Signs of currency, per cent and thousands are dropped."""
     text = _UNIT.sub("", text).replace("\N{MINUS SIGN}", "-")
+    text = text if text.isascii() else normalize("NFKC", text)
+    if text.endswith("-"):
+        text = f"-{text[:-1]}"
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"
     return float(text.translate(_TO_PYTHON[point])) if _NUMBERS[point].fullmatch(text) else None
@@ -64,12 +69,9 @@ def read_date(text: str, order: str) -> float | None:
     leading, trailing = found["first"], found["second"]
     if leading and int(trailing if order == DAY_FIRST else leading) > 12:
         return None
+    with suppress(ValueError):
+        return days(datetime.fromisoformat(text))
     try:
-        if text[4:5] == "-" == text[7:8] and not leading and found["time"] and text[-1].isdigit():
-            try:
-                return days(datetime.fromisoformat(text))
-            except ValueError:
-                pass
         day = _days_of(found["day"], bool(leading) and order == DAY_FIRST)
         return day + _days_of(found["time"], False) if found["time"] else day
     except (ValueError, OverflowError):
@@ -80,7 +82,7 @@ def read_date(text: str, order: str) -> float | None:
 def _days_of(text: str, day_first: bool) -> float:
     from dateutil.parser import parse
 
-    return days(parse(text, datetime(1970, 1, 1), dayfirst=day_first))
+    return days(parse(text, default=datetime(1970, 1, 1), dayfirst=day_first))
 
 
 def days(moment: datetime) -> float:
@@ -186,6 +188,6 @@ def interpret(
         failed = min((failed for _, failed in readings.values()), key=len)
         rows = np.isin(codes, failed).sum() / np.isin(codes, known).sum()
         if len(known) - len(failed) >= 4 and min(rows, len(failed) / len(known)) <= 1 - _MOSTLY:
-            hint = f"Correct it or leave it empty. If they are labels, say --category {name!r}."
+            hint = "Correct it or leave it empty; or name the column with --category or --ignore."
             return doubtful(failed[0], f"which does not read like its other {noun}", hint)
     return words(name, texts, codes, any_case)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from relearn.logic.source import read_text
 _DELIMITERS = "\t;|,"  # among equals the first wins: commas also set off decimals and clauses
 _SAMPLED_ROWS, _SAMPLED_CHARACTERS = 200, 1 << 20
 _MOST_TITLES = 30
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|totale|totaal):?")
 
 
 def read(path: Path, expected: Collection[str], categories: Collection[str]) -> Sheet:
@@ -75,6 +77,7 @@ def read_rows(rows: Rows, expected: Collection[str], categories: Collection[str]
     header = cells[titles] if has_header else []
     skipped = titles + has_header
     body = rows.after(sample[skipped - 1][1]) if skipped else rows
+    body, has_total = _without_total(body)
     columns = body.columns(width)
     if header and (
         any(header[width:]) or any(any(arrow_texts(c)[0]) for c in columns[len(header) :])
@@ -113,7 +116,24 @@ def read_rows(rows: Rows, expected: Collection[str], categories: Collection[str]
         if titles
         else []
     )
+    if has_total:
+        warnings.append(f"Skipped the row of totals at the end of {printable(rows.file)}.")
     return Sheet(table, warnings=tuple(warnings))
+
+
+def _without_total(rows: Rows) -> tuple[Rows, bool]:
+    """A last row that says Total and has only numbers besides is a spreadsheet's, not an example."""
+    start = rows.text.rfind("\n", 0, len(rows.text.rstrip(f" \n{rows.delimiter}"))) + 1
+    cells = [
+        cell
+        for _, _, row in replace(rows, text=rows.text[start:]).records()
+        for cell in row
+        if cell
+    ]
+    is_total = cells and _TOTAL.fullmatch(cells[0]) and all(map(_is_value, cells[1:]))
+    if is_total and not re.search(rf"(?m)^\W*{re.escape(cells[0])}\W", rows.text[:start]):
+        return replace(rows, text=rows.text[:start]), True
+    return rows, False
 
 
 def _start(rows: Sequence[list[str]], width: int, expected: Collection[str]) -> tuple[int, bool]:

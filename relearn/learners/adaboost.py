@@ -1,5 +1,6 @@
 """AdaBoost: the booster with reweighted examples and a vote."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -17,6 +18,7 @@ class AdaBoost(Ensemble):
     """Takes a vote among models that each attend most to what those before them got wrong."""
 
     name: ClassVar[str] = "adaboost"
+    tree_defaults: ClassVar[dict[str, object]] = {"criterion": "gini", "confidence": 0.25}
 
     rounds: int = setting(50, "Most trials.", 1, 100_000)
     rate: float = setting(1.0, "Multiplies each trial's say.", 1e-9, 1e6)
@@ -24,21 +26,18 @@ class AdaBoost(Ensemble):
         False, "Give a trial a sample drawn by the weights, and not the weights."
     )
 
-    def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
+    def combine(
+        self, data: "Dataset", run: Run, learn: "Callable[[Dataset, Run], Predictor]"
+    ) -> "Predictor":
         from relearn.search.boosting import Adaptive, boost
 
-        member = self.member(criterion="gini", confidence=0.25)
-
-        def learn(weighted: "Dataset") -> "Predictor":
+        def trial(weighted: "Dataset") -> "Predictor":
             own = run.for_member(*run.new_seeds(1))
-            return member.learn_member(
-                weighted.weighted(weighted.resampled(own.random, by_weight=True))
-                if self.resample
-                else weighted,
-                own,
-            )
+            if self.resample:
+                weighted = weighted.weighted(weighted.resampled(own.random, by_weight=True))
+            return learn(weighted, own)
 
-        stages = Adaptive(data, learn, self.rate)
+        stages = Adaptive(data, trial, self.rate)
         if reason := boost(stages, self.rounds, run.watch, run.progress):
             run.notes.append(reason)
         return stages.model()

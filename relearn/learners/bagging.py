@@ -1,41 +1,77 @@
 """Bagging: the mean of models that each learn from a bootstrap sample."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
+from relearn.control import Workers
 from relearn.learners import CLASSES, learner_class
 from relearn.learners.base import Learner
 from relearn.learners.run import Run
-from relearn.learners.settings import setting
+from relearn.learners.settings import setting, settings_of
 from relearn.learners.tree import MAX_DEPTH
 
 if TYPE_CHECKING:
     from relearn.data.dataset import Dataset
     from relearn.data.labels import Aim
+    from relearn.data.table_task import TableTask
+    from relearn.data.task import Task
+    from relearn.models.clauses import ClauseModel
     from relearn.models.predictor import Predictor
+    from relearn.models.table_model import TableModel
 
 BASE = "The learner of each member. In Python it may be one with settings of its own."
 BOOTSTRAP = "Draw each member's rows with replacement. If not, each sees them all."
+_JUDGED_ROWS = 2000  # for the error out of bag
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Ensemble(Learner):
     """A learner whose members come from another."""
 
+    tree_defaults: ClassVar[dict[str, object]]
+
     base: str | Learner = setting("tree", BASE, choices=tuple(CLASSES))
     max_depth: int | None = setting(None, f"{MAX_DEPTH} For members that are trees.")
 
-    def member(self, **tree_defaults: object) -> Learner:
+    def member(self) -> Learner:
         if isinstance(self.base, Learner):
             member = type(self.base)(**self.base.get_params(deep=False))
         else:
             member = learner_class(self.base)().set_params(
-                **(tree_defaults if self.base == "tree" else {})
+                **(self.tree_defaults if self.base == "tree" else {})
             )
         member.set_params(**({} if self.max_depth is None else {"max_depth": self.max_depth}))
         member.checked_params()
         return member
+
+    def combine(
+        self, data: "Dataset", run: Run, learn: "Callable[[Dataset, Run], Predictor]"
+    ) -> "Predictor":
+        raise NotImplementedError
+
+    def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
+        return self.combine(data, run, self.member().learn_member)
+
+    def learn_task(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+        from relearn.data.task import Task
+
+        member = self.member()
+        if (
+            not (member.searches_clauses and isinstance(task, Task))
+            or task.examples().positive.all()
+        ):
+            return super().learn_task(task, run)
+        from relearn.learners.clause_members import ClauseMembers
+
+        for name, shared in settings_of(member).items():
+            if shared.group == "queries" and not isinstance(self.base, Learner):
+                setattr(member, name, getattr(self, name))
+        members = ClauseMembers(member, task)
+        # One at a time, since members add columns.
+        return members.model(
+            self.combine(members.data, replace(run, workers=Workers()), members.learn)
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -43,6 +79,7 @@ class Bagging(Ensemble):
     """Averages models of any kind, each learned from a bootstrap sample of the rows."""
 
     name: ClassVar[str] = "bagging"
+    tree_defaults: ClassVar[dict[str, object]] = {"prune": False, "criterion": "gain"}
     regresses: ClassVar[bool] = True
 
     trees: int = setting(50, "Members.", 1, 100_000)
@@ -52,9 +89,10 @@ class Bagging(Ensemble):
     def aim(self) -> "Aim":
         return self.member().set_params(task=self.task).aim
 
-    def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
-        member = self.member(prune=False, criterion="gain")
-        return bag(data, run, member.learn_member, self.trees, self.bootstrap)
+    def combine(
+        self, data: "Dataset", run: Run, learn: "Callable[[Dataset, Run], Predictor]"
+    ) -> "Predictor":
+        return bag(data, run, learn, self.trees, self.bootstrap)
 
 
 def bag(
@@ -71,7 +109,7 @@ def bag(
 
     data.binned()
     judged = np.arange(0, len(data), 1 + len(data) // _JUDGED_ROWS)
-    sample, seeds = data.table.values[judged], run.new_seeds(size)
+    seeds = run.new_seeds(size)
 
     def learn_member(number: int) -> "tuple[Predictor, np.ndarray] | None":
         with run.watch.stoppable():
@@ -85,9 +123,6 @@ def bag(
         return None
 
     members, unseen = zip(*filter(None, run.workers.map(learn_member, range(size))), strict=True)
-    return Vote(members, np.ones(len(members)), len(data.target.classes or ())).with_out_of_bag(
-        sample, data.y[judged], np.array(unseen)
-    )
-
-
-_JUDGED_ROWS = 2000  # for the error out of bag
+    vote = Vote(members, np.ones(len(members)), len(data.target.classes or ()))
+    vote.judge_out_of_bag(data.cells()[judged], data.y[judged], np.array(unseen))
+    return vote

@@ -63,7 +63,7 @@ class Learner(Estimator):
     def _learn_prepared(self, prepared: "Prepared", run: Run) -> "Predictor":
         return self.learn_columns(prepared.data, run)
 
-    def _learn(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+    def learn_task(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
         from relearn.learners.preparation import prepare
         from relearn.models.table_model import TableModel
 
@@ -83,7 +83,7 @@ class Learner(Estimator):
         """`y` may name a column of X. `progress` is called with a line of text when there is news."""
         with running(self, progress, within) as run:
             task = self.as_task(X, y, sample_weight, self.aim)
-            model = self._learn(task, run)
+            model = self.learn_task(task, run)
         if task is X and not run.evaluate:
             run.evaluate = partial(_evaluation, model, task)
         self.model_, self.run_ = model, run

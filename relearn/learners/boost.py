@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from relearn.data.dataset import Dataset
     from relearn.models.predictor import Predictor
 
-_USUAL_ROWS = 20_000
+_FEW_ROWS, _USUAL_ROWS = 3_000, 20_000
 _CURVATURE, _ROWS_FOR_A_MEAN = 0.25, 5.0
 
 
@@ -26,7 +26,7 @@ class Boost(Learner):
     rounds: int = setting(100, "Trees, for each class if there are more than two.", 1, 100_000)
     max_depth: int = setting(6, f"{MAX_DEPTH} 1 gives stumps.")
     rate: float | None = setting(
-        None, "Multiplies each tree. If none, 0.1, rising to 0.2 at 200,000 rows.", 1e-9, 1
+        None, "Multiplies each tree. If none, 0.1, rising to 0.22 with the rows.", 1e-9, 1
     )
     min_leaf: float = setting(
         1.0,
@@ -66,7 +66,7 @@ class Boost(Learner):
             choice_cost=float(self.choice_cost),
         )
         rate, share = (
-            self.rate or 0.1 * ample,
+            self.rate or 0.1 * min(2.2, max(1.0, rows / _FEW_ROWS) ** 0.2),
             self.row_share or (0.6 / ample if data.bits is None else 1.0),
         )
         stages = Gradient(data, growth, rate, share, self.bins, run.watch, run.workers, run.random)

@@ -83,6 +83,11 @@ class ClauseRun:
     def bias(self) -> Bias:
         return self.settings.bias(self.inference)
 
+    def forget_background(self) -> None:
+        """For a run that was stopped before it had worked out its bias."""
+        self.inference = Inference(self.task, self.examples, Database(self.database.program))
+        self.inference.predicates, self.inference.given = [], []
+
     def labelled(self) -> Problems:
         problems = Problems(self.inference, self.bias, self.settings.closed_world, self.random)
         self._note_examples(problems)

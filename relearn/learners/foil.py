@@ -21,6 +21,7 @@ class Foil(Learner):
     """Learns Horn clauses one at a time by information gain, and prunes by description length."""
 
     name: ClassVar[str] = "foil"
+    searches_clauses: ClassVar[bool] = True
 
     beam: int = setting(4, "Partial clauses kept at each step. 1 is hill climbing.", 1)
     lookahead: int = setting(2, "Literals that only add variables which a step may look past.")
@@ -33,11 +34,11 @@ class Foil(Learner):
     prune: bool = setting(True, "Drop clauses and literals that cost more than they explain.")
     budget: float = setting(3.0, "Work after which to keep the best so far, in 10^9 row tests.")
 
-    def _learn(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+    def learn_task(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
         from relearn.data.task import Task
 
         if not isinstance(task, Task):
-            return super()._learn(task, run)
+            return super().learn_task(task, run)
         from relearn.learners.clause_run import ClauseRun
         from relearn.search.closures import transitive_closures
         from relearn.search.covering import Covering

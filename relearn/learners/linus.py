@@ -45,13 +45,13 @@ class Linus(Learner):
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
         return self._attribute_learner().learn_columns(data, run)
 
-    def _learn(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+    def learn_task(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
         from relearn.data.task import Task
         from relearn.learners.horn import Horn
         from relearn.learners.preparation import prepare
 
         if not isinstance(task, Task):
-            return super()._learn(task, run)
+            return super().learn_task(task, run)
         prepared = prepare(self, task, run)
         data, relations, inner = prepared.data, prepared.relations, self._attribute_learner()
         if relations is None or data.target.classes is None:

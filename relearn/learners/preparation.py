@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from relearn.learners.propositional import Relations
 
 MAX_CLASSES = 10_000
+_FEW_VALUES = 12
 
 
 @dataclass
@@ -47,7 +48,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
 
         relations = of_atoms(learner, task, run)
         return Prepared(relations.dataset(), Schema(()), relations)
-    given = len(task.warnings)
+    given, is_column = len(task.warnings), task.labels is None
     task = task.labelled(learner.aim)
     run.warnings += task.warnings[given:]
     if task.weights is not None and not task.weights.all():
@@ -58,6 +59,15 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         raise DataError(
             f"{labels.target.name} has more than {MAX_CLASSES:,} classes",
             hint="Is it an identifier?",
+        )
+    if (
+        is_column
+        and learner.aim == "auto"
+        and not labels.target.classes
+        and len(np.unique(labels.values[:1000])) <= _FEW_VALUES
+    ):
+        run.notes.append(
+            f"{labels.target.name} was taken as a number. For classes, say --task classify."
         )
     weights = np.ones(len(table)) if task.weights is None else task.weights
     usable = [n for n, name in enumerate(table.names) if name not in task.ignored]

@@ -260,6 +260,14 @@ def of_atoms(learner: Estimator, task: Task, run: Run) -> Relations:
 
 
 def _head_types(clauses: ClauseRun) -> list[str]:
+    with clauses.watch.stoppable():
+        return _types_in_bias(clauses)
+    # The labels still have to be made out, so go on without the background.
+    clauses.forget_background()
+    return _types_in_bias(clauses)
+
+
+def _types_in_bias(clauses: ClauseRun) -> list[str]:
     typing = clauses.inference.typing
     flat = next((head for head in clauses.bias.heads if head.is_flat), None)
     return [*flat.types] if flat else [typing.of[position].name for position in typing.head]

@@ -48,6 +48,10 @@ class Setting(NamedTuple):
     choices: tuple[str, ...]
     group: Group
 
+    @property
+    def explanation(self) -> str:
+        return self.meaning + (f" One of: {', '.join(self.choices)}." if self.choices else "")
+
     def spell(self, value: object) -> str:
         return ("auto" if self.kind is bool else "none") if value is None else str(value).lower()
 

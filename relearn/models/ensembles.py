@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -104,7 +104,7 @@ class Trial(NamedTuple):
     together: float  # by the vote so far
 
 
-@dataclass(frozen=True)
+@dataclass
 class Vote(Predictor):
     """The weighted mean of the members' outputs; or with `trials`, of their votes for a class."""
 
@@ -145,16 +145,15 @@ class Vote(Predictor):
                 )
         return sums
 
-    def with_out_of_bag(self, values: Matrix, y: np.ndarray, unseen: Mask) -> "Vote":
+    def judge_out_of_bag(self, values: Matrix, y: np.ndarray, unseen: Mask) -> None:
         """Judge each row by the members that did not see it."""
-        judged = unseen.any(axis=0)
-        if not judged.any():
-            return self
-        sums, y = self.outputs(values, unseen)[judged], y[judged]
-        if self.classes:
-            return replace(self, out_of_bag=float((greatest(sums) != y).mean()))
-        errors = sums[:, 0] / unseen.mean(axis=0)[judged] - y
-        return replace(self, out_of_bag=float((errors**2).mean() ** 0.5))
+        if (judged := unseen.any(axis=0)).any():
+            sums, y = self.outputs(values, unseen)[judged], y[judged]
+            if self.classes:
+                self.out_of_bag = float((greatest(sums) != y).mean())
+            else:
+                errors = sums[:, 0] / unseen.mean(axis=0)[judged] - y
+                self.out_of_bag = float((errors**2).mean() ** 0.5)
 
     @property
     def used(self) -> set[int]:

@@ -1,10 +1,10 @@
 """Kernels that run models on rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from relearn.engine.jit import Bytes, Codes, Floats, Ids, Mask, Rows, inlined, kernel
+from relearn.engine.jit import Bytes, Codes, Floats, Ids, Longs, Mask, Rows, inlined, kernel
 
 SLOT, CHILD, SET_AT = range(3)
 
@@ -30,7 +30,7 @@ class Packed(NamedTuple):
 
 
 @inlined
-def _next(trees: Packed, cells: Floats, node: int) -> np.uint32:
+def _next(trees: Packed, cells: Floats, node: Any) -> np.uint32:
     x = cells[trees.links[node, SLOT]]
     child = trees.links[node, CHILD] + np.uint32(x > trees.thresholds[node])
     if len(trees.sets) > 1:
@@ -74,6 +74,35 @@ def add_trees(
                 sums[row, trees.outputs[at]] += trees.amounts[at]
                 for more in range(at + 1, trees.starts[node + 1]):
                     sums[row, trees.outputs[more]] += trees.amounts[more]
+
+
+@kernel
+def note_columns(column: Ids, set_size: Ids, levels: Ids) -> None:
+    for node in range(len(column)):
+        if column[node] >= 0:
+            levels[column[node]] = set_size[node]
+
+
+@kernel
+def link(
+    column: Ids,
+    child: Ids,
+    gaps_high: Mask,
+    set_at: Ids,
+    starts: Ids,
+    slots: Longs,
+    before: Longs,
+    links: Rows,
+    entries: Rows,
+) -> None:
+    """Lay out one tree, after so many nodes, bytes of sets, and amounts."""
+    for node in range(len(child)):
+        own = links[before[0] + node]
+        own[SLOT] = 2 * slots[column[node]] + gaps_high[node] if child[node] else 0
+        own[CHILD] = before[0] + (child[node] if child[node] else node)
+        own[SET_AT] = before[1] + set_at[node] if set_at[node] else 0
+    for node in range(len(starts)):
+        entries[before[0] + node] = before[2] + starts[node]
 
 
 @kernel

@@ -68,10 +68,10 @@ class Tree(NamedTuple):
     @classmethod
     def of_shares(cls, shape: Shape, sums: Floats) -> "Tree":
         """From the weight of each class at each node."""
-        weight, leaves = sums.sum(axis=1), np.flatnonzero(shape.child == 0)
+        weight, leaves = sums @ np.ones(sums.shape[1]), np.flatnonzero(shape.child == 0)
         at, outputs = np.nonzero(sums[leaves])
         nodes = leaves[at]
-        starts = np.searchsorted(nodes, np.arange(len(weight) + 1)).astype(np.int32)
+        starts = np.cumsum(np.bincount(nodes + 1, minlength=len(weight) + 1), dtype=np.int32)
         return cls(
             shape, weight, starts, outputs.astype(np.int32), sums[nodes, outputs] / weight[nodes]
         )
@@ -155,36 +155,40 @@ class Grove:
 
     def __init__(self, trees: Sequence[Tree], width: int) -> None:
         self.width = width
-        shapes = [tree.shape for tree in trees]
-        column, child, threshold, gaps_high, set_at, set_size, sets = (
-            np.concatenate(parts) for parts in zip(*shapes, strict=True)
+        sizes = [(len(tree.weight), len(tree.shape.sets), len(tree.amounts)) for tree in trees]
+        starts = np.cumsum([(0, 0, 0), *sizes], axis=0)
+        levels = np.full(1 + max(int(tree.shape.column.max()) for tree in trees), -1, np.int32)
+        for tree in trees:
+            kernels.note_columns(tree.shape.column, tree.shape.set_size, levels)
+        slots, columns = np.cumsum(levels >= 0) - 1, np.flatnonzero(levels >= 0).astype(np.int32)
+        links, entries = (
+            np.empty((starts[-1, 0], 3), np.uint32),
+            np.empty(starts[-1, 0] + 1, np.uint32),
         )
-        sizes = [len(shape.child) for shape in shapes]
-
-        def offsets(lengths: Sequence[int]) -> np.ndarray:
-            return np.repeat(np.cumsum([0, *lengths[:-1]]), sizes)
-
-        is_test = child > 0
-        columns = np.flatnonzero(np.bincount(column[is_test], minlength=1)).astype(np.int32)
-        slots = np.searchsorted(columns, column)
-        levels = np.zeros(len(columns), np.int32)
-        levels[slots[is_test]] = np.where(set_at[is_test] > 0, np.maximum(set_size[is_test], 1), 0)
-        links = np.empty((len(child), 3), np.uint32)
-        links[:, kernels.SLOT] = np.where(is_test, 2 * slots + gaps_high, 0)
-        links[:, kernels.CHILD] = np.where(is_test, child + offsets(sizes), np.arange(len(child)))
-        links[:, kernels.SET_AT] = (set_at > 0) * (set_at + offsets([len(s.sets) for s in shapes]))
-        starts = np.concatenate([tree.starts[:-1] for tree in trees])
-        entries = [len(tree.amounts) for tree in trees]
+        for (shape, _, own, _, _), before in zip(trees, starts, strict=False):
+            kernels.link(
+                shape.column,
+                shape.child,
+                shape.gaps_high,
+                shape.set_at,
+                own,
+                slots,
+                before,
+                links,
+                entries,
+            )
         self.packed = kernels.Packed(
             columns,
-            levels,
-            np.cumsum([0, *sizes[:-1]]).astype(np.uint32),
-            np.array([shape.depths().max() for shape in shapes], np.int32),
+            levels[columns],
+            starts[:-1, 0].astype(np.uint32),
+            np.array([tree.shape.depths().max() for tree in trees], np.int32),
             links,
-            threshold,
-            sets if levels.any() else sets[:1],
-            np.append(starts + offsets(entries), sum(entries)).astype(np.uint32),
-            np.concatenate([tree.outputs for tree in trees]).astype(np.uint32),
+            np.concatenate([tree.shape.threshold for tree in trees]),
+            np.concatenate([tree.shape.sets for tree in trees])[
+                : None if levels.max(initial=0) else 1
+            ],
+            entries,
+            np.concatenate([tree.outputs for tree in trees]).view(np.uint32),
             np.concatenate([tree.amounts for tree in trees]),
         )
 

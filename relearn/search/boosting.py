@@ -59,7 +59,7 @@ class Adaptive:
     def add_member(self) -> str | None:
         data, classes = self.data, self.data.target.outputs
         member = self.learn(data.weighted(self.weights))
-        decided = member.decide(data.table.values)
+        decided = member.decide(data.cells())
         wrong = decided != data.y
         error = float(self.weights @ wrong / self.weights.sum())
         useless = error >= 1 - 1 / classes - 1e-9

@@ -102,6 +102,7 @@ class TreeSpace:
                 np.zeros(AT_ONCE * most * width),
                 np.arange(2 * AT_ONCE, dtype=np.int32) * most,
                 np.zeros(most // 64 + 1, np.int64),
+                np.empty(len(columns.sizes), np.int32),
                 np.empty((len(columns.sizes), 5)),
                 np.empty(bins, np.uint8),
             )

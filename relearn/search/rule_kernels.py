@@ -43,20 +43,25 @@ def _best_start(
     positives: float,
     negatives: float,
     before: float,
+    needed: float,
     taste: Taste,
 ) -> tuple[float, int, float, float]:
     """Take bins from one end of the order, but not all. Gives the worth, how many, and the sums."""
-    best, found, kept, wrong = -np.inf, 0, 0.0, 0.0
+    best, found, kept, wrong, prior = needed, 0, 0.0, 0.0, 2.0**before
     at = 0 if step > 0 else len(order) - 1
     for taken in range(1, len(order)):
         negatives += bins[np.uint64(2 * order[np.uint64(at)])]
         more = bins[np.uint64(2 * order[np.uint64(at)] + 1)]
         positives, at = positives + more, at + step
-        # It never pays to end on a bin with no positives, or before one with no negatives.
-        if more and (bins[np.uint64(2 * order[np.uint64(at)])] or taken + 1 == len(order)):
-            worth = _worth(positives, negatives, before, taste)
-            if worth > best:
-                best, found, kept, wrong = worth, taken, positives, negatives
+        # A bound on the gain, from log x <= x - 1, spares most of the logarithms.
+        expected = prior * (positives + negatives)
+        if not taste.error_bits and positives * (positives - expected) <= best * expected * np.log(
+            2
+        ):
+            continue
+        worth = _worth(positives, negatives, before, taste)
+        if (worth > best) & (more > 0):
+            best, found, kept, wrong = worth, taken, positives, negatives
     return best, found, kept, wrong
 
 
@@ -79,15 +84,15 @@ def _try_number(
     """Gaps fail a condition unless taking them in pays."""
     has_gaps, end = order[0] == 0, len(bins) // 2 - 1
     known = order[1:] if has_gaps else order
+    cut_bits = CUT_SHARE * np.log2(max(1, len(known) - 1))
     for gaps in range(1 + has_gaps):
         for step in (1, -1):
+            needed = best[WORTH] + taste.bit_cost * (taste.column_bits + cut_bits)
             worth, taken, kept, wrong = _best_start(
-                bins, known, step, gaps * bins[1], gaps * bins[0], before, taste
+                bins, known, step, gaps * bins[1], gaps * bins[0], before, needed, taste
             )
             bits = 1 + extra[AT_MOST if step > 0 else ABOVE] + (1 + extra[WITH_GAPS] if gaps else 0)
-            if taken and _is_better(
-                best, column, worth, bits + CUT_SHARE * np.log2(len(known) - 1), kept, wrong, taste
-            ):
+            if taken and _is_better(best, column, worth, bits + cut_bits, kept, wrong, taste):
                 last = taken - 1 if step > 0 else len(known) - taken - 1
                 middle = (known[last] + known[last + 1] - 1) // 2
                 best[FIRST], best[LAST] = (1, middle) if step > 0 else (middle + 1, end)

@@ -80,10 +80,22 @@ class RuleSet:
             fit.negatives + sign * negatives,
         )
 
+    def _promise(self, theory: Theory) -> float:
+        """While a third of the rows are wrong, an error is nearly free, and no first rule would pay.
+
+        So until then, rules that say something of the labels count as no longer than none.
+        """
+        bits, positives, negatives = theory.fit
+        rest = max(0.0, self.positives - positives), max(0.0, self.negatives - negatives)
+        apart = _BIT_COST * bits + label_bits(positives, negatives) + label_bits(*rest)
+        is_early = 3 * self.errors(theory.fit) > self.positives + self.negatives
+        none = self.bits(Fit(0, 0, 0))
+        return (
+            min(self.bits(theory.fit), none) if is_early and apart < none else self.bits(theory.fit)
+        )
+
     def cover(self) -> None:
-        for longer, _ in cover(
-            self.theory, self._with_next_rule, lambda t: self.bits(t.fit), _SLACK
-        ):
+        for longer, _ in cover(self.theory, self._with_next_rule, self._promise, _SLACK):
             self.theory = longer
 
     def cover_exactly(self, most: float = inf) -> None:

@@ -17,6 +17,7 @@ from relearn.search import rule_kernels as kernels
 from relearn.search.tree_kernels import fill, gather
 
 _REMEMBERED_BYTES = 1 << 27
+_MANY_COLUMNS = 100
 
 
 class Limits(NamedTuple):
@@ -58,6 +59,7 @@ class TableSpace:
         self.everyone = as_bits(data.weights > 0)
         self.is_plain = bool((data.weights == 1).all())
         self.amounts = data.weights[:, None].copy()
+        self._served = np.zeros(count, np.bool_)
         self._columns = np.arange(count, dtype=np.int32)
         self._rows, self._labels, self._amounts = (
             np.empty(size, np.uint32),
@@ -82,6 +84,7 @@ class TableSpace:
         self.positives = as_bits(self.labels > 0)
 
     def _passing(self, condition: Condition) -> int:
+        self._served[condition.column] = True
         return as_bits(condition.holds(self.cells(condition.column)))
 
     def covered(self, body: Sequence[Test], rows: int) -> int:
@@ -125,7 +128,12 @@ class TableSpace:
         if not (positives > 0 and negatives > 0):
             return None
         room, listed = self.room_after(body), self.listed(rows)
-        columns = self._columns if room == inf else self._columns[self.lengths <= room]
+        columns = self._columns
+        if (
+            error_bits and len(columns) > _MANY_COLUMNS
+        ):  # a revision keeps to those that have served
+            columns = columns[self._served]
+        columns = columns if room == inf else columns[self.lengths[columns] <= room]
         gather(listed, self.labels, self.amounts, self._labels, self._amounts)
         fill(
             self.codes,

@@ -19,7 +19,9 @@ EITHER, BINARY, MULTIWAY = range(3)
 
 # A node owns rows[START:END]. Riders are rows that follow the tests and have no say in them.
 COLUMN, CHILD, GAPS_HIGH, SET_AT, SET_SIZE = range(5)
-START, END, RIDERS, RIDERS_END, DEPTH, CHAIN, WAITS, LINKS = range(5, 13)
+START, END, RIDERS, RIDERS_END, DEPTH, CHAIN, WAITS = range(5, 12)
+SPENT, LINKS = 12, 13  # a bit for each of the first columns that have one value at a node
+_SPENT_BITS = 31
 BELOW, ABOVE, EARNED = range(3)  # the values on each side of a threshold, and the test's gain
 NODES, SETS, PENDING, RANDOM = range(4)
 # A column's best test. LAST_LOW and FIRST_HIGH are bins; for a category, LAST_LOW marks a chain.
@@ -41,6 +43,7 @@ class Growth(NamedTuple):
     sure: int  # so many of the first columns are always among them
     shrink: float  # added to a leaf's curvature
     choice_cost: float  # gain forgone for each bit that it takes to say which test of a column
+    column_bits: float = 0.0  # for saying which column
 
 
 class Columns(NamedTuple):
@@ -84,6 +87,7 @@ class Room(NamedTuple):
     histogram: Floats  # of AT_ONCE columns, all zero between uses
     places: Ids
     occupied: Longs  # a bit for each bin, all zero between uses
+    drawn: Ids
     tests: Floats  # (columns, 5)
     sides: Bytes  # for each bin of a category, whether its column's best test sends it high
 
@@ -393,12 +397,12 @@ def _judge(
     growth: Growth,
     scan: Scan,
     room: Room,
-) -> int:
+) -> tuple[int, int]:
     """Find each column's best test, from the `whole` histogram if there is one.
 
-    Gives the number of columns that have a test.
+    Gives the number of columns that have a test, and the bits of those that have one value.
     """
-    width, usable = len(totals), 0
+    width, usable, spent = len(totals), 0, 0
     before, weight = _purity(totals, scan.classes, growth, scan.logs)
     for k in range(len(offered)):
         column = offered[k]
@@ -423,7 +427,7 @@ def _judge(
             count = _occupied(bins, size, width, scan.classes, scan.order)
         else:
             count = _occupied_by(data.codes[column], rows, size, room.occupied, scan.order)
-        test[GAIN] = _NONE
+        test[GAIN], spent = _NONE, spent | (count < 2 and column < _SPENT_BITS) << (column & 31)
         if count > 1 and data.nominal[column]:
             sides = room.sides[data.starts[column] : data.starts[column + 1]]
             _judge_category(
@@ -432,11 +436,11 @@ def _judge(
         elif count > 1:
             _judge_number(bins, count, totals, weight, growth, scan, test)
         usable += test[GAIN] > _NONE
-        test[GAIN] -= before + growth.choice_cost * data.bits[column]
+        test[GAIN] -= before + growth.choice_cost * (data.bits[column] + growth.column_bits)
         for code in scan.order[: 0 if len(whole) else count]:
             for label in scan.classes:
                 bins[np.uint64(code * width + label)] = 0.0
-    return usable
+    return usable, spent
 
 
 @kernel
@@ -604,6 +608,7 @@ def _split(
         own[RIDERS], own[RIDERS_END] = links[RIDERS], links[RIDERS_END]
         own[START if side else END] = links[START] + lows
         own[RIDERS if side else RIDERS_END] = links[RIDERS] + low_riders
+        own[SPENT] = 0 if data.opens[column] else links[SPENT]
         own[DEPTH], own[WAITS] = links[DEPTH] + (not in_chain), data.opens[column]
         own[CHAIN] = column if data.nominal[column] and test[LAST_LOW] else -1
     nodes.counts[NODES] += 2
@@ -703,35 +708,31 @@ def grow(
         if links[CHAIN] >= 0:
             if _judge(
                 data, links[CHAIN : CHAIN + 1], rows, whole, totals, True, growth, scan, room
-            ):
+            )[0]:
                 column = links[CHAIN]
             else:
                 links[CHAIN] = -1
         if column < 0 and links[DEPTH] < growth.max_depth:
-            seen = usable = 0
+            seen = judged = usable = 0
             while usable < tried and seen < len(offered):  # a column with one value does not count
-                more = min(tried - usable, len(offered) - seen)
-                for k in range(max(seen, growth.sure), seen + more if tried < len(offered) else 0):
-                    other = k + _draw(counts, len(offered) - k)
-                    offered[k], offered[other] = offered[other], offered[k]
-                usable += _judge(
-                    data,
-                    offered[seen : seen + more],
-                    rows,
-                    whole,
-                    totals,
-                    False,
-                    growth,
-                    scan,
-                    room,
+                first = judged
+                while judged - first < tried - usable and seen < len(offered):
+                    if tried < len(offered) and seen >= growth.sure:
+                        other = seen + _draw(counts, len(offered) - seen)
+                        offered[seen], offered[other] = offered[other], offered[seen]
+                    room.drawn[judged] = offered[seen]
+                    judged += offered[seen] >= _SPENT_BITS or not links[SPENT] >> offered[seen] & 1
+                    seen += 1
+                more, spent = _judge(
+                    data, room.drawn[first:judged], rows, whole, totals, False, growth, scan, room
                 )
-                seen += more
+                usable, links[SPENT] = usable + more, links[SPENT] | spent
             slack = 1e-12 * (abs(purity) + (weight if len(labels) else 0.0))
             # With classes a test may gain nothing and still prepare the next, as in exclusive or.
             idle = len(labels) and growth.min_gain == 0 and growth.choice_cost == 0
             least = -slack if idle else growth.min_gain * weight + slack
             column = _choose(
-                offered[:seen], room.tests, least, slack, growth.criterion == GAIN_RATIO
+                room.drawn[:judged], room.tests, least, slack, growth.criterion == GAIN_RATIO
             )
         if column < 0:
             continue

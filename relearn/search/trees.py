@@ -1,6 +1,6 @@
 """From the settings of a tree to a model: grow it, prune it, and fill in its leaves."""
 
-from math import log
+from math import log, log2
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from relearn.search.growing import Grower, Statistics, TreeSpace
 _CRITERIA = {"gain_ratio": kinds.GAIN_RATIO, "gain": kinds.ENTROPY, "gini": kinds.GINI}
 _BRANCHING = {"auto": kinds.EITHER, "binary": kinds.BINARY, "multiway": kinds.MULTIWAY}
 _CONFIDENCE = 0.25
+_WIDTH_COST, _FREE_COLUMNS = 1.5, 40  # among very many columns, some test gains by chance
 NO_LIMIT = 1 << 30
 
 
@@ -37,7 +38,7 @@ class Recipe(NamedTuple):
     tried: int = NO_LIMIT
     exact: bool = False  # whether thresholds are placed among values, and not only among bins
 
-    def growth(self, classes: int) -> kinds.Growth:
+    def growth(self, classes: int, columns: int) -> kinds.Growth:
         criterion = _CRITERIA[self.criterion] if classes else kinds.SQUARES
         # Only a ratio weighs two branches fairly against many.
         is_ratio = criterion == kinds.GAIN_RATIO
@@ -53,6 +54,7 @@ class Recipe(NamedTuple):
             0,
             0.0,
             float(is_ratio),
+            _WIDTH_COST * log2(max(1, columns / _FREE_COLUMNS)),
         )
 
     def learn(
@@ -69,7 +71,9 @@ class Recipe(NamedTuple):
         if self.validation:
             rows, held = _held_out(rows, data.y, self.validation, seed)
         space = space or table_space(data, self.exact)
-        grower = Grower(statistics, self.growth(classes), rows, seed % (1 << 62))
+        grower = Grower(
+            statistics, self.growth(classes, len(data.table.columns)), rows, seed % (1 << 62)
+        )
         grown = grower.grow(space, watch)
         if len(held):
             leaves = leaves_reached(grown.shape, space.cells(data)[held])

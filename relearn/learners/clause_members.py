@@ -1,0 +1,81 @@
+"""Lets a clause learner be the base of an ensemble: each clause that it learns becomes a column."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from relearn.data.dataset import Dataset
+from relearn.data.labels import Labels, Target
+from relearn.data.table import Column, Field, Matrix, Table
+from relearn.data.task import Task
+from relearn.engine.database import Database
+from relearn.features.queries import Feature, as_field, compute
+from relearn.learners.base import Learner
+from relearn.learners.run import Run
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import arguments, compound
+from relearn.models.clauses import ClauseModel
+from relearn.models.conditions import Condition
+from relearn.models.predictor import Predictor
+from relearn.models.rule_list import RuleList
+from relearn.models.table_model import Schema, Subject, TableModel
+
+
+@dataclass(frozen=True)
+class _Growing(Dataset):
+    fields: list[Field] = field(default_factory=list)
+
+    def cells(self) -> Matrix:
+        return Table.of(self.fields, len(self)).values
+
+
+class ClauseMembers:
+    """Clause learners take no weights, so each member gets the examples that a draw by them finds."""
+
+    def __init__(self, member: Learner, task: Task) -> None:
+        # A recursive clause means nothing apart from its program.
+        self.member = member.set_params(
+            **({"recursion": False} if hasattr(member, "recursion") else {})
+        )
+        self.task, self.examples = task, task.examples()
+        self.database = Database(task.background(task.target), member.max_steps)
+        labels = Labels(
+            Target(str(task.target), (False, True)), self.examples.positive.astype(np.int32)
+        )
+        self.data = _Growing(Table.of([], self.examples.size), labels, np.ones(self.examples.size))
+        self.features: dict[object, tuple[int, Feature]] = {}
+
+    def learn(self, data: Dataset, run: Run) -> Predictor:
+        weights = (
+            data.weights
+            if not (data.weights % 1).any()
+            else data.resampled(run.random, by_weight=True)
+        )
+        sample, clauses = self.examples.take(weights > 0), list[Clause]()
+        if sample.positive.any() and not sample.positive.all() and run.stop == "complete":
+            own = replace(run, watch=run.watch.part())
+            model = self.member.learn_task(self.task.with_examples(sample), own)
+            assert isinstance(model, ClauseModel)
+            clauses = model.clauses
+        bodies = [(Condition(self._column(clause), above=0.0),) for clause in clauses]
+        classes = [1] * len(bodies) + [int(sample.positive.all())]
+        return RuleList.counted(bodies, classes, self.data.cells(), data.y, weights, 2)
+
+    def _column(self, clause: Clause) -> int:
+        if clause.key not in self.features:
+            feature = Feature("exists", Clause(compound("f", *arguments(clause.head)), clause.body))
+            [(cells, _)] = compute([feature], self.database, self.examples.columns)
+            self.features[clause.key] = len(self.features), feature
+            self.data.fields.append(as_field(feature, cells, self.database.symbols))
+        return self.features[clause.key][0]
+
+    def model(self, predictor: Predictor) -> TableModel:
+        columns: tuple[Column, ...] = tuple(each.column for each in self.data.fields)
+        features = tuple(feature for _, feature in self.features.values())
+        schema = Schema(
+            columns,
+            features=features,
+            subject=Subject(self.task.target, None),
+            max_steps=self.member.max_steps,
+        )
+        return TableModel(self.data.target, schema, predictor)
