@@ -1,4 +1,4 @@
-"""The attribute learners: accuracy on tables and on relations, speed, threads, and a check for leaks."""
+"""The attribute learners: accuracy, speed, threads, and a check for leaks."""
 
 import statistics
 import time

@@ -1,10 +1,13 @@
 """A quick pass over the public tasks. The benchmarks make the full one."""
 
+import numpy as np
 import pytest
+from scipy.io.arff import loadarff
 
 import relearn
 from benchmarks import agreement
 from benchmarks.tasks import PublicTask, public_tasks
+from relearn.data.table import cell_text
 from tests.tasks import clauses, pairs_of
 
 TRAINS = {
@@ -73,3 +76,50 @@ def test_terms_and_coverage_agree_with_swi_prolog(data, swi, name):
     found = agreement.check(PublicTask(data / name), swi, clauses=40)
     assert (found.files_that_differ, found.clauses_that_differ) == ([], [])
     assert found.partial >= 20
+
+
+def test_every_public_table_is_read_and_learned(data):
+    targets = {"bank": "y", "titanic": "Survived", "winequality-red": "quality", "sms-spam": "c1"}
+    sizes = {}
+    for folder in sorted(set(data.glob("tables/*")) - {data / "tables/arff-edge"}):
+        task = relearn.load(
+            folder, target="class" if "monks" in folder.name else targets.get(folder.name)
+        )
+        learner = relearn.Tree().fit(task)
+        sizes[folder.name] = len(learner.predict(task)), " ".join(learner.run_.warnings)
+    assert [sizes[name][0] for name in ("sms-spam", "adult", "c45-allhypo", "anneal")] == [
+        5574,
+        32561,
+        2800,
+        898,
+    ]
+    assert "Instance_name" in sizes["splice"][1]
+    assert "PassengerId, Name" in sizes["titanic"][1]
+    assert {name for name, (_, warned) in sizes.items() if warned} == {
+        "splice",
+        "titanic",
+        "sms-spam",
+    }
+
+
+def test_arff_files_read_as_scipy_reads_them(data):
+    for name in (
+        "anneal/anneal",
+        "heart-c/heart-c",
+        "arff-edge/scipy-test5",
+        "arff-edge/scipy-missing",
+        "arff-edge/scipy-quoted_nominal_spaces",
+    ):
+        table, (rows, _) = (
+            relearn.load(data / f"tables/{name}.arff").table,
+            loadarff(data / f"tables/{name}.arff"),
+        )
+        for column, cells, theirs in zip(
+            table.columns, table.values.T, zip(*rows, strict=True), strict=True
+        ):
+            if column.levels:
+                assert [cell_text(column, x) or "?" for x in cells] == [
+                    text.decode().strip("'") for text in theirs
+                ]
+            else:
+                assert np.array_equal(cells, theirs, equal_nan=True)

@@ -13,7 +13,7 @@ _POWERS = np.array([float(10**n) for n in range(23)])  # all that a float holds 
 
 @kernel
 def short_between(low: float, high: float) -> float:
-    """A number with few digits in the middle half of the gap, so unseen values take the nearer side.
+    """A number with few digits in the middle half of the gap.
 
     It is `low` itself if no such number exists, or none is whole where both ends are.
     """
@@ -106,7 +106,8 @@ def encode(
 ) -> None:
     """Write the bins of `values`, (rows, columns), into `codes`, (columns, rows), from `start`.
 
-    Each row of `edges` is padded with infinity to a power of two. The last two are room for a block.
+    Each row of `edges` is padded with infinity to a power of two. `cells` and `below` are room
+    for a block.
     """
     for first in range(0, len(values), BLOCK):
         block = values[first : first + BLOCK]

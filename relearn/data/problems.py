@@ -52,7 +52,9 @@ class Problems:
         self.bias = bias
         self.random = random
         self.symbols = inference.database.symbols
-        labelled = distinct(np.vstack([inference.examples.columns, inference.examples.positive]))
+        rows = RowSet(len(inference.examples.columns) + 1)
+        listed = rows.add(np.vstack([inference.examples.columns, inference.examples.positive]))
+        labelled = rows.since()
         self.examples = Examples(inference.target, labelled[:-1], labelled[-1] == 1)
         self.repeats = inference.examples.size - self.examples.size
         atoms = RowSet(len(labelled) - 1).add(labelled[:-1])
@@ -60,7 +62,7 @@ class Problems:
             (np.bincount(atoms)[atoms] > 1) & self.examples.positive
         )
         self.given = self.examples.size
-        self.weights = np.ones(self.examples.size)
+        self.weights = np.bincount(listed).astype(float) ** inference.task.counts_repeats
         head = bias.heads[0]
         self.outputs = [n for n, role in enumerate(head.roles) if role != INPUT and head.is_flat]
         self.assumption: Assumption = "given"

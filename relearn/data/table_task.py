@@ -66,7 +66,8 @@ class TableTask:
         )
         if not known.all():
             first = table.locate(int(known.argmin()))
-            warning = f"Left out {count(int((~known).sum()), 'row')} with no {name}; the first is at {first}."
+            rows = count(int((~known).sum()), "row")
+            warning = f"Left out {rows} with no {name}; the first is at {first}."
             task = replace(task.take(np.flatnonzero(known)), warnings=[*self.warnings, warning])
         return replace(
             task, labels=labels.with_positive(self.positive) if self.positive else labels

@@ -48,6 +48,7 @@ class Task:
     declarations: Declarations = field(default_factory=Declarations)
     named_target: Predicate | None = None
     ignored: frozenset[Predicate] = frozenset()
+    counts_repeats: bool = False  # whether an example weighs more for being listed again
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     reader: Reader = field(default_factory=Reader)  # with the operators that the files declared

@@ -72,7 +72,8 @@ class Comparison:
             )
             rows.append([name, main, error, *rest, f"{rules:,.1f}", f"{seconds:.3f}"])
         examples, folds = self.results[0].scores.examples, len(self.results[0].by_fold)
-        summary = f"{count(examples, 'held-out prediction')} from {count(folds, 'fold')}; ± is the standard error over the folds."
+        summary = f"{count(examples, 'held-out prediction')} from {count(folds, 'fold')}"
+        summary += "; ± is the standard error over the folds."
         return "\n".join([*aligned(rows), "", summary, *self.notes])
 
 

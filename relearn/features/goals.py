@@ -60,7 +60,7 @@ def tested(
     levels: frozenset[int] | None,
     gaps: bool,
 ) -> list[Term]:
-    """A condition on a value. Each call of `source` gives new goals that bind it, and its variable."""
+    """A condition on a value. `source` gives fresh goals that bind it, and its variable."""
 
     def within(*bounds: tuple[str, Term]) -> list[Term]:
         goals, value = source()

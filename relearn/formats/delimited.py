@@ -23,7 +23,7 @@ _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|totale|totaal):?")
 
 
 def read(path: Path, expected: Collection[str], categories: Collection[str]) -> Sheet:
-    """`expected` names columns that may be there. `categories` are read as text whatever they hold."""
+    """`expected` names columns that may be there. `categories` hold labels, even as numbers."""
     text = read_text(path).replace("\0", " ")
     sample = text[: text.find("\n", _SAMPLED_CHARACTERS) + 1 or None]
     consistency = {mark: _consistency(Rows("", sample, 1, mark, True)) for mark in _DELIMITERS}
@@ -122,7 +122,7 @@ def read_rows(rows: Rows, expected: Collection[str], categories: Collection[str]
 
 
 def _without_total(rows: Rows) -> tuple[Rows, bool]:
-    """A last row that says Total and has only numbers besides is a spreadsheet's, not an example."""
+    """A last row that says Total and has only numbers besides is no example."""
     start = rows.text.rfind("\n", 0, len(rows.text.rstrip(f" \n{rows.delimiter}"))) + 1
     cells = [
         cell

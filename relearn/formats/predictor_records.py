@@ -230,7 +230,7 @@ class Reader:
         )
 
     def _condition(self, record: Record) -> Condition:
-        column, gaps = field(record, "column", int), field(record, "gaps", bool)
+        column, gaps = int(field(record, "column", int)), field(record, "gaps", bool)
         require(column < len(self.columns), "column")
         if "levels" in record or self.grid.nominal[column]:
             levels = frozenset(positions(record, "levels", None, self.levels[column]).tolist())

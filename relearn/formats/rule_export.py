@@ -64,11 +64,13 @@ def rules_as_prolog(model: TableModel) -> str:
     else:
         lines.insert(
             0,
-            printable(
-                f"% {decide}(Row, Value) predicts {target.name}. Give a fact cell(Row, Column, Value) for each cell that is not missing."
-            ),
+            printable(f"% {decide}(Row, Value) predicts {target.name}."),
         )
-        lines.insert(1, "% A category is an atom, and a date is a number of days from 1970.")
+        lines.insert(
+            1,
+            "% Give a fact cell(Row, Column, Value) for each cell that is not missing.\n"
+            "% A category is an atom, and a date is a number of days from 1970.",
+        )
         lines.append(f":- multifile {indicator(Predicate(cell, 3))}.")
     lines += ["", *map(str, _definitions(model, cell))]
     for rule in rules:

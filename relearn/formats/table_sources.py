@@ -32,7 +32,7 @@ def load(
     ignore: Sequence[str],
     choices: Choices,
 ) -> TableTask:
-    """Files with the same columns are one table. The first that has the target holds the examples."""
+    """Files with the same columns are one table. The one with the target holds the examples."""
     expected = [
         name
         for name in (target, *choices.expected)

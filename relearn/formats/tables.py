@@ -14,7 +14,7 @@ from relearn.formats.suffixes import C45, PARQUET, WORKBOOKS, sibling
 
 
 def read(path: Path, expected: Collection[str] = (), categories: Collection[str] = ()) -> Sheet:
-    """`expected` names columns that may be there. `categories` are read as such whatever they hold."""
+    """`expected` names columns that may be there. `categories` hold labels, even as numbers."""
     suffix = path.suffix.lower()
     described = sibling(path, ".names") if suffix in C45 else None
     if described and (names := c45.read_names(described)):

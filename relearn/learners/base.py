@@ -80,11 +80,11 @@ class Learner(Estimator):
         progress: Progress | None = None,
         within: Watch | None = None,
     ) -> Self:
-        """`y` may name a column of X. `progress` is called with a line of text when there is news."""
+        """`y` may name a column of X. `progress` gets a line of text when there is news."""
         with running(self, progress, within) as run:
             task = self.as_task(X, y, sample_weight, self.aim)
             model = self.learn_task(task, run)
-        if task is X and not run.evaluate:
+        if not run.evaluate and isinstance(X, type(task)):
             run.evaluate = partial(_evaluation, model, task)
         self.model_, self.run_ = model, run
         return self
@@ -122,7 +122,7 @@ class Learner(Estimator):
         return np.array(schema.inputs, object)
 
     def predictions(self, X: Any) -> "Predictions | ClassPredictions | TablePredictions":
-        """For each row; or for the plain facts of the target or, if there are none, the examples."""
+        """For each row; or for the plain facts of the target, or else the examples."""
         from relearn.models.table_model import TableModel
 
         model, task = self.model, self.as_task(X)
@@ -139,7 +139,7 @@ class Learner(Estimator):
         return predict(model, atoms, atoms.questions(model.target))
 
     def predict(self, X: Any) -> "np.ndarray":
-        """Labels as they were given; for atoms, true or false, or the class that they leave open."""
+        """Labels as they were given; for atoms, true or false, or the class left open."""
         return self.predictions(X).predicted
 
     @property

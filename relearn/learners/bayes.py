@@ -72,7 +72,7 @@ class Bayes(Learner):
     def partial_fit(
         self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None
     ) -> Self:
-        """Add rows to the counts. New classes and categories are taken in; intervals stay as they are.
+        """Add rows to the counts, with any new classes and categories. Intervals stay as they are.
 
         A first batch may be too small to show where the classes change, so it gives quantiles.
         """

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from relearn.models.predictor import Predictor
 
 _FEW_ROWS, _USUAL_ROWS = 3_000, 20_000
+_FEW_CLASSES = 10
 _CURVATURE, _ROWS_FOR_A_MEAN = 0.25, 5.0
 
 
@@ -30,7 +31,7 @@ class Boost(Learner):
     )
     min_leaf: float = setting(
         1.0,
-        "Least weight in a leaf: of rows whose class is in doubt, or of fives of rows for a number.",
+        "Least weight in a leaf, in rows whose class is in doubt; for a number, in fives of rows.",
         1e-9,
     )
     l2: float = setting(1.0, "Draws the amounts of small leaves towards 0.")
@@ -53,16 +54,19 @@ class Boost(Learner):
         rows, columns = data.table.values.shape
         # More rows make each tree surer, so it can take a longer step from a smaller sample.
         ample = min(2.0, max(1.0, rows / _USUAL_ROWS) ** 0.3)
+        # Among many classes, the curvature of each starts out slight.
+        slight = min(1.0, _FEW_CLASSES / data.target.outputs)
         tried = max(1, round(self.column_share * columns))
         growth = kinds.Growth(
             criterion=kinds.SQUARES,
             branching=kinds.BINARY,
             max_depth=int(min(self.max_depth, 1 << 30)),
-            min_leaf=self.min_leaf * (_CURVATURE if data.target.classes else _ROWS_FOR_A_MEAN),
+            min_leaf=self.min_leaf
+            * (_CURVATURE * slight if data.target.classes else _ROWS_FOR_A_MEAN),
             min_gain=0.0,
             tried=tried,
             sure=tried // 12 if data.bits is None else 0,
-            shrink=float(self.l2),
+            shrink=self.l2 * slight,
             choice_cost=float(self.choice_cost),
         )
         rate, share = (

@@ -30,14 +30,14 @@ class _Growing(Dataset):
 
 
 class ClauseMembers:
-    """Clause learners take no weights, so each member gets the examples that a draw by them finds."""
+    """Each member gets a sample of the examples that is drawn by their weights."""
 
     def __init__(self, member: Learner, task: Task) -> None:
         # A recursive clause means nothing apart from its program.
         self.member = member.set_params(
             **({"recursion": False} if hasattr(member, "recursion") else {})
         )
-        self.task, self.examples = task, task.examples()
+        self.task, self.examples = replace(task, counts_repeats=True), task.examples()
         self.database = Database(task.background(task.target), member.max_steps)
         labels = Labels(
             Target(str(task.target), (False, True)), self.examples.positive.astype(np.int32)
@@ -51,7 +51,10 @@ class ClauseMembers:
             if not (data.weights % 1).any()
             else data.resampled(run.random, by_weight=True)
         )
-        sample, clauses = self.examples.take(weights > 0), list[Clause]()
+        sample, clauses = (
+            self.examples.take(np.repeat(np.arange(len(weights)), weights.astype(int))),
+            list[Clause](),
+        )
         if sample.positive.any() and not sample.positive.all() and run.stop == "complete":
             own = replace(run, watch=run.watch.part())
             model = self.member.learn_task(self.task.with_examples(sample), own)

@@ -123,7 +123,7 @@ class Estimator:
             return X
         task = X if isinstance(X, TableTask) else TableTask(as_table(X))
         rows, columns = task.table.values.shape
-        if task is not X and not (rows and columns):
+        if not isinstance(X, TableTask) and not (rows and columns):
             what = f"{rows} sample(s)" if columns else "0 feature(s)"
             raise DataError(
                 f"found {what} (shape=({rows}, {columns})) while a minimum of 1 is required."
@@ -134,7 +134,7 @@ class Estimator:
             task = replace(task, weights=checked_weights(weights, rows))
         if isinstance(y, str):
             return replace(task, target=y)
-        if aim and y is None and task is not X:
+        if aim and y is None and not isinstance(X, TableTask):
             raise DataError(f"{self.name} requires y to be passed, but the target y is None")
         if aim and y is not None:
             task = replace(task, labels=labels_of_array(_flat(y), aim))

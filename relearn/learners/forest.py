@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Forest(Learner):
-    """Averages unpruned trees, each grown on a bootstrap sample with random columns at each node."""
+    """Averages unpruned trees, grown on bootstrap samples with random columns at each node."""
 
     name: ClassVar[str] = "forest"
     regresses: ClassVar[bool] = True
@@ -25,7 +25,7 @@ class Forest(Learner):
     trees: int = setting(100, "Members.", 1, 100_000)
     column_share: float | None = setting(
         None,
-        "Of the columns, to try at a node. If none, the square root of their number; for a number, a third.",
+        "Of the columns, to try at a node. If none, their square root; for a number, a third.",
         0,
         1,
     )

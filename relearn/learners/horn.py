@@ -131,7 +131,7 @@ class Horn:
         allowed = [clause for clause in clauses if self._is_allowed(clause)]
         if len(allowed) < len(clauses):
             self.run.run.notes.append(
-                f"Dropped {len(clauses) - len(allowed)} of the clauses, as larger than the bias allows."
+                f"Dropped {len(clauses) - len(allowed)} of the clauses, as beyond the bias."
             )
         self.run.learned = dict.fromkeys(allowed, 0)
         return self.run.result("-s max_chain=8 -s max_features=5000")

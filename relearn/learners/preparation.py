@@ -7,6 +7,7 @@ import numpy as np
 
 from relearn.data.dataset import Dataset, without_rare_levels
 from relearn.data.identifiers import identifiers
+from relearn.data.labels import Labels
 from relearn.data.table import Table
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
@@ -42,7 +43,7 @@ class Prepared:
 
 
 def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
-    """Whatever depends on the data is decided here, so that a fold is prepared from its own rows."""
+    """Whatever depends on the data is decided here, so a fold is prepared from its own rows."""
     if isinstance(task, Task):
         from relearn.learners.propositional import of_atoms
 
@@ -69,6 +70,8 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         run.notes.append(
             f"{labels.target.name} was taken as a number. For classes, say --task classify."
         )
+    if not is_column:
+        task, labels = _apart_from_labels(task, labels, run)
     weights = np.ones(len(table)) if task.weights is None else task.weights
     usable = [n for n, name in enumerate(table.names) if name not in task.ignored]
     linked, keys = None, list[str]()
@@ -94,6 +97,19 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
 
     relations = of_rows(learner, linked, task.table.select(usable), keys, labels, weights, run)
     return Prepared(relations.dataset(table), schema, relations)
+
+
+def _apart_from_labels(task: TableTask, labels: Labels, run: Run) -> tuple[TableTask, Labels]:
+    """Labels may have a column's name because they are that column, or were only made from it."""
+    target = labels.target
+    if target.name not in task.table.names:
+        return task, labels
+    cells = task.table.field(task.table.names.index(target.name)).cells
+    pairs = np.unique(np.column_stack([cells, labels.values]), axis=0)
+    if not len(pairs) == len(np.unique(cells)) == len(np.unique(labels.values)):
+        return task, labels._replace(target=target._replace(name="y"))
+    run.warnings.append(f"Left out the column {target.name}, since it is the target.")
+    return replace(task, ignored=task.ignored | {target.name}), labels
 
 
 def _attributes(

@@ -162,7 +162,7 @@ class Relations:
         return number >= 0 and not self.found[number].is_single and self.max_chain > 1
 
     def deepen(self, number: int, condition: Condition, rows: Rows) -> int:
-        """Add features that go on from one whose query these rows satisfy. Gives the first's number."""
+        """Add features that go on from one whose query these rows satisfy, and give their start."""
         first, found = len(self.found), self.found[number]
         satisfied = not condition.gaps if found.feature.has_value else condition.above >= 0
         if self.discovery and satisfied and not self.discovery.is_spent:
@@ -286,7 +286,7 @@ def _label_argument(clauses: ClauseRun, aim: Aim) -> tuple[int | None, bool]:
     ):
         return last, True
     if aim == "regress":
-        hint = "It has to be the last argument of the positive examples, as in pos(price(house1, 250))."
+        hint = "It is the last argument of each positive, as in pos(price(house1, 250))."
         raise DataError(f"{clauses.examples.predicate} gives no number to predict", hint=hint)
     if head.is_flat and head.roles.count(CONSTANT) == 1 and last > 0:
         at = head.roles.index(CONSTANT)

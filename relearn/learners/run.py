@@ -50,7 +50,7 @@ class Run:
 
     @cached_property
     def train(self) -> "Evaluation | TableEvaluation | None":
-        """How the model does on its own examples. None after a fit on arrays, which are not kept."""
+        """How the model does on its own examples. None for arrays, which are not kept."""
         return self.evaluate() if self.evaluate else None
 
     def new_seeds(self, count: int) -> list[int]:

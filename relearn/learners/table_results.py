@@ -260,7 +260,8 @@ def _queried(
     if failed:
         cause = next(iter(failed.values())).message
         warnings.append(
-            f"For {count(len(failed), 'example')} a query could not be answered, and counted as false: {cause}."
+            f"For {count(len(failed), 'example')} a query could not be answered, "
+            f"and counted as false: {cause}."
         )
     return np.ascontiguousarray(values.T), warnings
 

@@ -41,7 +41,7 @@ class Tree(Learner):
     prune: bool = setting(True, "Cut the grown tree back.")
     confidence: float | None = setting(
         None,
-        "Of the estimate of errors; a lower one prunes more. If none, 0.25, and less past 100 rows.",
+        "Of the estimate of errors; lower prunes more. If none, 0.25, and less past 100 rows.",
         1e-9,
         0.5,
     )

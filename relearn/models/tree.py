@@ -96,7 +96,7 @@ class Tree(NamedTuple):
         return Size(self.leaves, self.leaves + int(self.shape.depths() @ (self.shape.child == 0)))
 
     def winners(self) -> tuple[Ids, Floats]:
-        """For each node that is a leaf, its first output of the greatest amount, and that amount."""
+        """For each node, if it is a leaf: the first output of the greatest amount, and that."""
         nodes = np.repeat(np.arange(len(self.weight)), np.diff(self.starts))
         order = np.lexsort((-self.amounts, nodes))
         first = order[np.minimum(self.starts[:-1], len(order) - 1)]
@@ -145,7 +145,8 @@ class Tree(NamedTuple):
             lines += [text] if text else []
             column = int(self.shape.column[node])
             branches = self._branches(node, known.get(column))
-            branches = branches[::-1] if columns[column].kind != "truth" else branches
+            is_query = columns[column].kind in ("truth", "count")  # whose holding is shown first
+            branches = branches if is_query else branches[::-1]
             pending += [(child, level + 1, c, known | {column: c}) for child, c in branches]
         return lines
 

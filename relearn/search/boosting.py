@@ -16,6 +16,7 @@ from relearn.models.tree import Tree
 from relearn.search.growing import NO_LABELS, Grower, Statistics, TreeSpace
 from relearn.search.tree_kernels import Growth
 
+_GLANCE = 2000
 _SPARSITY, _FREE_COLUMNS = 2.5, 32
 
 
@@ -168,18 +169,31 @@ class Gradient:
         )
 
     def reweigh(self) -> None:
-        if self.data.bits is None and len(self.gains):
-            # In a wide table, columns that have gained so far are tried first, and others cost more.
-            self.offered = np.argsort(-self.gains, kind="stable").astype(np.int32)
-            shares = (self.gains + 1e-9) / (self.gains + 1e-9).sum() + 1 / len(self.gains)
-            self.binned.bits[:] = _SPARSITY * np.maximum(0, -np.log2(shares * _FREE_COLUMNS))
         if self.classes == 2:
             self.guesses = logistic(self.scores)
         elif self.classes:
             self.guesses = probabilities(self.scores.T, self.classes).T
-        else:  # gains are in the units of the target, so a choice costs a share of what is left
-            left = float(((self.data.y - self.scores[0]) ** 2).mean())
-            self.growth = self.growth._replace(choice_cost=self.choice_cost * left)
+        # A gain by chance is in proportion to the noise that is left. Queries were picked for how
+        # they fit the labels, though, so for classes a close fit by them is no sign of clean data.
+        is_table = self.data.bits is None
+        noise = self._dispersion() if is_table or not self.classes else 1.0
+        self.growth = self.growth._replace(choice_cost=self.choice_cost * noise)
+        if is_table and len(self.gains):
+            # In a wide table, columns that have gained are tried first, and others cost more.
+            self.offered = np.argsort(-self.gains, kind="stable").astype(np.int32)
+            shares = (self.gains + 1e-9) / (self.gains + 1e-9).sum() + 1 / len(self.gains)
+            bits = _SPARSITY * np.maximum(0, -np.log2(shares * _FREE_COLUMNS))
+            self.binned.bits[:] = bits / (noise if self.classes else 1.0)
+
+    def _dispersion(self) -> float:
+        """Squared residuals, for classes over what the probabilities lead one to expect."""
+        rows = slice(None, None, 1 + len(self.data) // _GLANCE)
+        y, guesses = self.data.y[rows], self.guesses[:, rows]
+        if not self.classes:
+            return float(((y - guesses) ** 2).mean())
+        truth = y == np.arange(self.classes - len(guesses), self.classes)[:, None]
+        ratio = ((truth - guesses) ** 2).sum() / ((guesses * (1 - guesses)).sum() + 1e-9)
+        return float(np.clip(ratio, 1e-3, 1))
 
     def add_member(self) -> str | None:
         seeds = self.random.integers(1 << 62, size=len(self.base)).tolist()

@@ -205,7 +205,7 @@ class Discovery:
         return 0, self.order.get(predicate_of(body[0]), 0) if body else -1, found.column or 0
 
     def beyond(self, found: Found, examples: Ids, above: float, up_to: float) -> tuple[Step, ...]:
-        """The route to a feature's query; for an extreme, to the solutions that pass a threshold."""
+        """The route to a feature's query; for an extreme, to the solutions past a threshold."""
         kind = {"max": kinds.AT_LEAST, "min": kinds.AT_MOST}.get(found.feature.summary)
         query = (
             self.space.after(self.space.root(examples, (), False), found.route) if kind else None

@@ -1,4 +1,4 @@
-"""The features that one query offers: one for each test that could be added, and for each column."""
+"""The features that one query offers: for each test that could be added, and for each column."""
 
 from collections.abc import Iterator
 from math import log2

@@ -31,7 +31,7 @@ def class_counts(grid: Grid, values: Matrix, labels: Ids, weights: Floats, class
 
 @kernel
 def _information(sums: Floats, start: int, end: int) -> tuple[float, float, int]:
-    """For the bins from `start` to `end`: the bits that their labels take, their weight and classes."""
+    """For some bins: the bits that their labels take, their weight, and their classes."""
     bits, weight, present = 0.0, 0.0, 0
     for label in range(sums.shape[1]):
         part = sums[end, label] - sums[start, label]

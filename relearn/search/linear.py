@@ -18,7 +18,7 @@ _GLANCE = 64
 
 
 def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
-    """(3, columns, classes): the weight of known cells, their mean, and their squared deviations."""
+    """(3, columns, classes): the weight of known cells, their mean, and squared deviations."""
     glance = dense(values[:: 1 + values.shape[0] // _GLANCE])
     known = np.isfinite(glance)
     centres = glance[known.argmax(axis=0), np.arange(values.shape[1])].astype(float)

@@ -23,7 +23,7 @@ class Design(NamedTuple):
 def add_moments(
     values: Floats, labels: Ids, weights: Floats, centres: Floats, sums: Floats
 ) -> None:
-    """`sums` is (classes, 3, columns): weight, and deviations from the centres and their squares."""
+    """`sums` is (classes, 3, columns): weight, deviations from the centres, and their squares."""
     for row in range(len(values)):
         own, weight, cells = sums[labels[row]], weights[row], values[row]
         known, first, second = own[0], own[1], own[2]

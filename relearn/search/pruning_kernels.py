@@ -50,7 +50,7 @@ def _upper_limit(weight: float, errors: float, z: float) -> float:
 
 @kernel
 def estimated_errors(sums: Floats, confidence: float, z: float) -> float:
-    """C4.5's estimate for a leaf: the upper limit of a binomial rate. `z` is the normal quantile."""
+    """C4.5's estimate for a leaf: the upper limit of a binomial rate. `z` is its quantile."""
     weight, right = 1e-9, 0.0
     for part in sums:
         weight, right = weight + part, max(right, part)

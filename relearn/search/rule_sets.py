@@ -1,4 +1,4 @@
-"""The rules for one class of a table: covering, and then revision of each rule beside the others."""
+"""The rules for one class of a table: covering, then revision of each beside the others."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
@@ -81,7 +81,7 @@ class RuleSet:
         )
 
     def _promise(self, theory: Theory) -> float:
-        """While a third of the rows are wrong, an error is nearly free, and no first rule would pay.
+        """While a third of the rows are wrong, an error is nearly free, and no first rule pays.
 
         So until then, rules that say something of the labels count as no longer than none.
         """
@@ -163,7 +163,7 @@ class RuleSet:
         self.theory = self._theory([self._rule(body) for body in bodies])
 
     def revise(self) -> None:
-        """Fit each rule in turn to the rows that only it could cover, and drop those that do not pay."""
+        """Fit each rule to the rows that only it could cover, and drop those that do not pay."""
         fit = self.theory.fit
 
         def revised(rule: Rule, free: int) -> Body:
@@ -186,7 +186,7 @@ class RuleSet:
         self.theory = self._theory(rules)
 
     def _revised(self, body: Body, rows: int, others: Fit, errors: float) -> tuple[Body, Fit]:
-        """Drop or replace each condition, and try one more, wherever the description gets shorter."""
+        """Drop or replace each condition, and try one more, if the description gets shorter."""
         space, error_bits = self.space, log2((self.positives + self.negatives + 1) / (errors + 0.5))
         best: tuple[Body, Fit] = (), others
         least = inf

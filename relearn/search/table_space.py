@@ -122,7 +122,7 @@ class TableSpace:
         bit_cost: float,
         least: float = -inf,
     ) -> Best | None:
-        """The condition to add to a body that covers these rows, if any is worth more than `least`."""
+        """The condition to add to a body that covers these rows, if any is worth over `least`."""
         self.watch.check()
         positives, negatives = self.weigh(rows)
         if not (positives > 0 and negatives > 0):

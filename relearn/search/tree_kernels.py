@@ -445,7 +445,7 @@ def _judge(
 
 @kernel
 def _choose(offered: Ids, tests: Floats, least: float, slack: float, by_ratio: bool) -> int:
-    """The greatest gain; or the greatest ratio, among gains that are clear or at least the average."""
+    """The greatest gain; or the greatest ratio, among gains that are clear or above average."""
     if by_ratio:
         total, count = 0.0, 0
         for column in offered:

@@ -151,7 +151,7 @@ def python(script, **environment):
 def test_help_imports_nothing_heavy(arguments):
     script = f"""import sys; from relearn.cli.commands import main
 main({arguments}, standalone_mode=False)
-print(sorted({{"numpy", "numba", "lark", "rich", "bs4"}} & set(sys.modules)))"""
+print(sorted({{"numpy", "numba", "lark", "rich", "bs4", "pyarrow", "scipy"}} & set(sys.modules)))"""
     assert python(script).stdout.endswith("[]\n")
 
 

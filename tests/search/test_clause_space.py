@@ -10,6 +10,7 @@ from relearn.control import Watch, Workers
 from relearn.engine import join_kernels
 from relearn.engine.coverage import cover
 from relearn.learners.clause_run import ClauseRun
+from relearn.learners.run import Run
 from relearn.search.drafts import threshold
 from relearn.search.literals import Comparison
 from tests.tasks import examples, facts, pairs_of
@@ -70,7 +71,7 @@ def own_comparisons(draw):
 def test_scores_and_tables_agree_with_running_each_clause(make, seed):
     draw = random.Random(seed)
     task = relearn.load(text=make(draw))
-    run = ClauseRun(relearn.Foil(recursion=False), task, Watch(), Workers(1), print)
+    run = ClauseRun(relearn.Foil(recursion=False), task, Run(Watch(), Workers(1), 0))
     space, _ = next(run.problems(lookahead=2))
     count = space.problem.columns.shape[1]
     statistics = np.random.default_rng(seed).random((3, count))

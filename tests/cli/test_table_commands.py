@@ -1,0 +1,135 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.cli.test_commands import python, run
+from tests.features.test_queries import as_facts, returned_twice, shop
+from tests.tables import mixed
+
+
+def printed(line):
+    return json.loads(run(f"{line} --json").stdout)
+
+
+@pytest.fixture
+def table(files):
+    for name, seed in (("train", 0), ("test", 1)):
+        X, y = mixed(seed=seed, gaps=0.02)
+        X.assign(kind=y).rename_axis("id").to_csv(f"{name}.csv")
+
+
+def test_learn_test_and_predict(table):
+    learned = printed("learn train.csv -t kind -o m.json")
+    assert (learned["learner"], learned["stop"], learned["train"]["examples"]) == (
+        "rules",
+        "complete",
+        300,
+    )
+    assert "identifier column" in learned["warnings"][0]
+    scores = printed("test m.json test.csv")
+    assert scores["accuracy"] > 0.9 < scores["auc"]
+    rows = [*csv.DictReader(run("predict m.json test.csv").stdout.splitlines())]
+    assert [*rows[0]] == ["id", "prediction", "p_big", "p_cold", "p_warm"]
+    truth = [row["kind"] for row in csv.DictReader(Path("test.csv").read_text().splitlines())]
+    assert (
+        sum(row["prediction"] == label for row, label in zip(rows, truth, strict=True)) / 300
+        == scores["accuracy"]
+    )
+
+
+def test_a_number_gets_a_tree_and_rows_with_no_label_are_left_out(table):
+    learned = printed("learn train.csv -t size -o m.json")
+    assert (learned["learner"], [*learned["train"]]) == ("tree", ["examples", "rmse", "mae", "r2"])
+    assert "with no size; the first is at train.csv:" in learned["warnings"][0]
+    assert printed("test m.json test.csv")["r2"] > 0.4
+    assert printed("learn train.csv -t count --task classify")["learner"] == "rules"
+
+
+def test_positive_names_or_merges_classes(table):
+    run("learn train.csv -t kind --positive WARM,cold -o m.json")
+    scores = printed("test m.json test.csv")
+    assert (scores["positive"], [*scores["confusion"]]) == ("warm+cold", ["other", "warm+cold"])
+    assert scores["accuracy"] > 0.9
+    assert printed("learn kb/tennis.csv -t play --positive no")["train"]["positive"] == "no"
+    assert "Did you mean warm" in run("learn train.csv -t kind --positive worm", status=1).stderr
+
+
+def test_cv_compares_learners_with_settings_of_their_own(table):
+    results = printed(
+        "cv train.csv -t kind -l tree -l forest -l bayes -s max_depth=1 -s forest.max_depth=2 -s trees=5 --folds 3"
+    )["results"]
+    assert [(r["learner"], r["examples"]) for r in results] == [
+        ("tree", 300),
+        ("forest", 300),
+        ("bayes", 300),
+    ]
+    assert results[0]["rules"] == 2 < 10 < results[1]["rules"] <= 20
+    assert run("cv kb/trains.pl --folds 4").stdout.split("\n")[1].startswith("foil ")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--folds 1",
+        "-l tree -s boost.rounds=3",
+        "-l tree -s criterion=best",
+        "-l bayes -s max_depth=2",
+        "-s background=x",
+    ],
+)
+def test_bad_usage_has_status_2(table, options):
+    run(f"cv train.csv -t kind {options}", status=2)
+
+
+def test_a_table_with_no_target_lists_its_columns(table):
+    assert "size, colour" in run("learn train.csv", status=1).stderr
+    roles = {
+        column["name"]: column["role"]
+        for column in printed("describe train.csv -t kind --ignore shape")["columns"]
+    }
+    assert (roles["id"], roles["kind"], roles["shape"], roles["size"]) == (
+        "identifier",
+        "target",
+        "ignored",
+        "attribute",
+    )
+
+
+def test_features_writes_a_column_for_each_query(files):
+    described = printed("features kb/trains.pl -o f.csv")
+    header, *rows = csv.reader(Path("f.csv").read_text().splitlines())
+    assert (header[1:-1], len(rows)) == (described["features"], 20)
+    goal = "has_car(A,B), roof(B,closed), short(B)"
+    assert all(
+        (int(row[header.index(f"count{{{goal}}}")]) > 0) == (row[-1] == "true") for row in rows
+    )
+
+
+@pytest.mark.parametrize("background", ["orders.csv", "orders.pl"])
+def test_a_table_links_into_other_sources(files, background):
+    for folder, seed in (("old", 0), ("new", 1)):
+        people, orders = shop(seed)
+        Path(folder).mkdir()
+        people.assign(left=returned_twice(people, orders)).to_csv(
+            f"{folder}/people.csv", index=False
+        )
+        orders.to_csv(f"{folder}/orders.csv", index=False)
+        Path(folder, "orders.pl").write_text(as_facts(orders))
+    run(f"learn old/{background} old/people.csv -t left -o m.json")
+    assert printed(f"test m.json new/{background} new/people.csv")["accuracy"] == 1
+
+
+def test_users_text_stays_text(files):
+    files(t_csv="x\x1b[31m,y\n" + "=1+1\x07,=cmd\nb,-x\n" * 5)
+    shown = run("learn t.csv -t y -l tree -o m.json")
+    assert not {"\x1b", "\x07"} & set(shown.stdout + shown.stderr + run("describe t.csv").stdout)
+    assert run("predict m.json t.csv").stdout.split("\n")[1].startswith("1,'=cmd,")
+
+
+def test_reading_a_table_imports_no_pandas_or_scikit_learn():
+    script = """import sys; from relearn.cli.commands import main
+main(["learn", "kb/tennis.csv", "-t", "play"], standalone_mode=False)
+print(sorted({"pandas", "sklearn"} & set(sys.modules)))"""
+    assert python(script).stdout.endswith("[]\n")
