@@ -34,7 +34,7 @@ class Boost(Learner):
         "Least weight in a leaf, in rows whose class is in doubt; for a number, in fives of rows.",
         1e-9,
     )
-    l2: float = setting(1.0, "Draws the amounts of small leaves towards 0.")
+    l2: float = setting(3.0, "Draws the amounts of small leaves towards 0.")
     row_share: float | None = setting(
         None,
         "Of the rows, to draw for a tree. If none, 0.6, falling to 0.3; with background, all.",

@@ -15,8 +15,7 @@ from relearn.engine.jit import Floats, Ids
 from relearn.errors import aligned, count, printable
 from relearn.models import kernels
 from relearn.models.conditions import Condition
-from relearn.models.ensembles import class_of
-from relearn.models.predictor import Predictor, amount, probabilities
+from relearn.models.predictor import Scored, amount
 from relearn.models.size import Size
 
 _LINES_SHOWN, _CLASSES_SHOWN = 60, 8
@@ -64,19 +63,6 @@ def _table(header: Sequence[str], rows: list[list[str]], noun: str) -> list[str]
     return lines
 
 
-class Scored(Predictor):
-    classes: int
-
-    def scores(self, values: Matrix) -> Floats:
-        raise NotImplementedError
-
-    def outputs(self, values: Matrix) -> Floats:
-        return probabilities(self.scores(values), self.classes)
-
-    def decide(self, values: Matrix) -> np.ndarray:
-        return class_of(self.scores(values), self.classes)
-
-
 @dataclass(frozen=True)
 class Linear(Scored):
     """A missing number counts as its column's mean. A missing category adds nothing."""
@@ -108,13 +94,8 @@ class Linear(Scored):
         return scores
 
     def outputs(self, values: Matrix) -> Floats:
-        if self.classes:
-            return super().outputs(values)
-        return (
-            np.exp(np.minimum(self.scores(values), 700))
-            if self.link == "log"
-            else self.scores(values)
-        )
+        found = super().outputs(values)
+        return np.exp(np.minimum(found, 700)) if self.link == "log" and not self.classes else found
 
     @cached_property
     def used(self) -> set[int]:

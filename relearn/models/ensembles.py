@@ -13,7 +13,7 @@ from relearn.data.table import Column, Matrix
 from relearn.engine.jit import Floats, Mask
 from relearn.errors import aligned, count, printable
 from relearn.models.conditions import with_gap_note
-from relearn.models.predictor import Predictor, greatest, probabilities
+from relearn.models.predictor import Predictor, Scored, greatest
 from relearn.models.size import Size
 from relearn.models.tree import DecisionTree, Grove, Tree
 
@@ -37,7 +37,7 @@ def _importance_lines(importance: Mapping[int, float], columns: Sequence[Column]
 
 
 @dataclass(frozen=True)
-class TreeSum(Predictor):
+class TreeSum(Scored):
     """A base and the sum of some trees: a number, or the log-odds of `classes` classes."""
 
     trees: tuple[Tree, ...]
@@ -49,18 +49,11 @@ class TreeSum(Predictor):
     def _grove(self) -> Grove:
         return Grove(self.trees, len(self.base))
 
-    def _scores(self, values: Matrix) -> Floats:
+    def scores(self, values: Matrix) -> Floats:
         if not self.trees:
             return np.tile(self.base, (values.shape[0], 1))
         scores = self._grove.sums(values)
         return np.add(scores, self.base, out=scores)
-
-    def outputs(self, values: Matrix) -> Floats:
-        scores = self._scores(values)
-        return probabilities(scores, self.classes) if self.classes else scores
-
-    def decide(self, values: Matrix) -> np.ndarray:
-        return class_of(self._scores(values), self.classes)
 
     @property
     def used(self) -> set[int]:
@@ -90,10 +83,6 @@ class TreeSum(Predictor):
                 columns, lambda n: f"{first.amounts[first.starts[n]]:+.4g}", _DEPTH_SHOWN
             )
         return with_gap_note(lines)
-
-
-def class_of(scores: Floats, classes: int) -> np.ndarray:
-    return (scores[:, 0] > 0).view(np.uint8) if scores.shape[1] < classes else greatest(scores)
 
 
 class Trial(NamedTuple):

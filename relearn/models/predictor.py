@@ -67,6 +67,23 @@ class Predictor:
         return None
 
 
+class Scored(Predictor):
+    """Its scores are log-odds, of which two classes have one; or with no classes, a number."""
+
+    classes: int
+
+    def scores(self, values: Matrix) -> Floats:
+        raise NotImplementedError
+
+    def outputs(self, values: Matrix) -> Floats:
+        scores = self.scores(values)
+        return probabilities(scores, self.classes) if self.classes else scores
+
+    def decide(self, values: Matrix) -> np.ndarray:
+        scores = self.scores(values)
+        return (scores[:, 0] > 0).view(np.uint8) if self.classes == 2 else greatest(scores)
+
+
 class Columns(Predictor):
     """Stands where the columns themselves are the result."""
 

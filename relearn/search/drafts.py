@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from decimal import ROUND_CEILING, Decimal
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from relearn.data.bins import thresholds
 from relearn.data.modes import CONSTANT
 from relearn.engine import join_kernels as kinds
 from relearn.engine.calls import independent_parts
@@ -174,18 +176,9 @@ def threshold(comparison: Comparison, inside: Term, outside: Term | None) -> int
         return inside + step if comparison.strict else inside
     low, high = sorted((inside, outside))
     adjacent = outside if comparison.strict else inside
-    if isinstance(low, int) and isinstance(high, int) and high - low == 1:
+    if max(abs(low), abs(high)) >= 2**53:
         return adjacent
-    if not high - low < float("inf"):
+    number = float(thresholds(np.array([float(low)]), np.array([float(high)]))[0])
+    if not low < number < high:
         return adjacent
-    # The middle half of the gap, so that unseen values fall on the nearer side.
-    quarter = (Decimal(high) - Decimal(low)) / 4
-    start, end = Decimal(low) + quarter, Decimal(high) - quarter
-    for exponent in range(max(start.adjusted(), end.adjusted()) + 1, quarter.adjusted() - 2, -1):
-        unit = Decimal(1).scaleb(exponent)
-        rounded = (start / unit).to_integral_value(ROUND_CEILING) * unit
-        if rounded <= end:
-            whole = isinstance(low, int) and isinstance(high, int)
-            number = int(rounded) if whole else float(rounded) + 0.0
-            return number if low < number < high else adjacent
-    return adjacent
+    return int(number) if isinstance(low, int) and isinstance(high, int) else number
