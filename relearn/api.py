@@ -31,21 +31,20 @@ def load(
     positive: str | Iterable[object] = (),
     weight: str | None = None,
     categories: str | Iterable[str] = (),
-    expected: Iterable[str] = (),
+    for_model: "Learner | None" = None,
 ) -> "Task | TableTask":
     """Read a task from tables, Prolog files, Aleph or Popper folders, and any Prolog `text`.
 
     `target` and each of `ignore` is a column, or a predicate as `name` or `name/arity`. `positive`
     names or merges classes, `weight` is a column of weights, and `categories` are columns whose
-    numbers are labels. `expected` columns help to tell a header from data.
+    numbers are labels. The columns and values that `for_model` knows tell a header from data.
     """
     from relearn.formats import sources as reader
 
-    choices = {
-        "positive": _names(positive),
-        "categories": _names(categories),
-        "expected": [*expected],
-    }
+    choices: dict[str, Any] = {"positive": _names(positive), "categories": _names(categories)}
+    if schema := getattr(for_model and for_model.model, "schema", None):
+        choices["expected"] = schema.inputs if schema.named else ()
+        choices["values"] = {level for column in schema.columns for level in column.levels}
     return reader.load(sources, target, _names(ignore), text, weight=weight, **choices)
 
 
@@ -66,7 +65,8 @@ def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
     from relearn.data.task import Task
 
     if isinstance(task, Task):
-        return FOR_NUMBERS if aim == "regress" else FOR_RELATIONS
+        is_number = aim == "regress" or (aim == "auto" and task.gives_measurements())
+        return FOR_NUMBERS if is_number else FOR_RELATIONS
     labels = task.labelled(learner(FOR_NUMBERS, task=aim).aim).labels
     return FOR_CLASSES if labels and labels.target.classes else FOR_NUMBERS
 

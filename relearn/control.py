@@ -53,6 +53,13 @@ class Watch:
     def is_interrupted(self) -> bool:
         return self.interrupted or (self.within is not None and self.within.is_interrupted)
 
+    @property
+    def is_over(self) -> bool:
+        with self.stoppable():
+            self.check()
+            return False
+        return True
+
     def check(self) -> None:
         if self.work > self.budget:
             raise Stopped("budget")
@@ -60,6 +67,16 @@ class Watch:
             raise Stopped("interrupted")
         if time.monotonic() > self.deadline:
             raise Stopped("time-limit")
+
+    @contextmanager
+    def leaving_time(self, share: float) -> Iterator[None]:
+        """The block has to stop early enough to leave a share of the time for what follows."""
+        left = share * max(0.0, self.deadline - time.monotonic()) if self.deadline < inf else 0.0
+        self.deadline -= left
+        try:
+            yield
+        finally:
+            self.deadline += left
 
     def part(self) -> "Watch":
         """For a piece of this run that has a budget of its own."""

@@ -12,7 +12,7 @@ import click
 from relearn import api
 from relearn.cli import console, options, reports
 from relearn.errors import ReadErrors, RelearnError, SettingError, count
-from relearn.learners import CLASSES, FOR_RELATIONS, learner_class
+from relearn.learners import CLASSES, FOR_CLASSES, FOR_NUMBERS, FOR_RELATIONS, learner_class
 
 if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
@@ -57,12 +57,6 @@ def _load(sources: tuple[str, ...], **choices: Any) -> "Task | TableTask":
     return task
 
 
-def _load_for(learner: "Learner", sources: tuple[str, ...]) -> "Task | TableTask":
-    """A model's own columns tell its table from any others, and a header from data."""
-    schema = getattr(learner.model, "schema", None)
-    return _load(sources, expected=schema.inputs if schema and schema.named else ())
-
-
 def _print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
 
@@ -90,12 +84,14 @@ def _learners(
     sources: tuple[str, ...],
     given: dict[str, Any],
 ) -> "tuple[list[Learner], Task | TableTask]":
-    """Settings are checked before anything is read, unless the data has to choose the learner."""
+    """Settings are checked before anything is read, for any learner that the data may choose."""
     choices, common = options.divided(given)
 
     def made(names: Sequence[str]) -> "list[Learner]":
         return options.learners_with(names, assignments, common)
 
+    if not names:
+        options.learners_with([FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS], assignments, common)
     learners, task = made(names), _load(sources, **choices)
     return learners or made([api.default_learner(task, common.get("task", "auto"))]), task
 
@@ -141,7 +137,7 @@ def learn(
 def test(model_path: str, sources: tuple[str, ...], as_json: bool) -> None:
     """Score a model on labelled examples."""
     learner = api.load_model(model_path)
-    evaluation = learner.test(_load_for(learner, sources))
+    evaluation = learner.test(_load(sources, for_model=learner))
     console.warn(evaluation.warnings)
     if as_json:
         _print_json(evaluation.as_dict())
@@ -161,7 +157,7 @@ def predict(model_path: str, sources: tuple[str, ...], output: str | None, as_js
     examples.
     """
     learner = api.load_model(model_path)
-    task = _load_for(learner, sources)
+    task = _load(sources, for_model=learner)
     options.check_output(output, [model_path, *task.files])
     predictions = learner.predictions(task)
     console.warn(predictions.warnings)

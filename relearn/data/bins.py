@@ -1,6 +1,6 @@
 """A table as small integers: what trees, rules and counts are learned from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,10 @@ MAX_BINS = 4095
 MAX_CELLS = 4_000_000_000
 _ROWS_PER_BIN, _ROUGH_ROWS_PER_BIN = 128, 24  # in the sample that the edges come from
 _SORTED_CELLS = 1 << 22
+
+
+def nothing() -> None:
+    pass
 
 
 class Grid(NamedTuple):
@@ -41,7 +45,7 @@ class Grid(NamedTuple):
     def select(self, columns: np.ndarray) -> "Grid":
         return Grid(self.nominal[columns], self.sizes[columns], self.edges[columns])
 
-    def encode(self, values: Matrix) -> Codes:
+    def encode(self, values: Matrix, check: Callable[[], None] = nothing) -> Codes:
         """(columns, rows)."""
         rows, columns = values.shape
         if rows * columns > MAX_CELLS:
@@ -50,6 +54,8 @@ class Grid(NamedTuple):
         codes = np.empty((columns, rows), np.uint16)
         room = np.empty(kernels.BLOCK), np.empty(kernels.BLOCK, np.uint64)
         for part, block in blocks(values):
+            if part.start:
+                check()
             kernels.encode(readable(block), *self, codes, part.start, *room)
         return codes
 
@@ -61,7 +67,9 @@ def readable(values: np.ndarray) -> np.ndarray:
     return view
 
 
-def fit_grid(table: Table, most: int, rough: bool = False) -> Grid:
+def fit_grid(
+    table: Table, most: int, rough: bool = False, check: Callable[[], None] = nothing
+) -> Grid:
     """At most `most` bins for each column of numbers, from a sample of the rows.
 
     Unless it is `rough`, a value too rare for the sample is still set apart if it is an extreme.
@@ -73,11 +81,15 @@ def fit_grid(table: Table, most: int, rough: bool = False) -> Grid:
         sample = sample[np.sort(np.random.default_rng(0).choice(len(table), size, replace=False))]
         if not rough:
             bounds = np.array([[np.inf], [-np.inf]]).repeat(len(table.columns), axis=1)
-            for _, block in blocks(table.values):
+            for rows, block in blocks(table.values):
+                if rows.start:
+                    check()
                 kernels.widen(readable(block), *bounds)
     sample = sample.tocsc() if is_sparse(sample) else sample
     step = max(1, _SORTED_CELLS // max(1, sample.shape[0]))
     for start in range(0, len(numeric), step):
+        if start:
+            check()
         chosen = numeric[start : start + step]
         whole = len(chosen) == len(table.columns)
         part = np.empty((len(chosen), sample.shape[0] + len(bounds)))

@@ -1,12 +1,14 @@
 """What an attribute learner learns from, whatever the task looked like."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
 from relearn.data.bin_kernels import count_levels
-from relearn.data.bins import MAX_BINS, Grid, fit_grid, readable
+from relearn.data.bins import MAX_BINS, Grid, fit_grid, nothing, readable
 from relearn.data.labels import Labels, Target
 from relearn.data.table import Matrix, Table
 from relearn.engine.jit import Codes, Floats
@@ -40,7 +42,9 @@ class Dataset:
     labels: Labels
     weights: Floats
     bits: Floats | None = None  # for each column that is a query, the cost of stating it
+    check: Callable[[], None] = nothing  # called now and then in long work, and may stop it
     _binned: dict[int, Binned] = field(default_factory=dict)
+    _binning: Lock = field(default_factory=Lock)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -74,11 +78,12 @@ class Dataset:
     def binned(self, most: int | None = None) -> Binned:
         """By default, with enough bins for each class to have a stretch of a column to itself."""
         most = most or min(MAX_BINS, max(_USUAL_BINS, _BINS_PER_CLASS * self.target.outputs))
-        if most not in self._binned:
-            grid = fit_grid(self.table, most)
-            bits = np.zeros(len(grid.sizes)) if self.bits is None else self.bits
-            self._binned[most] = Binned(grid, grid.encode(self.table.values), bits)
-        return self._binned[most]
+        with self._binning:
+            if most not in self._binned:
+                grid = fit_grid(self.table, most, check=self.check)
+                bits = np.zeros(len(grid.sizes)) if self.bits is None else self.bits
+                self._binned[most] = Binned(grid, grid.encode(self.table.values, self.check), bits)
+            return self._binned[most]
 
 
 def without_rare_levels(table: Table) -> Table:

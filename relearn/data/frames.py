@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from math import nan
 from numbers import Real
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from relearn.data import spelling
-from relearn.data.table import Column, Field, Table, is_sparse, number_text, numbered_columns
+from relearn.data.table import Column, Doubt, Field, Table, is_sparse, number_text, numbered_columns
 from relearn.engine.jit import Floats, Longs
 from relearn.errors import DataError
 
@@ -36,6 +36,12 @@ def as_table(data: Any) -> Table:
             values = values.copy()
             values.sum_duplicates()
         return Table(numbered_columns(values.shape[1]), values, named=False)
+    if hasattr(data, "mask") and isinstance(data, np.ma.MaskedArray):
+        data = np.where(
+            data.mask,
+            nan if data.dtype.kind in "fiub" else np.array(None),
+            data.data,
+        )
     array = np.asarray(data, object if isinstance(data, list | tuple) else None)
     if array.ndim != 2:
         raise DataError(
@@ -69,7 +75,10 @@ def _from_frame(frame: Any) -> Table:
     import pyarrow as pa
 
     if not is_pandas:
-        arrow = pa.table(frame)
+        try:
+            arrow = pa.table(frame)
+        except pa.ArrowException as error:
+            raise DataError(f"cannot read the frame: {error}") from None
         fields = [*map(arrow_field, names, arrow.columns)]
         return Table.of(fields, arrow.num_rows, named=named)
     fields = []
@@ -121,12 +130,16 @@ def text_of(value: object) -> str:
         return number_text(float(value))
     if isinstance(value, date | datetime):
         return value.isoformat()
+    if isinstance(value, time):
+        value = datetime.combine(date.min, value.replace(tzinfo=None)) - datetime.min
+    if isinstance(value, timedelta):
+        return number_text(value / timedelta(days=1))
     return "" if value is None else str(value)
 
 
 def _from_strings(name: str, texts: Sequence[str], codes: Longs) -> Field:
     if len(texts) <= _FEW_CODES and all(text.isdigit() for text in texts):
-        return spelling.words(name, texts, codes)
+        return spelling.words(name, texts, codes)._replace(source=lambda: (texts, codes))
     return spelling.interpret(name, texts, codes)
 
 
@@ -136,7 +149,8 @@ def arrow_field(name: str, array: Any) -> Field:
     types, kind = pa.types, array.type
     if types.is_nested(kind):
         hint = "Leave it out, or give its items as a table of their own in the background."
-        raise DataError(f"the column {name} holds lists or records", hint=hint)
+        doubt = Doubt(-1, f"the column {name} holds lists or records", hint)
+        return Field(Column(name, "category"), np.full(len(array), nan), doubt)
     if types.is_date(kind) or types.is_time(kind):
         is_date = types.is_date(kind)
         array = array.cast(pa.timestamp("ms")) if is_date else array.cast(pa.time64("ns"))

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from relearn.data.table import Field, Table
+from relearn.errors import count, some_of
 
 _NAMED_SO = re.compile(
     r"(?i:(?:^|[^a-z])(?:id|uid|uuid|key|index|idx|row|rowid|serial|unnamed: \d+)$"
@@ -48,6 +49,13 @@ def identifiers(table: Table) -> list[int]:
             if _are_serial(table.field(n), is_first=n == 0, alone=alone):
                 found.append(n)
     return found
+
+
+def left_out(names: list[str]) -> str:
+    return (
+        f"Left out {count(len(names), 'identifier column')}, in which nearly every row has "
+        f"its own value: {some_of(names)}. -s identifiers=true keeps such columns."
+    )
 
 
 def is_named_as_key(name: str) -> bool:

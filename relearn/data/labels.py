@@ -66,6 +66,15 @@ class Labels(NamedTuple):
         places = np.cumsum(used, dtype=np.int32) - 1
         return Labels(self.target._replace(classes=kept), places[self.values])
 
+    def refuse_measurements(self, learner: str) -> None:
+        """Numbers with fractions are classes only on request."""
+        classes = self.target.classes or ()
+        if len(classes) > 2 and isinstance(classes[0], float):
+            hint = "Predict it with tree, forest, boost or perceptron, or say --task classify."
+            raise DataError(
+                f"{self.target.name} is a number, and {learner} predicts classes", hint=hint
+            )
+
     def with_positive(self, names: Sequence[str]) -> "Labels":
         texts = self.target.texts
         places = places_among(names, texts)
@@ -100,7 +109,7 @@ class Labels(NamedTuple):
 
 def labels_of_field(field: Field, aim: Aim) -> Labels:
     """For a column of a file, which has no gaps. A number with two values is a class."""
-    column, cells, _ = field
+    column, cells, *_ = field
     if column.kind == "category" and aim == "regress":
         numbers = [read_number(text, ".") for text in column.levels]
         if None in numbers:
@@ -116,7 +125,7 @@ def labels_of_field(field: Field, aim: Aim) -> Labels:
 
 
 def labels_of_array(y: Any, aim: Aim) -> Labels:
-    """Whole numbers are classes if they are few, or if they run on as codes do."""
+    """Whole numbers are classes if they are few, or if they run on from 0 or 1 as codes do."""
     name = getattr(y, "name", None)
     name = name if isinstance(name, str) and name else "y"
     values = np.asarray(y)
@@ -144,7 +153,11 @@ def labels_of_array(y: Any, aim: Aim) -> Labels:
     if aim != "regress" and (whole or len(np.unique(values)) <= 2):
         labels = _classes(name, values)
         classes = np.array(labels.target.classes, float)
-        coded = len(classes) >= 0.9 * (np.ptp(classes) + 1) and len(values) >= 2 * len(classes)
+        coded = (
+            classes[0] >= 0
+            and len(classes) >= 0.95 * classes[-1]
+            and len(values) >= 2 * len(classes)
+        )
         if aim == "classify" or len(classes) <= _FEW_CLASSES or coded:
             return labels
     if aim == "classify":

@@ -29,7 +29,7 @@ def matched(
     if not table.columns:
         return np.full((len(table), len(columns)), nan)
     chosen = table.select([place or 0 for place in places])
-    changed = [n for n in wanted if chosen.columns[n][1:3] != columns[n][1:3]]
+    changed = [n for n in wanted if not _reads_as(chosen.columns[n], columns[n])]
     if not changed:
         return chosen.values
     values = dense(chosen.values).astype(float, copy=chosen is table)
@@ -38,34 +38,48 @@ def matched(
     return values
 
 
+def _reads_as(new: Column, known: Column) -> bool:
+    return (new.kind, new.levels) == (known.kind, known.levels) and bool(
+        new.style or known.style != ","
+    )
+
+
 def converted(field: Field, column: Column, table: Table) -> Floats:
     """The field's cells as `column` would hold them."""
-    if field.column.kind == column.kind != "category":
+    if column.kind != "category" and _reads_as(field.column, column):
         return field.cells
-    texts, codes = distinct_texts(field)
+    if field.column.kind == column.kind == "number" and not field.source:
+        return field.cells
+    texts, codes = as_written(field)
     if column.kind == "category":
         values: Sequence[float | None] = [
             nan if n is None else n for n in places_among(texts, column.levels)
         ]
     else:
         values = [spelling.read_as(column, _TRUTH.get(text, text)) for text in texts]
-    if None in values:
-        text = values.index(None)
+    unread = [n for n, value in enumerate(values) if value is None]
+    if (wrong := np.isin(codes, unread)).any():
+        text = codes[wrong.argmax()]
         table.refuse(field.doubt)
         message = f"{column.name} holds {texts[text]}, where the model expects a {column.kind}"
         table.refuse(Doubt(int(np.argmax(codes == text)), message, "Correct it or leave it empty."))
-    return np.array([*values, nan])[codes]
+    return np.array([*values, nan], float)[codes]
 
 
 def distinct_texts(field: Field) -> tuple[Sequence[str], np.ndarray]:
     """The values as text, and each row's position among them; -1 for a gap."""
-    column, cells, _ = field
+    column, cells, *_ = field
     known = np.isfinite(cells)
     if column.kind == "category":
         return column.levels, np.where(known, cells, -1).astype(np.int64)
     codes = np.full(len(cells), -1)
     values, codes[known] = np.unique(cells[known], return_inverse=True)
     return [cell_text(column, value) for value in values.tolist()], codes
+
+
+def as_written(field: Field) -> tuple[Sequence[str], np.ndarray]:
+    """The same, but as they were before a guess at their kind: 1.10 is not always 1.1."""
+    return field.source() if field.source else distinct_texts(field)
 
 
 def as_category(field: Field) -> Field:
@@ -104,7 +118,10 @@ def stacked(tables: Sequence[Table]) -> Table:
         sure = [part.column for part in filled if not part.doubt] or [filled[0].column]
         common = max(sure, key=lambda each: each.kind == "category")._replace(name=column.name)
         if common.kind == "category":
-            levels = {text for part in parts for text in distinct_texts(part)[0]}
+            texts = (
+                p.column.levels or spelling.words("", *as_written(p)).column.levels for p in parts
+            )
+            levels = {text for some in texts for text in some}
             common = common._replace(levels=tuple(sorted(levels)))
         cells = [converted(part, common, table) for part, table in zip(parts, tables, strict=True)]
         doubt = parts[0].doubt if common.kind == "category" else None

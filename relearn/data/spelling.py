@@ -123,10 +123,14 @@ def words(name: str, texts: Sequence[str], codes: Longs, any_case: bool = False)
         for text, rows in zip(kept, np.bincount(codes + 1)[1:].tolist(), strict=False):
             counts[text] += rows
         spellings = {text.casefold(): text for text, _ in counts.most_common()[::-1] if text}
-        # Case is all that tells genotypes, or the letters of an alphabet, apart.
-        brief = all(len(text) <= 2 for text in spellings) and len(spellings) > 4
-        if len(spellings) > 1 and not brief:
-            kept = [text and spellings.get(text.casefold(), text) for text in kept]
+
+        def usual(text: str) -> str:
+            """Case is all that tells genotypes, or the letters of an alphabet, apart."""
+            common = spellings.get(text.casefold(), text)
+            is_code = len(text) <= 2 and text.lower() != "no" and 4 * counts[text] > counts[common]
+            return text if is_code else common
+
+        kept = [text and usual(text) for text in kept]
     return categories(name, kept, codes)
 
 
@@ -141,6 +145,12 @@ def interpret(
     name: str, texts: Sequence[str], codes: Longs, point: str | None = ".", any_case: bool = False
 ) -> Field:
     """Numbers, dates or categories. `point` is the decimal mark of the file, if that is known."""
+    return _interpreted(name, texts, codes, point, any_case)._replace(source=lambda: (texts, codes))
+
+
+def _interpreted(
+    name: str, texts: Sequence[str], codes: Longs, point: str | None, any_case: bool
+) -> Field:
     known = [n for n, text in enumerate(texts) if text.lower() not in _WEAK_GAPS]
     if not known and all(text.lower() in GAPS for text in texts):
         return Field(Column(name), np.full(len(codes), nan))
@@ -166,7 +176,7 @@ def interpret(
     fitting = [mark for mark, (_, failed) in numbers.items() if not failed]
     if len(fitting) == 1 or (fitting and point):
         mark = fitting[0] if len(fitting) == 1 else point or "."
-        return Field(Column(name, style=mark.strip(".")), numbers[mark][0][codes])
+        return Field(Column(name, style=mark * marked), numbers[mark][0][codes])
     if fitting:
         text = next(n for n in known if "," in texts[n] or "." in texts[n])
         hint = "Save the file without marks between thousands, or with more or fewer decimals."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,13 +15,16 @@ Kind = Literal["number", "category", "date", "truth", "count"]
 # (rows, columns): a C-ordered array of float64 or float32, or a SciPy CSR array.
 Matrix: TypeAlias = Any
 
+# Gives the distinct texts that a column was read from, and each row's position among them.
+Source: TypeAlias = Callable[[], tuple[Sequence[str], np.ndarray]]
+
 _BLOCK_CELLS = 1 << 22
 
 
 class Column(NamedTuple):
     """A category's cells are positions in `levels`, which are sorted. A date's are days from 1970.
 
-    `style` is how its text spelt numbers or dates, for reading new text that does not show that.
+    `style` is how its text showed numbers or dates to be spelt, for new text that does not show it.
     """
 
     name: str
@@ -31,11 +34,12 @@ class Column(NamedTuple):
 
 
 class Field(NamedTuple):
-    """A column with its cells. `doubt` says why it may have been misread."""
+    """A column with its cells. `doubt` says why they may have been misread from their `source`."""
 
     column: Column
     cells: Floats
     doubt: "Doubt | None" = None
+    source: Source | None = None
 
 
 class Doubt(NamedTuple):
@@ -56,6 +60,7 @@ class Table:
     values: Matrix
     named: bool = True
     doubts: Mapping[str, Doubt] = field(default_factory=dict)
+    sources: Mapping[str, Source] = field(default_factory=dict)
     locate: Callable[[int], str] = row_number
 
     @classmethod
@@ -64,6 +69,7 @@ class Table:
         for cells, each in zip(values, fields, strict=True):
             cells[:] = each.cells
         doubts = {each.column.name: each.doubt for each in fields if each.doubt}
+        more["sources"] = {each.column.name: each.source for each in fields if each.source}
         columns = tuple(each.column for each in fields)
         return cls(columns, np.ascontiguousarray(values.T), doubts=doubts, **more)
 
@@ -87,7 +93,7 @@ class Table:
     def field(self, position: int) -> Field:
         column = self.columns[position]
         cells = dense(self.values[:, [position]])[:, 0].astype(float, copy=False)
-        return Field(column, cells, self.doubts.get(column.name))
+        return Field(column, cells, self.doubts.get(column.name), self.sources.get(column.name))
 
     def select(self, positions: Sequence[int]) -> "Table":
         if list(positions) == list(range(len(self.columns))):
@@ -100,22 +106,28 @@ class Table:
         return replace(
             self,
             values=self.values[rows],
-            doubts={name: self._settled(doubt) for name, doubt in self.doubts.items()},
+            doubts={name: self.settled(doubt) for name, doubt in self.doubts.items()},
+            sources={name: partial(_some, source, rows) for name, source in self.sources.items()},
             locate=lambda row: self.locate(int(rows[row])),
         )
 
-    def _settled(self, doubt: Doubt) -> Doubt:
+    def settled(self, doubt: Doubt) -> Doubt:
         if doubt.row < 0:
             return doubt
         return Doubt(-1, f"{self.locate(doubt.row)}: {doubt.message}", doubt.hint)
 
     def refuse(self, doubt: Doubt | None) -> None:
         if doubt:
-            raise DataError(self._settled(doubt).message, hint=doubt.hint)
+            raise DataError(self.settled(doubt).message, hint=doubt.hint)
 
     def beside(self, other: "Table") -> "Table":
         values = np.hstack([dense(self.values), other.values])
         return replace(self, columns=self.columns + other.columns, values=values)
+
+
+def _some(source: Source, rows: np.ndarray) -> tuple[Sequence[str], np.ndarray]:
+    texts, codes = source()
+    return texts, codes[rows]
 
 
 @lru_cache(maxsize=8)

@@ -75,7 +75,7 @@ class TableTask:
 
     def weighted_by(self, name: str) -> "TableTask":
         position = self.table.position(name, "the weight")
-        column, cells, doubt = self.table.field(position)
+        column, cells, doubt, _ = self.table.field(position)
         self.table.refuse(doubt)
         if column.kind != "number":
             raise DataError(f"the weights in {column.name} are not numbers")

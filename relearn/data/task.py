@@ -9,6 +9,7 @@ from relearn.data.bias import Declarations
 from relearn.engine.jit import Ids, Mask
 from relearn.engine.procedures import is_provided
 from relearn.engine.program import Program
+from relearn.engine.rowset import distinct
 from relearn.engine.symbols import Symbols
 from relearn.errors import RelearnError, count, did_you_mean
 from relearn.logic.reader import Reader
@@ -95,6 +96,15 @@ class Task:
                 hint = f"{nearest} If not, g{hint[1:]}"
             raise RelearnError(f"there are no examples of {target}", hint=hint)
         return Examples(target, definition.facts, np.ones(definition.facts.shape[1], np.bool_))
+
+    def gives_measurements(self) -> bool:
+        """Whether there is no bias, and each example ends in a real number for the rest of it."""
+        _, columns, positive, _ = self.examples()
+        if len(columns) < 2 or not positive.all() or self.declarations.targets:
+            return False
+        numbers = self.program.symbols.numbers[columns[-1]]
+        is_function = distinct(columns[:-1]).shape[1] == distinct(columns).shape[1]
+        return bool(np.isfinite(numbers).all() and (numbers % 1).any() and is_function)
 
     def with_examples(self, examples: Examples) -> "Task":
         """The same background with only these examples, which are also its questions."""

@@ -45,6 +45,8 @@ def split(
 ) -> Splits:
     """A table has to have its labels."""
     take: Callable[[np.ndarray], Task | TableTask]
+    if not isinstance(group, str | None):
+        raise SettingError("group is the name of a column, or of the type of an argument")
     if isinstance(task, Task):
         examples = task.examples()
         strata, origins, take = (
@@ -68,7 +70,7 @@ def split(
             ranks = np.argsort(np.argsort(strata, kind="stable"))
             strata = ranks * 0 if random is None else ranks * _NUMBER_STRATA // len(ranks)
         if group:
-            column, cells, _ = task.table.field(task.table.position(group, "the group"))
+            column, cells, *_ = task.table.field(task.table.position(group, "the group"))
             groups = np.unique(cells, return_inverse=True, equal_nan=False)[1][None]
             take = replace(task, ignored=task.ignored | {column.name}).take
     if folds == "given":

@@ -93,8 +93,17 @@ def cross_validate(
         known, aims = len(task.warnings), {learner.aim for learner in learners}
         if {"classify", "regress"} <= aims:
             raise DataError("some of the learners are to classify, and others to predict a number")
-        task = task.labelled(max(aims, key=lambda aim: aim != "auto"))
+        deciding = max(learners, key=lambda learner: learner.aim != "auto")
+        is_column, task = task.labels is None, task.labelled(deciding.aim)
+        assert task.labels
         comparison.warnings += task.warnings[known:]
+        if is_column and deciding.task == "auto":
+            task.labels.refuse_measurements(deciding.name)
+        classes = task.labels.target.classes or ()
+        if len(aims) > 1 and len(classes) > 2 and not isinstance(classes[0], str):
+            comparison.notes.append(
+                f"The numbers were taken as classes, since {deciding.name} needs that."
+            )
     splits = split(task, folds, group, np.random.default_rng(seed) if shuffle else None)
     comparison.notes += splits.notes
     # A search of relations spends its time in Python, where threads would only wait for each other.
@@ -116,6 +125,10 @@ def cross_validate(
                 comparison.notes.append(f"Interrupted during {learner.name}.")
                 break
             comparison.results.append(_pooled(learner.name, done))
+            if done[0].outcomes.of_atoms and all(fold.outcomes.actual.all() for fold in done):
+                comparison.warnings.append(
+                    "With no negative examples, calling everything true would score 1."
+                )
             comparison.warnings += [warning for fold in done for warning in fold.warnings]
             if cut := sum(fold.stop != "complete" for fold in done):
                 comparison.notes.append(

@@ -13,7 +13,8 @@ from relearn.data.bias import Declarations
 from relearn.data.frames import as_table, is_frame
 from relearn.data.identifiers import identifiers, is_named_as_key
 from relearn.data.modes import Mode
-from relearn.data.table import Field, Table
+from relearn.data.spelling import words
+from relearn.data.table import Field, Table, positions_of
 from relearn.data.table_task import Background
 from relearn.data.task import Task
 from relearn.engine.jit import Ids
@@ -32,7 +33,7 @@ def predicate_for(table: str, column: str) -> Predicate:
 
 def as_symbols(field: Field, symbols: Symbols, known: int = 0) -> Ids:
     """Digits are an integer, unless they are an atom among the first `known` symbols."""
-    column, cells, _ = field
+    column, cells, *_ = field
     present = np.isfinite(cells)
     ids = np.full(len(cells), symbols.intern(NO_KEY), np.int32)
     if column.kind != "category":
@@ -46,10 +47,22 @@ def as_symbols(field: Field, symbols: Symbols, known: int = 0) -> Ids:
     return ids
 
 
+def _as_key(field: Field) -> Field:
+    """A key is what was written, though 7.0 is how some programs write 7."""
+    if field.source is None:
+        return field
+    texts, codes = field.source()
+    return words(
+        field.column.name, [re.sub(r"^(-?\d+)\.0+$", r"\1", text) for text in texts], codes
+    )
+
+
 class Linked:
     """The background as one program, in which new terms may be interned."""
 
-    def __init__(self, background: Background, hidden: Collection[str] = ()) -> None:
+    def __init__(
+        self, background: Background, hidden: Collection[str], keys: Sequence[str] = ()
+    ) -> None:
         """Columns and predicates with a `hidden` name are left out."""
         knowledge = background.knowledge or Task(Program())
         program = replace(knowledge.program.fork(), definitions=dict(knowledge.program.definitions))
@@ -70,7 +83,9 @@ class Linked:
             rows = symbols.compounds(
                 name, symbols.intern_numbers(np.arange(1, len(table) + 1, dtype=float))[None]
             )
-            for field in map(table.field, range(len(table.columns))):
+            as_text = positions_of(keys, table.names)
+            for n, field in enumerate(map(table.field, range(len(table.columns)))):
+                field = _as_key(field) if n in as_text else field
                 facts = np.array([rows, as_symbols(field, symbols, self.known)])
                 predicate = predicate_for(name, field.column.name)
                 if predicate in program.definitions:
@@ -80,7 +95,7 @@ class Linked:
                 program.add_facts(predicate, facts[:, np.isfinite(field.cells)])
 
     def examples(self, table: Table, keys: Sequence[str]) -> Ids:
-        fields = (table.field(table.position(key, "the key")) for key in keys)
+        fields = (_as_key(table.field(table.position(key, "the key"))) for key in keys)
         return np.array(
             [as_symbols(field, self.task.program.symbols, self.known) for field in fields]
         )
@@ -186,7 +201,7 @@ class Linked:
 
 
 def _is_unique(table: Table, name: str) -> bool:
-    column, cells, _ = table.field(table.position(name, "a key"))
+    column, cells, *_ = table.field(table.position(name, "a key"))
     is_key = column.kind == "category" or (column.kind == "number" and not (cells % 1 > 0).any())
     return is_key and len(np.unique(cells)) == len(cells)
 

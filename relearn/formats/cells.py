@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -23,6 +24,14 @@ SEPARATOR = "\x1f"  # for rows that another format has split already
 QUOTED = "\x02"  # around a cell of such a row that was in quotes
 _GAPS = "(?i)^(" + "|".join(map(re.escape, sorted(spelling.GAPS))) + ")$"
 _BLOCK_BYTES = 1 << 24
+
+
+class Hints(NamedTuple):
+    """`names` and `values` are likely to be there, and tell a header from data."""
+
+    names: Collection[str] = ()
+    values: Collection[str] = ()
+    categories: Collection[str] = ()  # columns that hold labels, even as numbers
 
 
 class Sheet(NamedTuple):
@@ -150,15 +159,20 @@ def plain_numbers(cells: Any, point: str = ".") -> Floats | None:
     return None
 
 
-def inferred(name: str, cells: Any, point: str | None) -> Field:
+def inferred(name: str, cells: Any, point: str | None, usual: str | None) -> Field:
+    """`point` is the decimal mark that the file shows, and `usual` the one that its kind has."""
     from pyarrow import compute
 
+    def has(pattern: str) -> bool:
+        return bool(compute.any(compute.match_substring_regex(cells, pattern)).as_py())
+
     numbers = plain_numbers(cells, point or ".")
-    if numbers is not None and not (
-        not (numbers % 1 > 0).any()
-        and compute.any(compute.match_substring_regex(cells, f"^({spelling.CODE})$")).as_py()
-    ):
-        return Field(Column(name, style=(point or "").strip(".")), numbers)
+    if numbers is not None:
+        is_whole = not (numbers % 1 > 0).any()
+        if (point or usual or not has(r"\.")) and not (is_whole and has(f"^({spelling.CODE})$")):
+            return Field(
+                Column(name, style=point or ""), numbers, source=partial(arrow_texts, cells)
+            )
     return spelling.interpret(name, *arrow_texts(cells), point, any_case=True)
 
 

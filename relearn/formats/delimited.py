@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from relearn.data import spelling
 from relearn.data.frames import arrow_texts, distinct_names
 from relearn.data.table import Column, Table, positions_of
 from relearn.errors import ReadError, count, printable
-from relearn.formats.cells import SEPARATOR, Rows, Sheet, inferred
+from relearn.formats.cells import SEPARATOR, Hints, Rows, Sheet, inferred
 from relearn.logic.source import read_text
 
 _DELIMITERS = "\t;|,"  # among equals the first wins: commas also set off decimals and clauses
@@ -22,8 +22,7 @@ _MOST_TITLES = 30
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|totale|totaal):?")
 
 
-def read(path: Path, expected: Collection[str], categories: Collection[str]) -> Sheet:
-    """`expected` names columns that may be there. `categories` hold labels, even as numbers."""
+def read(path: Path, hints: Hints) -> Sheet:
     text = read_text(path).replace("\0", " ")
     sample = text[: text.find("\n", _SAMPLED_CHARACTERS) + 1 or None]
     consistency = {mark: _consistency(Rows("", sample, 1, mark, True)) for mark in _DELIMITERS}
@@ -32,7 +31,7 @@ def read(path: Path, expected: Collection[str], categories: Collection[str]) -> 
         text, delimiter = re.sub(r'("[^"\n]*")|(?<=\S) +(?=\S)', lambda m: m[1] or "\t", text), "\t"
     elif not consistency[delimiter]:
         delimiter = ","
-    return read_rows(_with_quoting(str(path), text, delimiter), expected, categories)
+    return read_rows(_with_quoting(str(path), text, delimiter), hints)
 
 
 def _consistency(rows: Rows) -> float:
@@ -64,7 +63,7 @@ def _with_quoting(file: str, text: str, delimiter: str) -> Rows:
     return rows
 
 
-def read_rows(rows: Rows, expected: Collection[str], categories: Collection[str]) -> Sheet:
+def read_rows(rows: Rows, hints: Hints) -> Sheet:
     sample = list(islice(rows.records(), _SAMPLED_ROWS))
     if not sample:
         raise ReadError(f"{rows.file} is empty")
@@ -73,7 +72,7 @@ def read_rows(rows: Rows, expected: Collection[str], categories: Collection[str]
         [len(cells[0])]
     )
     width = max(widths, key=widths.__getitem__)
-    titles, has_header = _start(cells, width, expected)
+    titles, has_header = _start(cells, width, hints)
     header = cells[titles] if has_header else []
     skipped = titles + has_header
     body = rows.after(sample[skipped - 1][1]) if skipped else rows
@@ -103,11 +102,11 @@ def read_rows(rows: Rows, expected: Collection[str], categories: Collection[str]
         if "." in marks or rows.delimiter in (",", SEPARATOR)
         else None
     )
-    as_text = set(positions_of(list(categories), names))
+    as_text = set(positions_of(list(hints.categories), names))
     fields = [
         spelling.words(name, *arrow_texts(columns[n]), any_case=True)
         if k in as_text
-        else inferred(name, columns[n], point)
+        else inferred(name, columns[n], point, "." if rows.delimiter != ";" else None)
         for k, (name, n) in enumerate(zip(names, kept, strict=True))
     ]
     table = Table.of(fields, len(columns[0]), named=has_header, locate=body.locate)
@@ -136,7 +135,7 @@ def _without_total(rows: Rows) -> tuple[Rows, bool]:
     return rows, False
 
 
-def _start(rows: Sequence[list[str]], width: int, expected: Collection[str]) -> tuple[int, bool]:
+def _start(rows: Sequence[list[str]], width: int, hints: Hints) -> tuple[int, bool]:
     """How many rows are titles, and whether the next is a header."""
     fullest = max(sum(map(bool, row)) for row in rows)
     for titles, row in enumerate(rows[:_MOST_TITLES]):
@@ -147,7 +146,7 @@ def _start(rows: Sequence[list[str]], width: int, expected: Collection[str]) -> 
         if fits and (
             2 * filled > fullest or fullest == 1 or (fullest == 2 and row[-1] and not row[0])
         ):
-            if _is_header(row, below, expected):
+            if _is_header(row, below, hints):
                 return titles, True
             break
     # With no header to end them, only rows of one cell can be told from ragged data.
@@ -160,7 +159,7 @@ def _start(rows: Sequence[list[str]], width: int, expected: Collection[str]) -> 
     ):
         titles += 1
     below = [other for other in rows[titles + 1 :] if len(other) == width]
-    return titles, _is_header(rows[titles], below, expected)
+    return titles, _is_header(rows[titles], below, hints)
 
 
 def _is_value(text: str) -> bool:
@@ -168,10 +167,12 @@ def _is_value(text: str) -> bool:
     return any(spelling.read_as(kind, text) is not None for kind in kinds)
 
 
-def _is_header(row: list[str], below: list[list[str]], expected: Collection[str]) -> bool:
+def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
     """A name stands over numbers, or does not recur among the values under it."""
-    if any(place is not None for place in positions_of(list(expected), row)):
+    if any(place is not None for place in positions_of(list(hints.names), row)):
         return True
+    if any(cell in hints.values for cell in row):
+        return False
     like_data = False
     for name, column in zip(row, zip(*below, strict=True), strict=False):
         known = [text for text in column if text.lower() not in spelling.GAPS]

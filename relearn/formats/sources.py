@@ -11,7 +11,7 @@ import numpy as np
 from relearn.data.task import Examples, Task
 from relearn.errors import ReadError, ReadErrors, RelearnError, SettingError, did_you_mean, some_of
 from relearn.formats.prolog import Consulter, Labelled, Role
-from relearn.formats.suffixes import EITHER, TABLES, sibling
+from relearn.formats.suffixes import EITHER, PACKED, TABLES, sibling
 from relearn.logic.source import Source, read_text
 from relearn.logic.terms import Predicate
 from relearn.resources import bundled
@@ -51,6 +51,8 @@ def load(
 
 
 def _is_table(path: Path) -> bool:
+    if path.suffix.lower() in PACKED:
+        raise ReadError(f"{path} is compressed", hint="Unpack it first.")
     if path.suffix.lower() in EITHER:
         return not re.search(r"(?m)\)\s*\.\s*(%.*)?$|:-", read_text(path)[:100_000])
     return path.suffix.lower() in TABLES

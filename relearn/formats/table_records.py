@@ -114,7 +114,7 @@ def _column(record: Any) -> Column:
     levels = texts(record, "levels") if "levels" in record else ()
     style = optional(record, "style", str) or ""
     require(kind in get_args(Kind) and len(levels) <= MAX_BINS * (kind == "category"), "columns")
-    require(kind == "date" or style in ("", ","), "style")
+    require(kind == "date" or style in ("", ".", ","), "style")
     return Column(name, record["kind"], levels, style)
 
 

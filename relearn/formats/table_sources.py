@@ -12,17 +12,18 @@ from relearn.data.table_task import Background, TableTask
 from relearn.data.task import Task
 from relearn.errors import DataError, did_you_mean
 from relearn.formats import tables
-from relearn.formats.cells import Sheet
+from relearn.formats.cells import Hints, Sheet
 from relearn.formats.suffixes import C45, sibling
 
 
 class Choices(NamedTuple):
-    """What the user says about a table's columns. `expected` are those that a model reads."""
+    """What the user says about a table's columns. `expected` and `values` are a model's."""
 
     positive: Sequence[str] = ()
     weight: str | None = None
     categories: Collection[str] = ()
     expected: Collection[str] = ()
+    values: Collection[str] = ()
 
 
 def load(
@@ -40,7 +41,7 @@ def load(
     ]
     groups: list[list[tuple[Path, Sheet]]] = []
     for path in paths:
-        sheet = tables.read(path, expected, choices.categories)
+        sheet = tables.read(path, Hints(expected, choices.values, choices.categories))
         names = sheet.table.names
         same = (
             g

@@ -1,6 +1,5 @@
 """Reads a table from a file of any known kind."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +8,11 @@ from relearn.data.matching import as_category
 from relearn.data.table import Table, positions_of
 from relearn.errors import ReadError, printable
 from relearn.formats import arff, c45, delimited
-from relearn.formats.cells import SEPARATOR, Rows, Sheet
+from relearn.formats.cells import SEPARATOR, Hints, Rows, Sheet
 from relearn.formats.suffixes import C45, PARQUET, WORKBOOKS, sibling
 
 
-def read(path: Path, expected: Collection[str] = (), categories: Collection[str] = ()) -> Sheet:
-    """`expected` names columns that may be there. `categories` hold labels, even as numbers."""
+def read(path: Path, hints: Hints) -> Sheet:
     suffix = path.suffix.lower()
     described = sibling(path, ".names") if suffix in C45 else None
     if described and (names := c45.read_names(described)):
@@ -24,11 +22,11 @@ def read(path: Path, expected: Collection[str] = (), categories: Collection[str]
     elif suffix in PARQUET:
         sheet = Sheet(_parquet(path))
     elif suffix in WORKBOOKS:
-        return _workbook(path, expected, categories)
+        return _workbook(path, hints)
     else:
-        return delimited.read(path, expected, categories)
+        return delimited.read(path, hints)
     table = sheet.table
-    if chosen := set(positions_of(list(categories), table.names)) - {None}:
+    if chosen := set(positions_of(list(hints.categories), table.names)) - {None}:
         fields = [table.field(n) for n in range(len(table.columns))]
         fields = [as_category(each) if n in chosen else each for n, each in enumerate(fields)]
         sheet = sheet._replace(table=Table.of(fields, len(table), locate=table.locate))
@@ -49,7 +47,7 @@ def _parquet(path: Path) -> Table:
     )
 
 
-def _workbook(path: Path, expected: Collection[str], categories: Collection[str]) -> Sheet:
+def _workbook(path: Path, hints: Hints) -> Sheet:
     """The first sheet with an expected column, or else the first with rows."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -67,13 +65,13 @@ def _workbook(path: Path, expected: Collection[str], categories: Collection[str]
 
     def has_expected(name: str) -> bool:
         cells = [text_of(cell).strip() for row in sheets[name][:30] for cell in row]
-        return any(place is not None for place in positions_of(list(expected), cells))
+        return any(place is not None for place in positions_of(list(hints.names), cells))
 
     name = next(filter(has_expected, filled), filled[0])
     lines = (
         SEPARATOR.join(" ".join(text_of(cell).split()) for cell in row) for row in sheets[name]
     )
-    sheet = delimited.read_rows(Rows(f"{path}[{name}]", "\n".join(lines)), expected, categories)
+    sheet = delimited.read_rows(Rows(f"{path}[{name}]", "\n".join(lines)), hints)
     if len(filled) > 1:
         warning = f"Read only the sheet {name} of {path}, which has {len(filled)}."
         sheet = sheet._replace(warnings=(*sheet.warnings, warning))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from relearn.control import Stopped
 from relearn.learners.bagging import Ensemble
 from relearn.learners.run import Run
 from relearn.learners.settings import setting
@@ -40,4 +41,6 @@ class AdaBoost(Ensemble):
         stages = Adaptive(data, trial, self.rate)
         if reason := boost(stages, self.rounds, run.watch, run.progress):
             run.notes.append(reason)
+        if not stages.members:
+            raise Stopped(run.stop)
         return stages.model()

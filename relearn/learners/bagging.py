@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
-from relearn.control import Workers
+from relearn.control import Stopped, Workers
 from relearn.learners import CLASSES, learner_class
 from relearn.learners.base import Learner
 from relearn.learners.run import Run
@@ -107,14 +107,13 @@ def bag(
 
     from relearn.models.ensembles import Vote
 
-    data.binned()
     judged = np.arange(0, len(data), 1 + len(data) // _JUDGED_ROWS)
     seeds = run.new_seeds(size)
 
     def learn_member(number: int) -> "tuple[Predictor, np.ndarray] | None":
+        if number and run.watch.is_over:
+            return None
         with run.watch.stoppable():
-            if number:
-                run.watch.check()
             own = run.for_member(seeds[number])
             weights = data.resampled(own.random) if bootstrap else data.weights
             member = learn(data.weighted(weights), own)
@@ -122,7 +121,9 @@ def bag(
             return member, weights[judged] == 0
         return None
 
-    members, unseen = zip(*filter(None, run.workers.map(learn_member, range(size))), strict=True)
+    if not (learned := [*filter(None, run.workers.map(learn_member, range(size)))]):
+        raise Stopped(run.stop)
+    members, unseen = zip(*learned, strict=True)
     vote = Vote(members, np.ones(len(members)), len(data.target.classes or ()))
     vote.judge_out_of_bag(data.cells()[judged], data.y[judged], np.array(unseen))
     return vote

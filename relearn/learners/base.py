@@ -53,7 +53,7 @@ class Learner(Estimator):
     """
 
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
-        """The method itself. If the run is stopped, it still gives a model."""
+        """The method itself. Once the rows are binned, a stop still leaves a model."""
         raise NotImplementedError
 
     def learn_member(self, data: "Dataset", run: Run) -> "Predictor":
@@ -68,7 +68,13 @@ class Learner(Estimator):
         from relearn.models.table_model import TableModel
 
         prepared = prepare(self, task, run)
-        predictor = self._learn_prepared(prepared, run)
+        predictor = None
+        with run.watch.stoppable():
+            predictor = self._learn_prepared(prepared, run)
+        if predictor is None:  # stopped before the rows had been binned
+            from relearn.search.trees import lone_leaf
+
+            predictor = lone_leaf(prepared.data)
         return TableModel(prepared.data.target, prepared.schema(), predictor)
 
     def fit(

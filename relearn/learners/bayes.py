@@ -39,7 +39,7 @@ class Bayes(Learner):
         if self.numbers == "quantiles":
             return self._counted(data, fit_grid(data.table, self.bins or 10))
         most = self.bins or min(MAX_BINS, max(32, 2 * data.target.outputs))
-        model = self._counted(data, fit_grid(data.table, most, rough=True))
+        model = self._counted(data, fit_grid(data.table, most, rough=True, check=data.check))
         grid, counts = merged_bins(model.grid, model.counts)
         return replace(model, grid=grid, counts=counts)
 
@@ -57,7 +57,7 @@ class Bayes(Learner):
             counts, numbers = np.zeros((grid.starts[-1], classes)), values
         else:
             counts, numbers = (
-                class_counts(grid, values, data.y, data.weights, classes),
+                class_counts(grid, values, data.y, data.weights, classes, data.check),
                 columns_at(values, gaussian),
             )
         found = (

@@ -1,9 +1,9 @@
 """LINUS: background becomes attributes, and what is learned on them becomes Horn clauses again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
-from relearn.errors import DataError
+from relearn.errors import DataError, SettingError
 from relearn.learners.base import Learner
 from relearn.learners.rules import Rules
 from relearn.learners.run import Run
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from relearn.models.clauses import ClauseModel
     from relearn.models.predictor import Predictor
     from relearn.models.table_model import TableModel
+
+_HANDFUL = 20
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -43,9 +45,12 @@ class Linus(Learner):
         return Rules(prune=self.prune, max_body=self.max_body, max_clauses=self.max_clauses)
 
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
+        if self.base == "tree" and self.max_clauses:
+            raise SettingError("max_clauses cannot limit a tree on a table", hint="Use base=rules.")
         return self._attribute_learner().learn_columns(data, run)
 
     def learn_task(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+        from relearn.data.bins import nothing
         from relearn.data.task import Task
         from relearn.learners.horn import Horn
         from relearn.learners.preparation import prepare
@@ -57,6 +62,7 @@ class Linus(Learner):
         if relations is None or data.target.classes is None:
             raise DataError("linus predicts only classes")
         horn = Horn(relations)
+        data = replace(data, check=nothing)
         if isinstance(inner, Tree):
             rules = (
                 inner.recipe().learn(data, run.watch, run.seed, relations.tree_space(data)).rules()
@@ -68,6 +74,11 @@ class Linus(Learner):
             found = [learning.for_one_of([n], learning.space.everyone) for n in horn.labels]
             if not any(each.errors(each.theory.fit) > 1e-9 for each in found):
                 break
+        for each in found:  # among a handful of examples, weak rules tell the user more than none
+            if not each.theory.rules and len(data) <= _HANDFUL:
+                with run.watch.stoppable():
+                    learning.space.aim(each.label)
+                    each.cover_exactly(learning.most)
         return horn.model(
             [(rule.conditions, each.label) for each in found for rule in each.in_order()]
         )

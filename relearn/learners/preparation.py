@@ -1,17 +1,18 @@
 """Turns any task into the columns and labels that an attribute learner works on."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from relearn.data.dataset import Dataset, without_rare_levels
-from relearn.data.identifiers import identifiers
+from relearn.data.identifiers import identifiers, left_out
 from relearn.data.labels import Labels
 from relearn.data.table import Table
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
-from relearn.errors import DataError, count, some_of
+from relearn.errors import DataError
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import Run
 from relearn.models.table_model import Schema
@@ -45,7 +46,7 @@ class Prepared:
 def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     """Whatever depends on the data is decided here, so a fold is prepared from its own rows."""
     if isinstance(task, Task):
-        from relearn.learners.propositional import of_atoms
+        from relearn.learners.atoms import of_atoms
 
         relations = of_atoms(learner, task, run)
         return Prepared(relations.dataset(), Schema(()), relations)
@@ -70,6 +71,8 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         run.notes.append(
             f"{labels.target.name} was taken as a number. For classes, say --task classify."
         )
+    if is_column and learner.task == "auto":
+        labels.refuse_measurements(learner.name)
     if not is_column:
         task, labels = _apart_from_labels(task, labels, run)
     weights = np.ones(len(table)) if task.weights is None else task.weights
@@ -78,24 +81,34 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     if task.background:
         from relearn.features.links import Linked
 
-        linked = Linked(task.background, {labels.target.name, *task.ignored})
+        hidden = {labels.target.name, *task.ignored}
+        linked = Linked(task.background, hidden)
         keys = linked.keys(table, learner.key, usable)
+        if any(key in other.sources for key in keys for other in linked.tables.values()):
+            linked = Linked(task.background, hidden, keys)
     elif learner.key:
         raise DataError(f"there is no background for the key {learner.key} to link into")
-    table, left_out = _attributes(
+    table, unused = _attributes(
         table, [n for n in usable if table.columns[n].name not in keys], learner, run
     )
-    listed_by = next(iter([*keys, *left_out]), None)
+    listed_by = next(iter([*keys, *unused]), None)
     schema = Schema(
         table.columns, tuple(task.table.names), task.table.named, listed_by, keys=tuple(keys)
     )
     if linked is None:
         if not table.columns:
             run.warnings.append("No column is left to learn from.")
-        return Prepared(Dataset(table, labels, weights), schema)
+        return Prepared(Dataset(table, labels, weights, check=run.watch.check), schema)
     from relearn.learners.propositional import of_rows
 
     relations = of_rows(learner, linked, task.table.select(usable), keys, labels, weights, run)
+    if (echo := relations.echo()) is not None:
+        warning = (
+            f"{echo} is the same as the labels. If it is their source, give the target its name."
+        )
+        run.warnings.append(warning)
+        if not is_column:  # in Python, nothing else would show it
+            warnings.warn(warning, stacklevel=4)
     return Prepared(relations.dataset(table), schema, relations)
 
 
@@ -119,11 +132,8 @@ def _attributes(
     found = [] if learner.identifiers else sorted(set(identifiers(table)).intersection(usable))
     names = [table.columns[n].name for n in found]
     if names:
-        run.warnings.append(
-            f"Left out {count(len(names), 'identifier column')}, in which nearly every row has "
-            f"its own value: {some_of(names)}. -s identifiers=true keeps such columns."
-        )
+        run.warnings.append(left_out(names))
     table = table.select([n for n in usable if n not in found] if found else usable)
     for column in table.columns if table.doubts else ():
         table.refuse(table.doubts.get(column.name))
-    return without_rare_levels(replace(table, doubts={})), names
+    return without_rare_levels(replace(table, doubts={}, sources={})), names

@@ -1,32 +1,29 @@
 """Gives an attribute learner columns made of background knowledge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from relearn.data.bias import Constraints, Limits
+from relearn.data.bias import Bias, Constraints, Limits
 from relearn.data.dataset import Binned, Dataset, without_rare_levels
-from relearn.data.inference import is_function
-from relearn.data.labels import Aim, Labels, Target
-from relearn.data.modes import CONSTANT, INPUT, Mode
+from relearn.data.identifiers import identifiers, left_out
+from relearn.data.labels import Labels
+from relearn.data.modes import INPUT, Mode
 from relearn.data.problems import Problem
 from relearn.data.table import Column, Field, Matrix, Table
-from relearn.data.task import Examples, Task
+from relearn.data.task import Examples
 from relearn.engine.jit import Floats, Ids, Mask, Rows
 from relearn.engine.rowset import RowSet
-from relearn.engine.symbols import Symbols
-from relearn.errors import DataError, RelearnError
 from relearn.features.links import Linked
 from relearn.features.queries import Feature, as_field, compute
-from relearn.learners.classes import open_questions
 from relearn.learners.clause_run import ClauseRun
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import Run
-from relearn.logic.terms import Predicate, Var, arguments, is_ground, variables
-from relearn.logic.writer import write
+from relearn.logic.terms import Predicate, predicate_of
 from relearn.models.conditions import Condition
 from relearn.models.table_model import Subject
+from relearn.search.attributes import own_attributes
 from relearn.search.clause_space import ClauseSpace
 from relearn.search.discovery import Discovery, Found
 from relearn.search.feature_offers import Offering
@@ -39,6 +36,7 @@ from relearn.search.vocabulary import Vocabulary
 _EXAMPLE = "$example"
 _SAMPLE = 3000  # examples that features are chosen on
 _SIGNALS = 12
+_ECHO_ROWS = 20
 _NODE_SAMPLE, _NODE_STEPS, _NODE_FEATURES, _NODE_BEAM = 1000, 2, 16, 4
 
 
@@ -59,32 +57,35 @@ class Relations:
         self.inputs, self.labels, self.weights, self.subject = inputs, labels, weights, subject
         self.found: list[Found] = []
         self.fields: list[Field] = []
+        self.known: set[object] = set()
         self.max_chain = learner.max_chain
         self.discovery: Discovery | None = None
         with self.database.watch.stoppable():
-            space = self._space(Mode.of(_EXAMPLE, INPUT * len(types), types), learner.max_chain)
-            self.discovery = Discovery(
-                Offering(space, clauses.inference.typing, learner.aggregates), _signals(labels)
-            )
-            everyone = np.arange(len(weights), dtype=np.int32)
-            sample = self._sample(everyone, _SAMPLE)
-            self._add(
-                self.discovery.search(sample, (), learner.max_chain, learner.max_features),
-                len(sample),
-            )
+            bias, settings = clauses.bias, clauses.settings
+            is_free = False not in (settings.constants, settings.thresholds) and self.max_chain
+            if bias.inferred and len(types) == 1 and is_free:
+                attributes, bias = own_attributes(clauses.inference, bias, types[0])
+                self._add_attributes(attributes[: learner.max_features], learner.identifiers)
+            space = self._space(bias, Mode.of(_EXAMPLE, INPUT * len(types), types))
+            offering = Offering(space, clauses.inference.typing, learner.aggregates)
+            self.discovery = Discovery(offering, _signals(labels))
+            sample = self._sample(np.arange(len(weights), dtype=np.int32), _SAMPLE)
+            if room := learner.max_features - len(self.found):
+                with self.database.watch.leaving_time(0.5):
+                    found = self.discovery.search(sample, (), self.max_chain, room)
+                self._add(found, len(sample))
         run = clauses.run
         run.warnings += clauses.inference.warnings
         if not self.found and run.stop == "complete":
             run.warnings.append("No query on the background tells any of the examples apart.")
         clauses.inference.warnings.clear()
 
-    def _space(self, mode: Mode, steps: int) -> ClauseSpace:
+    def _space(self, bias: Bias, mode: Mode) -> ClauseSpace:
         """A bias's limits on the size of a clause say nothing about one feature of a model."""
-        bias = self.clauses.bias
         bias = replace(
             bias,
             heads=(mode,),
-            limits=Limits(max_depth=bias.limits.max_depth if steps else 0),
+            limits=Limits(max_depth=bias.limits.max_depth if self.max_chain else 0),
             constraints=Constraints(fixed_arguments=bias.constraints.fixed_arguments),
             datalog=False,
         )
@@ -118,8 +119,27 @@ class Relations:
             keys *= np.bincount(own)[own]
         return np.sort(examples[np.argpartition(keys, size)[:size]])
 
+    def _add_attributes(self, features: Sequence[Feature], with_identifiers: bool) -> None:
+        self._add([Found(feature, np.empty(0), 0.0, (), None, True) for feature in features], 0)
+        table = self.dataset().table
+        names = (predicate_of(feature.clause.body[0]).name for feature in features)
+        columns = tuple(
+            column._replace(name=n) for column, n in zip(table.columns, names, strict=True)
+        )
+        unusable = [] if with_identifiers else identifiers(replace(table, columns=columns))
+        if unusable:
+            self.clauses.run.warnings.append(left_out([columns[n].name for n in unusable]))
+        for n in reversed(unusable):
+            del self.found[n], self.fields[n]
+
     def _add(self, found: Sequence[Found], sampled: int) -> None:
         """If the search saw only a sample, its features are now worked out for every example."""
+        found = [
+            each
+            for each in found
+            if (each.feature.summary, each.feature.clause.key) not in self.known or each.route
+        ]
+        self.known |= {(each.feature.summary, each.feature.clause.key) for each in found}
         cells = (each.cells for each in found)
         if sampled < len(self.weights):
             cells = (
@@ -148,8 +168,27 @@ class Relations:
             found.bits for found in self.found[start:]
         ]
         return Dataset(
-            own.beside(table) if own else table, self.labels, self.weights, np.array(bits)
+            own.beside(table) if own else table,
+            self.labels,
+            self.weights,
+            np.array(bits),
+            self.database.watch.check,
         )
+
+    def echo(self) -> str | None:
+        """A single fact about each example that tells its label exactly, if there is one."""
+        values = self.labels.values
+        for found, (column, cells, *_) in zip(self.found, self.fields, strict=True):
+            if (
+                found.is_single
+                and len(found.feature.clause.body) == 1
+                and len(values) >= _ECHO_ROWS
+            ):
+                pairs = np.unique(np.column_stack([np.nan_to_num(cells, nan=-1), values]), axis=0)
+                same = np.array_equal(cells, values) or self.labels.target.classes
+                if same and len(pairs) == len(np.unique(values)) == len(np.unique(pairs[:, 0])):
+                    return column.name
+        return None
 
     def tree_space(self, data: Dataset) -> TreeSpace:
         offset = len(data.table.columns) - len(self.found)
@@ -195,7 +234,7 @@ class _QuerySpace(TreeSpace):
         names = np.append(
             self.columns.names, self.offset + np.arange(first, len(relations.found))
         ).astype(np.int32)
-        data = replace(more, table=self.data.table.beside(more.table))
+        data = Dataset(self.data.table.beside(more.table), more.labels, more.weights)
         return _QuerySpace(relations, self.offset, data, self.binned.beside(more.binned()), names)
 
     def cells(self, data: Dataset) -> Matrix:
@@ -229,37 +268,10 @@ def of_rows(
         linked.task, declarations=linked.declarations(table, keys, target)
     ).with_examples(examples)
     clauses = ClauseRun(learner, task, run)
-    return Relations(learner, clauses, inputs, _head_types(clauses), labels, weights, None)
+    return Relations(learner, clauses, inputs, head_types(clauses), labels, weights, None)
 
 
-def of_atoms(learner: Estimator, task: Task, run: Run) -> Relations:
-    clauses = ClauseRun(learner, task, run)
-    examples, types = clauses.examples, _head_types(clauses)
-    label_at, is_number = _label_argument(clauses, learner.aim)
-    if label_at is not None:
-        examples = examples.take(examples.positive)
-        labels = labels_at(examples, label_at, clauses.database.symbols, is_number)
-        inputs, weights = np.delete(examples.columns, label_at, axis=0), np.ones(examples.size)
-        del types[label_at]
-    else:
-        problems = clauses.labelled()
-        examples, weights = problems.examples, problems.weights
-        if problems.assumption == "sampled" and not examples.positive.all():
-            # Unlabelled tuples count for as much as the positives, however many they are.
-            weights = np.where(
-                examples.positive, 1.0, min(1, examples.positive.sum() / (~examples.positive).sum())
-            )
-        labels = Labels(
-            Target(str(examples.predicate), (False, True)), examples.positive.astype(np.int32)
-        )
-        inputs = examples.columns
-    subject = Subject(examples.predicate, label_at)
-    return Relations(
-        learner, clauses, np.ascontiguousarray(inputs), types, labels, weights, subject
-    )
-
-
-def _head_types(clauses: ClauseRun) -> list[str]:
+def head_types(clauses: ClauseRun) -> list[str]:
     with clauses.watch.stoppable():
         return _types_in_bias(clauses)
     # The labels still have to be made out, so go on without the background.
@@ -271,64 +283,3 @@ def _types_in_bias(clauses: ClauseRun) -> list[str]:
     typing = clauses.inference.typing
     flat = next((head for head in clauses.bias.heads if head.is_flat), None)
     return [*flat.types] if flat else [typing.of[position].name for position in typing.head]
-
-
-def _label_argument(clauses: ClauseRun, aim: Aim) -> tuple[int | None, bool]:
-    """The argument that the others determine, if it is a class or a measurement; and which."""
-    _, columns, positive, _ = clauses.examples
-    head, typing, last = clauses.bias.heads[0], clauses.inference.typing, len(columns) - 1
-    numbers = clauses.database.symbols.numbers[columns[last]]
-    functional = (
-        last > 0 and positive.all() and np.isfinite(numbers).all() and is_function(columns, [last])
-    )
-    if functional and (
-        aim == "regress" or (aim == "auto" and typing.of[typing.head[last]].kind == "real")
-    ):
-        return last, True
-    if aim == "regress":
-        hint = "It is the last argument of each positive, as in pos(price(house1, 250))."
-        raise DataError(f"{clauses.examples.predicate} gives no number to predict", hint=hint)
-    if head.is_flat and head.roles.count(CONSTANT) == 1 and last > 0:
-        at = head.roles.index(CONSTANT)
-        owners = RowSet(last).add(np.delete(columns, at, axis=0))
-        labelled = np.isin(owners, owners[positive]).all() and np.ptp(columns[at, positive]) > 0
-        if labelled and (is_function(columns[:, positive], [at]) or positive.all()):
-            return at, False
-    return None, False
-
-
-def labels_at(examples: Examples, position: int, symbols: Symbols, is_number: bool) -> Labels:
-    """A class is known by its text in Prolog."""
-    name, ids = str(examples.predicate), examples.columns[position]
-    if is_number:
-        if not np.isfinite(numbers := symbols.numbers[ids]).all():
-            raise DataError(f"the last argument of {name} is not always a number")
-        return Labels(Target(name, None), numbers)
-    distinct, codes = np.unique(ids, return_inverse=True)
-    texts = [write(symbols.term(n), priority=999) for n in distinct.tolist()]
-    classes = sorted(texts)
-    return Labels(
-        Target(name, tuple(classes)), np.array([classes.index(t) for t in texts], np.int32)[codes]
-    )
-
-
-def texts_of(examples: Examples, symbols: Symbols) -> list[str]:
-    return [write(term) for term in examples.terms(symbols)]
-
-
-def asked(subject: Subject, task: Task) -> tuple[Ids, Callable[[], list[str]]]:
-    """The arguments of the task's questions, but for any label; and a way to list them."""
-    symbols, (predicate, label_at) = task.program.symbols, subject
-    if questions := open_questions(predicate, task):
-        rows = [[a for n, a in enumerate(arguments(q.head)) if n != label_at] for q in questions]
-        for question, row in zip(questions, rows, strict=True):
-            if not all(map(is_ground, row)):
-                raise RelearnError(
-                    "a question may hold a variable only for what is predicted", question.place
-                )
-        inputs = np.array([*map(symbols.intern_all, rows)]).T.copy()
-        blank: dict[Var, str] = dict.fromkeys(variables(*(q.head for q in questions)), "_")
-        return inputs, lambda: [write(q.head, blank) for q in questions]
-    examples = task.questions(predicate)
-    inputs = examples.columns if label_at is None else np.delete(examples.columns, label_at, axis=0)
-    return inputs, lambda: texts_of(examples, symbols)

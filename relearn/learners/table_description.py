@@ -14,9 +14,7 @@ class TableDescription:
     def __init__(self, task: TableTask) -> None:
         self.task = task
         table = task.table
-        self.warnings = [
-            f"{table.locate(d.row)}: {d.message}. {d.hint}" for d in table.doubts.values()
-        ]
+        self.warnings = [f"{table.settled(d).message}. {d.hint}" for d in table.doubts.values()]
         roles = dict.fromkeys(identifiers(table), "identifier")
         roles |= {n: "ignored" for n, name in enumerate(table.names) if name in task.ignored}
         roles |= {n: "target" for n, name in enumerate(table.names) if name == task.target}
@@ -47,7 +45,7 @@ class TableDescription:
 
 
 def _described(field: Field) -> dict[str, Any]:
-    column, cells, _ = field
+    column, cells, *_ = field
     values, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
     if column.kind == "category":
         common = np.argsort(-counts, kind="stable").tolist()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from relearn.data.labels import Labels, Target
-from relearn.data.matching import matched
+from relearn.data.matching import as_written, matched
 from relearn.data.table import Column, Matrix, Table, cell_text, dense
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
@@ -96,7 +96,7 @@ class TableEvaluation:
 def predictions(model: TableModel, task: Task | TableTask, name: str) -> TablePredictions:
     if isinstance(task, TableTask):
         return _for_rows(model, task, name)
-    from relearn.learners.propositional import asked
+    from relearn.learners.atoms import asked
 
     task = task.fork()
     return _for_atoms(model, task, *asked(_subject(model), task))
@@ -107,7 +107,7 @@ def labelled(
 ) -> tuple[TablePredictions, Labels]:
     """For the examples that have labels."""
     if isinstance(task, Task):
-        from relearn.learners.propositional import labels_at, texts_of
+        from relearn.learners.atoms import labels_at, texts_of
 
         (predicate, label_at), symbols = _subject(model), task.program.symbols
         examples, is_number = task.examples(predicate), model.target.classes is None
@@ -192,7 +192,12 @@ def with_names(table: Table, model: TableModel, name: str) -> Table:
         columns = tuple(
             c._replace(name=n) for c, n in zip(table.columns, schema.inputs, strict=True)
         )
-        return replace(table, columns=columns, doubts={})
+        sources = {
+            n: table.sources[old]
+            for old, n in zip(table.names, schema.inputs, strict=True)
+            if old in table.sources
+        }
+        return replace(table, columns=columns, doubts={}, sources=sources)
     if not schema.named and set(table.names) - set(schema.inputs) == {model.target.name}:
         return table
     given, wanted = len(table.columns), len(schema.inputs)
@@ -210,8 +215,8 @@ def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions
     def listing() -> tuple[str, Sequence[object]]:
         if schema.identifier is None or (position := table.find(schema.identifier)) is None:
             return "row", range(1, len(table) + 1)
-        column, cells, _ = table.field(position)
-        return schema.identifier, [cell_text(column, cell) for cell in cells.tolist()]
+        texts, codes = as_written(table.field(position))
+        return schema.identifier, np.array([*texts, ""], object)[codes].tolist()
 
     values = matched(table, schema.columns[: schema.own], {n for n in used if n < schema.own})
     if not schema.features:
@@ -223,7 +228,7 @@ def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions
         if task.background is None:
             hint = "Name it among the sources, or pass background= in Python."
             raise DataError("the model needs the background that its rows link into", hint=hint)
-        linked = Linked(task.background, {model.target.name})
+        linked = Linked(task.background, {model.target.name}, schema.keys)
         examples = linked.examples(table, schema.keys)
         queried, warnings = _queried(model, linked.task, Predicate("", 0), examples)
         warnings += linked.warnings(examples, schema.keys)

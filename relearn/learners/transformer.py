@@ -1,6 +1,7 @@
 """Propositionalisation by itself, as a scikit-learn transformer."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from relearn.learners.base import running
@@ -63,7 +64,21 @@ class Features(Estimator):
             else cells[:, None]
             for column, cells in zip(self.model_.schema.columns, values.T, strict=True)
         ]
-        return np.hstack([np.empty((len(values), 0)), *parts])
+        matrix, library = np.hstack([np.empty((len(values), 0)), *parts]), self._library()
+        if library == "default":
+            return matrix
+        names, frame = self.get_feature_names_out().tolist(), import_module(library).DataFrame
+        if library == "polars":
+            return frame(matrix, names, orient="row")
+        return frame(matrix, X.index if hasattr(X, "iloc") else None, names)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """`pandas` or `polars` makes `transform` give a frame. Clones keep it, under this name."""
+        self._sklearn_output_config = {"transform": transform or self._library()}
+        return self
+
+    def _library(self) -> str:
+        return str(getattr(self, "_sklearn_output_config", {}).get("transform", "default"))
 
     def fit_transform(self, X: Any, y: Any = None) -> "Floats":
         return self.fit(X, y).transform(X)

@@ -163,7 +163,10 @@ class NumberScores:
             np.average((actual - np.average(actual, weights=weights)) ** 2, weights=weights)
         )
         return cls(
-            len(actual), squared**0.5, absolute, 1 - squared / variance if np.ptp(actual) else None
+            len(actual),
+            squared**0.5,
+            absolute,
+            1 - squared / variance if np.ptp(actual) and variance else None,
         )
 
     def headline(self) -> dict[str, float | None]:

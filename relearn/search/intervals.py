@@ -1,5 +1,7 @@
 """Counts the classes in each bin, and merges the bins of a number into a few intervals."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from relearn.data.bins import Grid
@@ -10,11 +12,20 @@ from relearn.search.tree_kernels import fill
 _BLOCK_CELLS = 1 << 19
 
 
-def class_counts(grid: Grid, values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
+def class_counts(
+    grid: Grid,
+    values: Matrix,
+    labels: Ids,
+    weights: Floats,
+    classes: int,
+    check: Callable[[], None],
+) -> Floats:
     """(bins, classes), a block of rows at a time."""
     starts, columns = grid.starts, np.arange(len(grid.sizes), dtype=np.int32)
     counts = np.zeros((starts[-1], classes))
     for part, block in blocks(values, _BLOCK_CELLS):
+        if part.start:
+            check()
         rows = np.arange(len(block), dtype=np.uint32)
         fill(
             grid.encode(block),

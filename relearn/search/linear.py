@@ -5,11 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from relearn.control import Stopped, Watch
+from relearn.control import Watch
 from relearn.data.bins import Grid, readable
 from relearn.data.dataset import Dataset
 from relearn.data.table import Matrix, blocks, columns_at, dense, is_sparse
 from relearn.engine.jit import Floats, Ids, Longs
+from relearn.errors import DataError
 from relearn.models.additive import Linear, Lookup
 from relearn.models.predictor import probabilities
 from relearn.search import linear_kernels as kernels
@@ -26,6 +27,8 @@ def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Float
     sums = np.zeros((classes, 3, values.shape[1]))
     for part, block in blocks(values):
         kernels.add_moments(readable(block), labels[part], weights[part], centres, sums)
+    if not np.isfinite(sums).all():
+        raise DataError("some numbers are too large to square", hint="Scale them, or use trees.")
     weight, first, second = sums.transpose(1, 2, 0)
     shift = first / np.maximum(weight, 1e-300)
     return np.array([weight, centres[:, None] + shift, np.maximum(second - first * shift, 0)])
@@ -146,7 +149,10 @@ def minimise(
     rows, count = numbers.shape
     sparse = csr_array((values, indices, starts), shape=(rows, encoding.width))
 
+    reached = np.zeros(encoding.width * outputs)
+
     def objective(flat: Floats) -> tuple[float, Floats]:
+        watch.check()
         weights = flat.reshape(-1, outputs)
         value, slopes = loss(numbers @ weights[:count] + sparse @ weights + weights[-1])
         gradient = sparse.T @ slopes + l2 * weights
@@ -156,20 +162,12 @@ def minimise(
             value + l2 / 2 * float(np.vdot(weights[:-1], weights[:-1]))
         ) / rows, gradient.ravel() / rows
 
-    def check(_: object) -> None:
-        try:
-            watch.check()
-        except Stopped as stopped:
-            watch.stop = stopped.reason
-            raise StopIteration from None
+    def keep(weights: Floats) -> None:
+        reached[:] = weights
 
     options = {"maxiter": steps, "gtol": tolerance, "ftol": 1e-15}
-    found = minimize(
-        objective,
-        np.zeros(encoding.width * outputs),
-        jac=True,
-        method="L-BFGS-B",
-        callback=check,
-        options=options,
-    )
-    return found.x.reshape(-1, outputs).T
+    with watch.stoppable():
+        minimize(
+            objective, reached.copy(), jac=True, method="L-BFGS-B", callback=keep, options=options
+        )
+    return reached.reshape(-1, outputs).T

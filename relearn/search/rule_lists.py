@@ -91,7 +91,7 @@ class RuleLearning:
         left = np.argsort(data.class_weights(), kind="stable").tolist()
         rules: list[tuple[Rule, int]] = []
         while len(left := [label for label in left if members[label] & rows] or left[-1:]) > 1:
-            if self.watch.stop != "complete" and rules:
+            if rules and self.watch.is_over:
                 break
             found = self.for_one_of(
                 left if len(left) <= _RIVAL_CLASSES and self.prune else left[:1], rows

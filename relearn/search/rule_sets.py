@@ -262,5 +262,6 @@ class RuleSet:
         fits = (
             t.fit._replace(rule_bits=_EXACT_STERNNESS * t.fit.rule_bits) for t in (exact, short)
         )
-        if self.errors(exact.fit) < 1e-9 and criterion.prefers_exact(*fits):
+        is_only_rule = not short.rules and len(exact.rules) == 1
+        if self.errors(exact.fit) < 1e-9 and (is_only_rule or criterion.prefers_exact(*fits)):
             self.theory = exact

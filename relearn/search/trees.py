@@ -104,6 +104,12 @@ class Recipe(NamedTuple):
         return DecisionTree(tree, classes, grown.importance())
 
 
+def lone_leaf(data: Dataset) -> DecisionTree:
+    """The commonest class, or the mean."""
+    blank = Dataset(data.table.select([]), data.labels, data.weights)
+    return Recipe("gini", "binary", 0, None).learn(blank, Watch(), 0)
+
+
 def _held_out(
     rows: np.ndarray, y: np.ndarray, share: float, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -133,3 +133,15 @@ def test_reading_a_table_imports_no_pandas_or_scikit_learn():
 main(["learn", "kb/tennis.csv", "-t", "play"], standalone_mode=False)
 print(sorted({"pandas", "sklearn"} & set(sys.modules)))"""
     assert python(script).stdout.endswith("[]\n")
+
+
+def test_a_measurement_is_a_class_only_on_request(table, files):
+    for line in ("learn train.csv -t size -l bayes", "cv train.csv -t size -l tree -l bayes"):
+        assert "size is a number, and bayes predicts classes" in run(line, status=1).stderr
+    assert (
+        "taken as classes"
+        in printed("cv train.csv -t count -l tree -l bayes --folds 2")["notes"][0]
+    )
+    files(t_pl="".join(f"volume(o{n},{n}). pos(mass(o{n},{n // 10}.5)).\n" for n in range(40)))
+    learned = printed("learn t.pl")
+    assert (learned["learner"], learned["rules"]) == ("tree", 4)

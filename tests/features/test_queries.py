@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -210,3 +212,37 @@ def test_labels_that_are_a_column_of_the_frame_are_not_learned_from():
     assert "left" not in [column.name for column in learner.model_.schema.columns]
     assert "since it is the target" in learner.run_.warnings[0]
     assert relearn.Tree().fit(people, people["age"] > 40).score(people, people["age"] > 40) == 1
+
+
+def test_unnamed_labels_that_the_background_repeats_are_warned_of():
+    people, orders = shop()
+    left = np.random.default_rng(5).random(len(people)) < 0.5
+    knowledge = relearn.load(text=as_facts(orders) + facts("left", people["customer"][left]))
+    with pytest.warns(UserWarning, match=r"left\(A\) is the same as the labels"):
+        relearn.Tree(background=knowledge).fit(people, left)
+
+
+def test_keys_that_look_like_numbers_stay_apart():
+    keys = [f"{n}.{ending}" for n in range(20) for ending in ("1", "10")]
+    orders = pd.DataFrame({"key": keys[::2] * 2 + ["x"], "size": 1.0})
+    frame, y = pd.DataFrame({"key": keys}), [True, False] * 20
+    assert relearn.Tree(background={"orders": orders}).fit(frame, y).score(frame, y) == 1
+
+
+def test_the_transformer_can_give_a_frame():
+    people, orders = shop()
+    found = (
+        make_pipeline(relearn.Features(background={"orders": orders}))
+        .set_output(transform="pandas")
+        .fit_transform(people)
+    )
+    assert found["age"].tolist() == people["age"].tolist()
+
+
+def test_with_only_a_few_positives_not_everything_is_true():
+    text = Path("kb/family.pl").read_text().split("pos(")[0]
+    learner = relearn.Rules().fit(
+        relearn.load(text=text + "pos(elder(ada,bert)). pos(elder(bert,finn)).")
+    )
+    asked = relearn.load(text=text + "elder(ada,bert). elder(finn,ada).")
+    assert learner.predict(asked).tolist() == [True, False]

@@ -152,6 +152,7 @@ def test_codes_keep_their_digits_and_short_codes_their_case(read):
             "x,y\n01/02/2024,a\n03/04/2024,b\n",
             r"t.csv:2: x holds 01/02/2024, in which the day or the month",
         ),
+        ("x;y\n867;b\n1.041;a\n", r"t.csv:3: x holds 1.041, whose mark"),
         ("x;y\n12;b\n1,234;a\n", r"t.csv:3: x holds 1,234, whose mark"),
         (
             "x,y\n" + "".join(f"{n}.5,a\n" for n in range(30)) + "\nabout 3,b\n",
@@ -293,3 +294,40 @@ def test_frames_of_every_usual_type():
         ["1", "true", "3", "2020-01-01", "2020-05-01", "1.5", "a", "1.5"],
         ["", "false", "", "", "", "", "2", ""],
     ]
+
+
+@pytest.mark.parametrize(
+    ("training", "new"),
+    [
+        ("x;y\n" + "4.500,50;hi\n20,25;lo\n" * 3, "x;z\n4.500;a\n"),
+        ("x,y\n" + "NA,hi\nEU,lo\nAS,lo\n" * 3, "x,z\nNA,a\n"),
+        ("x,y\n" + "1.10,hi\n1.1,lo\nbeta,lo\n" * 3, "x,z\n1.10,a\n"),
+        ("x,y\n" + "none,hi\n1,lo\nmany,lo\n" * 3, "x,z\nnone,a\n"),
+        ("warm,wet,hi\ncold,wet,lo\ncold,dry,lo\n" * 3, "warm,dry\n"),
+    ],
+)
+def test_one_new_row_is_read_as_the_training_rows_were(read, training, new):
+    target = [*read(training)][-1]
+    learner = relearn.Tree().fit(relearn.load("t.csv", target=target))
+    Path("new.csv").write_text(new)
+    assert learner.predict(relearn.load("new.csv", for_model=learner)).tolist() == ["hi"]
+
+
+def test_strings_in_a_frame_mean_the_same_in_any_batch():
+    frame = pd.DataFrame({"code": ["250.10", "250.1", "V10", "V10"] * 4})
+    learner = relearn.Tree().fit(frame, frame["code"].to_numpy() == "250.10")
+    assert learner.predict(frame[:2]).tolist() == [True, False]
+
+
+def test_a_masked_cell_is_missing_and_a_column_of_lists_can_be_left_out(tmp_path):
+    X = np.ma.masked_equal([[-999.0], [1.0]] * 5, -999)
+    assert "c1 is missing" in str(relearn.Tree().fit(X, [0, 1] * 5))
+    pd.DataFrame({"tags": [["a"], []] * 4, "y": [0, 1] * 4}).to_parquet(tmp_path / "t.parquet")
+    assert (
+        relearn.Tree()
+        .fit(relearn.load(tmp_path / "t.parquet", target="y", ignore="tags"))
+        .model_.size.rules
+        == 1
+    )
+    with pytest.raises(RelearnError, match="tags holds lists"):
+        relearn.Tree().fit(relearn.load(tmp_path / "t.parquet", target="y"))

@@ -235,3 +235,9 @@ def test_with_shuffled_labels_it_scores_at_chance(name):
         relearn.cv(small(name), atoms, folds=4),
     ):
         assert abs(comparison.results[0].scores.balanced_accuracy - 0.5) < 0.1
+
+
+def test_a_stop_while_rows_are_being_binned_leaves_a_model(name):
+    X = sparse.eye_array(3000)
+    learner = relearn.learner(name, time_limit=0).fit(X, np.arange(3000) % 3 > 0)
+    assert (learner.stop_, len(learner.predict(X))) == ("time-limit", 3000)

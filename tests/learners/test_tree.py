@@ -167,6 +167,7 @@ def test_a_table_and_its_encoding_as_facts_give_the_same_tree(settings, seed):
     frame = (
         frame.drop(columns="seen").replace("it's pink", "pink").rename(columns={"count": "parts"})
     )
+    frame["level"] = np.arange(200) % 14
     frame["other"] = np.random.default_rng(seed).choice(["red", "green", "blue"], 200)
     text = "".join(
         facts(name, [(f"r{n}", value) for n, value in column.dropna().items()])

@@ -101,7 +101,7 @@ def test_scores_and_tables_agree_with_running_each_clause(make, seed):
     [
         (18, 17, False, 18),
         (18, 17, True, 17),
-        (70, 30, False, 40),
+        (70, 30, False, 50),
         (0.0000123, 0.0000101, False, 0.000011),
         (2.71, 3.14, False, 3.0),
         (1.0000000000000002, 1.0, False, 1.0000000000000002),
