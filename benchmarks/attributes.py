@@ -133,7 +133,7 @@ def relational(data: Path, learner: str) -> None:
 @data
 @runs
 def threads(data: Path, runs: int) -> None:
-    """One thread against two."""
+    """One worker against two."""
     large = table_peers.generated("", 50_000, 20, 1)
     adult = relearn.load(data / "tables/adult")
 
@@ -166,8 +166,9 @@ def threads(data: Path, runs: int) -> None:
     work |= {
         f"cv of {name}, 50,000 generated rows": cv(name, *generated) for name in ("tree", "boost")
     }
+    work["cv of boost, mutagenesis"] = cv("boost", relearn.load(data / "aleph/mutagenesis"))
     with threadpool_limits(1):
-        table("Work, One thread in s, Two, Ratio, Results", (row(*item) for item in work.items()))
+        table("Work, One worker in s, Two, Ratio, Results", (row(*item) for item in work.items()))
 
 
 @click.command()

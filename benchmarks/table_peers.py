@@ -119,6 +119,7 @@ FAMILIES = {
     "forest": ("forest", {}),
     "50 stumps": ("boost", {"max_depth": 1, "rounds": 50, "rate": 0.3, "column_share": 1}),
     "naive Bayes": ("bayes", {}),
+    "Gaussian Bayes": ("bayes", {"numbers": "gaussian"}),
     "perceptron": ("perceptron", {"epochs": 10}),
     "boosting": ("boost", {}),
 }
@@ -176,7 +177,7 @@ def peers(family: str, problem: Problem, runs: int, program: Path | None) -> Ite
     elif family == "50 stumps":
         yield lightgbm(n_estimators=50, max_depth=1, num_leaves=2, learning_rate=0.3)
         yield xgboost(n_estimators=50, max_depth=1)
-    elif family == "naive Bayes":
+    elif family.endswith("Bayes"):
         yield scikit(naive_bayes.GaussianNB, problem.one_hot)
         if problem.nominal:
             yield scikit(naive_bayes.CategoricalNB, problem.codes, min_categories=50)

@@ -1,14 +1,16 @@
 """Stopping a run in time, and spreading it over threads."""
 
+import mmap
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from math import inf
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 Stop = Literal["complete", "proved", "budget", "time-limit", "interrupted"]
 Item = TypeVar("Item")
@@ -31,14 +33,18 @@ class Watch:
     """
 
     def __init__(
-        self, time_limit: float | None = None, budget: float = inf, within: "Watch | None" = None
+        self,
+        time_limit: float | None = None,
+        budget: float = inf,
+        within: "Watch | None" = None,
+        shared: bool = False,
     ) -> None:
-        """A run that is `within` another is interrupted with it."""
+        """A run `within` another is interrupted with it; if that is `shared`, even in a fork."""
         self.within = within
         self.deadline = inf if time_limit is None else time.monotonic() + time_limit
         self.budget = budget
         self.work = 0
-        self.interrupted = False
+        self._interrupted = mmap.mmap(-1, 1) if shared else bytearray(1)
         self.stop: Stop = "complete"
 
     @contextmanager
@@ -51,7 +57,7 @@ class Watch:
 
     @property
     def is_interrupted(self) -> bool:
-        return self.interrupted or (self.within is not None and self.within.is_interrupted)
+        return self._interrupted[0] > 0 or (self.within is not None and self.within.is_interrupted)
 
     @property
     def is_over(self) -> bool:
@@ -87,7 +93,7 @@ class Watch:
 
     def restart(self, seconds: float = inf) -> None:
         """Allow a last stretch of work after a stop."""
-        self.interrupted, self.budget, self.within = False, inf, None
+        self._interrupted[0], self.budget, self.within = 0, inf, None
         self.deadline = time.monotonic() + seconds
 
     @contextmanager
@@ -99,7 +105,7 @@ class Watch:
             return
 
         def request_stop(*_: object) -> None:
-            self.interrupted = True
+            self._interrupted[0] = 1
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
         signal.signal(signal.SIGINT, request_stop)
@@ -127,3 +133,35 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+
+class Forks(Workers):
+    """The same in copies of this process, for work that is mostly Python. Results must pickle.
+
+    Only Linux forks safely, and only from the main thread. Anywhere else these are threads.
+    """
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        can_fork = sys.platform == "linux" and threading.current_thread() is threading.main_thread()
+        if self.jobs == 1 or len(items) < 2 or not can_fork:
+            return super().map(function, items)
+        import multiprocessing
+        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+        if multiprocessing.current_process().daemon:  # which may have no children
+            return super().map(function, items)
+        context, size = multiprocessing.get_context("fork"), min(self.jobs, len(items))
+        with ProcessPoolExecutor(size, context, _inherited.append, (function,)) as pool:
+            try:
+                return list(pool.map(_call_inherited, items))
+            except BrokenProcessPool:
+                raise MemoryError("a worker was killed") from None
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+
+_inherited: list[Callable[..., Any]] = []  # in a fork: the function, which need not pickle
+
+
+def _call_inherited(item: object) -> Any:
+    return _inherited[-1](item)

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from relearn.control import Stop, Watch, Workers
+from relearn.control import Forks, Stop, Watch, Workers
 from relearn.data.labels import Labels, Target
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
@@ -17,6 +18,8 @@ from relearn.learners.base import Learner
 from relearn.learners.results import Outcomes
 from relearn.learners.run import Progress
 from relearn.metrics.scores import NumberScores, Scores
+
+_FEW_CELLS, _WARMING_ROWS = 30_000, 100
 
 
 class _Fold(NamedTuple):
@@ -88,7 +91,7 @@ def cross_validate(
     progress: Progress,
 ) -> Comparison:
     """All learners get the same folds. Ctrl-C keeps the results of those that have finished."""
-    comparison, watch = Comparison([], [], []), Watch()
+    comparison, watch = Comparison([], [], []), Watch(shared=True)
     if isinstance(task, TableTask):
         known, aims = len(task.warnings), {learner.aim for learner in learners}
         if {"classify", "regress"} <= aims:
@@ -106,22 +109,11 @@ def cross_validate(
             )
     splits = split(task, folds, group, np.random.default_rng(seed) if shuffle else None)
     comparison.notes += splits.notes
-    # A search of relations spends its time in Python, where threads would only wait for each other.
-    is_table = (
-        isinstance(task, TableTask)
-        and not task.background
-        and not any(each.background is not None for each in learners)
-    )
-    with Workers(jobs if is_table else 1) as workers, watch.catching_interrupts():
+    with watch.catching_interrupts():
         for learner in learners:
-            each = replace(learner, jobs=1 if is_table else jobs)
-
-            def run(fold: int, each: Learner = each) -> _Fold | None:
-                progress(f"{each.name}, fold {fold + 1}")
-                return None if watch.interrupted else _fold(each, splits, fold, watch)
-
-            done = [fold for fold in workers.map(run, splits.tested) if fold]
-            if watch.interrupted:
+            progress(learner.name)
+            done = _all_folds(replace(learner, jobs=1), task, splits, jobs, watch)
+            if watch.is_interrupted:
                 comparison.notes.append(f"Interrupted during {learner.name}.")
                 break
             comparison.results.append(_pooled(learner.name, done))
@@ -138,6 +130,28 @@ def cross_validate(
         raise RelearnError("interrupted before any learner had finished")
     comparison.warnings = [*dict.fromkeys(comparison.warnings)]
     return comparison
+
+
+def _all_folds(
+    learner: Learner, task: Task | TableTask, splits: Splits, jobs: int | None, watch: Watch
+) -> list[_Fold]:
+    """Threads suit a learner that stays in its kernels. Any other would keep them waiting."""
+    if isinstance(task, Task) or task.background or learner.background is not None:
+        forks = True
+    else:
+        forks = learner.works_in_python and len(task.table) * len(task.table.columns) > _FEW_CELLS
+        if forks and jobs != 1:  # so that the forks find its kernels loaded
+            with suppress(RelearnError):
+                sample = task.take(
+                    np.arange(0, len(task.table), 1 + len(task.table) // _WARMING_ROWS)
+                )
+                replace(learner).fit(sample, within=watch).predict(sample)
+
+    def run(fold: int) -> _Fold | None:
+        return None if watch.is_interrupted else _fold(learner, splits, fold, watch)
+
+    with (Forks if forks else Workers)(jobs) as workers:
+        return [fold for fold in workers.map(run, splits.tested) if fold]
 
 
 def _fold(learner: Learner, splits: Splits, fold: int, watch: Watch) -> _Fold:

@@ -22,6 +22,7 @@ class Boost(Learner):
     """Sums small trees, each of which corrects the ones before it."""
 
     name: ClassVar[str] = "boost"
+    works_in_python: ClassVar[bool] = True
     regresses: ClassVar[bool] = True
 
     rounds: int = setting(100, "Trees, for each class if there are more than two.", 1, 100_000)

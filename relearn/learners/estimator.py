@@ -20,6 +20,7 @@ class Estimator:
 
     name: ClassVar[str]
     regresses: ClassVar[bool] = False
+    works_in_python: ClassVar[bool] = False  # between many short calls of kernels
     searches_clauses: ClassVar[bool] = False  # and not columns, when it is given relations
 
     task: str = setting(

@@ -21,6 +21,7 @@ class Foil(Learner):
     """Learns Horn clauses one at a time by information gain, and prunes by description length."""
 
     name: ClassVar[str] = "foil"
+    works_in_python: ClassVar[bool] = True
     searches_clauses: ClassVar[bool] = True
 
     beam: int = setting(4, "Partial clauses kept at each step. 1 is hill climbing.", 1)

@@ -26,6 +26,7 @@ class Linus(Learner):
     """Learns rules or a tree on features of the background, and writes them as Horn clauses."""
 
     name: ClassVar[str] = "linus"
+    works_in_python: ClassVar[bool] = True
 
     base: str = setting("rules", "The attribute learner.", choices=("rules", "tree"))
     prune: bool = setting(

@@ -19,6 +19,7 @@ class Rules(Learner):
     """Learns a short list of if-then rules, of which the first that applies decides."""
 
     name: ClassVar[str] = "rules"
+    works_in_python: ClassVar[bool] = True
 
     max_clauses: int | None = setting(None, "Most rules, not counting the default.", 1)
     max_body: int | None = setting(None, "Most conditions in a rule.")

@@ -179,16 +179,24 @@ class NaiveBayes(Scored):
         own = squares / np.maximum(weights, 1e-300) + 1e-9 * variance
         return np.where(weights > 0, means, mean), np.where(weights > 0, own, variance)
 
+    def _densities(self, values: Matrix) -> Floats:
+        """(rows, classes): logarithms, but for a constant."""
+        logs, (means, variances) = np.empty((self.classes, values.shape[0])), self._normals
+        some = columns_at(values, self.gaussian) if len(self.gaussian) < values.shape[1] else values
+        for part, block in blocks(some, _BLOCK_CELLS // 8):
+            gaps = None if np.isfinite(block.sum()) else ~np.isfinite(block)
+            for sums, mean, variance in zip(logs, means.T.copy(), variances.T.copy(), strict=True):
+                squares = block - mean
+                np.square(squares, out=squares)
+                if gaps is not None:
+                    squares[gaps] = 0
+                spread = np.log(variance).sum() if gaps is None else ~gaps @ np.log(variance)
+                sums[part] = squares @ (1 / variance) + spread
+        return -0.5 * np.minimum(logs.T, 1e300)
+
     def scores(self, values: Matrix) -> Floats:
-        logs = np.zeros((values.shape[0], self.classes if len(self.gaussian) else 0))
-        means, variances = self._normals
-        for part, block in (
-            blocks(columns_at(values, self.gaussian), _BLOCK_CELLS) if len(self.gaussian) else ()
-        ):
-            for label, (mean, variance) in enumerate(zip(means.T, variances.T, strict=True)):
-                terms = np.minimum((block - mean) ** 2 / variance + np.log(variance), 1e300)
-                logs[part, label] = -0.5 * terms.sum(axis=1, where=np.isfinite(block))
-        scores = np.log(np.maximum(self.priors, 1e-300))[None] + (logs if len(self.gaussian) else 0)
+        scores = np.log(np.maximum(self.priors, 1e-300))[None]
+        scores = scores + self._densities(values) if len(self.gaussian) else scores
         scores = scores[:, 1:] - scores[:, :1] if self.classes == 2 else scores
         scores = np.broadcast_to(scores, (values.shape[0], scores.shape[1])).copy()
         self._lookup.add(values, scores)

@@ -102,3 +102,12 @@ def test_given_folds_are_the_files(files):
     ).folds.tolist() == [[0, 0, 0, 1, 1]]
     with pytest.raises(RelearnError, match="two or more files"):
         relearn.cv("tree", relearn.load(paths[0], target="y"), folds="given")
+
+
+def test_folds_in_forks_give_the_same_results_and_the_same_errors():
+    task = relearn.load("kb/trains.pl")
+    one, two = (relearn.cv("tree", task, folds=3, jobs=jobs).results[0] for jobs in (1, 2))
+    assert one._replace(seconds=0).as_dict() == two._replace(seconds=0).as_dict()
+    with pytest.raises(RelearnError, match="no number to predict") as raised:
+        relearn.cv(relearn.Tree(task="regress"), task, folds=3, jobs=2)
+    assert raised.value.hint
