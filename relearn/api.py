@@ -65,7 +65,9 @@ def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
     from relearn.data.task import Task
 
     if isinstance(task, Task):
-        is_number = aim == "regress" or (aim == "auto" and task.gives_measurements())
+        is_number = aim == "regress" or (
+            aim == "auto" and not task.declarations.targets and task.gives_measurements()
+        )
         return FOR_NUMBERS if is_number else FOR_RELATIONS
     labels = task.labelled(learner(FOR_NUMBERS, task=aim).aim).labels
     return FOR_CLASSES if labels and labels.target.classes else FOR_NUMBERS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.data.bias import Declarations
-from relearn.engine.jit import Ids, Mask
+from relearn.engine.jit import Floats, Ids, Mask
 from relearn.engine.procedures import is_provided
 from relearn.engine.program import Program
 from relearn.engine.rowset import distinct
@@ -97,14 +97,17 @@ class Task:
             raise RelearnError(f"there are no examples of {target}", hint=hint)
         return Examples(target, definition.facts, np.ones(definition.facts.shape[1], np.bool_))
 
-    def gives_measurements(self) -> bool:
-        """Whether there is no bias, and each example ends in a real number for the rest of it."""
+    def outputs(self) -> Floats | None:
+        """The last arguments of the examples, if all are positive and the rest gives one number."""
         _, columns, positive, _ = self.examples()
-        if len(columns) < 2 or not positive.all() or self.declarations.targets:
-            return False
         numbers = self.program.symbols.numbers[columns[-1]]
-        is_function = distinct(columns[:-1]).shape[1] == distinct(columns).shape[1]
-        return bool(np.isfinite(numbers).all() and (numbers % 1).any() and is_function)
+        if len(columns) < 2 or not positive.all() or not np.isfinite(numbers).all():
+            return None
+        return numbers if distinct(columns[:-1]).shape == distinct(columns)[:-1].shape else None
+
+    def gives_measurements(self) -> bool:
+        outputs = self.outputs()
+        return outputs is not None and bool((outputs % 1).any())
 
     def with_examples(self, examples: Examples) -> "Task":
         """The same background with only these examples, which are also its questions."""

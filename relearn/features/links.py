@@ -140,7 +140,7 @@ class Linked:
         raise DataError(f"{problem} the table to the background", hint=hint)
 
     def declarations(self, table: Table, keys: Sequence[str], target: Predicate) -> Declarations:
-        """The knowledge base's own, with modes for the related tables."""
+        """The knowledge base's own, or modes for the related tables. With both, all is inferred."""
         declared = replace(
             self.task.declarations, heads=[], head_predicates=[], class_argument=None
         )
@@ -148,8 +148,8 @@ class Linked:
         if len(own) == 1 and own[0] in declared.determinations:
             declared.determinations = {target: declared.determinations[own[0]]}
         self._refuse_dates(table)
-        if self.has_knowledge:  # for any related tables too, types are then inferred from values
-            return declared
+        if self.has_knowledge:  # whose bias would leave any related tables out
+            return Declarations() if self.tables else declared
         links = {key: self._link_for(key) for key in keys}
         declared.heads = [Mode.of(target.name, "+" * len(keys), links.values())]
         declared.modes = [*self._modes({*links.values()})]
@@ -164,13 +164,16 @@ class Linked:
         return name
 
     def _refuse_dates(self, table: Table) -> None:
-        dated = [
-            [f"{name}{c.name}" for name, t in side.items() for c in t.columns if c.kind == "date"]
-            for side in ({"": table}, {f"{n}.": t for n, t in self.tables.items()})
+        own = [column.name for column in table.columns if column.kind == "date"]
+        related = [
+            f"{name}.{c.name}"
+            for name, t in self.tables.items()
+            for c in t.columns
+            if c.kind == "date"
         ]
-        if all(dated):
+        if own and related:
             raise DataError(
-                f"the examples have a date, {dated[0][0]}, and so has {dated[1][0]}: rows from "
+                f"the examples have a date, {own[0]}, and so has {related[0]}: rows from "
                 "after an example's time could give its label away",
                 hint="Remove such rows, and then leave out the dates of one side with --ignore.",
             )

@@ -51,13 +51,11 @@ def of_atoms(learner: Estimator, task: Task, run: Run) -> Relations:
 def _label_argument(clauses: ClauseRun, aim: Aim) -> tuple[int | None, bool]:
     """The argument that the others determine, if it is a class or a measurement; and which."""
     _, columns, positive, _ = clauses.examples
-    head, typing, last = clauses.bias.heads[0], clauses.inference.typing, len(columns) - 1
-    numbers = clauses.database.symbols.numbers[columns[last]]
-    functional = (
-        last > 0 and positive.all() and np.isfinite(numbers).all() and is_function(columns, [last])
-    )
-    if functional and (
-        aim == "regress" or (aim == "auto" and typing.of[typing.head[last]].kind == "real")
+    head, task, last = clauses.bias.heads[0], clauses.task, len(columns) - 1
+    if (
+        task.outputs() is not None
+        if aim == "regress"
+        else aim == "auto" and task.gives_measurements()
     ):
         return last, True
     if aim == "regress":

@@ -44,7 +44,7 @@ class Boost(Learner):
     )
     column_share: float = setting(0.3, "Of the columns, to try at a node.", 0, 1)
     choice_cost: float = setting(
-        0.2, "Gain that a test forgoes for each bit that it takes to state."
+        0.25, "Gain that a test forgoes for each bit that it takes to state."
     )
     bins: int | None = setting(None, "Most intervals of a number. If none, 255.", 2, 4095)
 

@@ -200,11 +200,14 @@ class Relations:
         """Whether more could be asked about the solutions of this feature's query."""
         return number >= 0 and not self.found[number].is_single and self.max_chain > 1
 
+    def is_satisfied(self, number: int, condition: Condition) -> bool:
+        """Whether a condition on this feature holds only where its query has a solution."""
+        return not condition.gaps if self.found[number].feature.has_value else condition.above >= 0
+
     def deepen(self, number: int, condition: Condition, rows: Rows) -> int:
         """Add features that go on from one whose query these rows satisfy, and give their start."""
         first, found = len(self.found), self.found[number]
-        satisfied = not condition.gaps if found.feature.has_value else condition.above >= 0
-        if self.discovery and satisfied and not self.discovery.is_spent:
+        if self.discovery and self.is_satisfied(number, condition) and not self.discovery.is_spent:
             examples = self._sample(np.sort(rows).astype(np.int32), _NODE_SAMPLE)
             route = self.discovery.beyond(found, examples, condition.above, condition.up_to)
             self._add(

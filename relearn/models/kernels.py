@@ -41,7 +41,13 @@ def _next(trees: Packed, cells: Floats, node: Any) -> np.uint32:
 
 @kernel
 def add_trees(
-    trees: Packed, values: Floats, counted: Mask, block: Floats, nodes: Rows, scores: Floats
+    trees: Packed,
+    values: Floats,
+    counted: Mask,
+    block: Floats,
+    nodes: Rows,
+    active: Rows,
+    scores: Floats,
 ) -> None:
     """All rows of a block take each step together, so that none waits for another."""
     for first in range(0, len(values), len(block)):
@@ -58,18 +64,27 @@ def add_trees(
             root, depth = trees.roots[tree], trees.depths[tree]
             for row in range(len(rows)):
                 nodes[row] = _next(trees, block[row], root)
-            level, moved = 1, len(rows)
-            while level < depth and 5 * moved > len(rows):
-                level, moved = level + 1, 0
+            level, moving = 1, len(rows)
+            while level < depth and 4 * moving > 3 * len(rows):
+                level, moving = level + 1, 0
                 for row in range(len(rows)):
                     node = _next(trees, block[row], nodes[row])
-                    nodes[row], moved = node, moved + (node != nodes[row])
+                    nodes[row], moving = node, moving + (node != nodes[row])
+            # Once many rows have reached a leaf, it pays to keep a list of the others.
+            moving = len(rows) if level < depth else 0
+            for row in range(moving):
+                active[row] = row
+            while moving:
+                listed, moving = moving, 0
+                for n in range(listed):
+                    each = active[n]
+                    node = _next(trees, block[each], nodes[each])
+                    active[np.uint64(moving)] = each
+                    nodes[each], moving = node, moving + (node != nodes[each])
             for row in range(len(rows)):
                 if len(counted) and not counted[tree, first + row]:
                     continue
                 node = nodes[row]
-                while level < depth and trees.links[node, CHILD] != node:
-                    node = _next(trees, block[row], node)
                 at = trees.starts[node]
                 sums[row, trees.outputs[at]] += trees.amounts[at]
                 for more in range(at + 1, trees.starts[node + 1]):

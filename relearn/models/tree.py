@@ -18,7 +18,7 @@ from relearn.models.conditions import Condition, merged, with_gap_note
 from relearn.models.predictor import Predictor, Rule, smoothed
 from relearn.models.size import Size
 
-_BLOCK_CELLS = 16_384
+_BLOCK_CELLS, _CACHED_NODES = 16_384, 50_000
 
 
 class Shape(NamedTuple):
@@ -204,13 +204,14 @@ class Grove:
             values = columns_at(values, packed.columns)
             packed = packed._replace(columns=np.arange(len(packed.columns), dtype=np.int32))
         slots = 2 * max(1, len(packed.columns))
-        # With large trees, longer blocks make better use of each while it is in the cache.
-        cells = _BLOCK_CELLS * (8 if len(packed.links) > 50_000 else 1)
-        rows = max(1, min(values.shape[0], 2048, max(32, cells // slots)))
-        block, nodes = np.zeros((rows, slots)), np.empty(rows, np.uint32)
+        rows = max(32, _BLOCK_CELLS // slots)
+        if len(packed.links) > _CACHED_NODES:  # then a tree is worth as many rows as it has nodes
+            rows = max(rows, min(len(packed.links) // len(packed.roots), 64 * rows))
+        rows = max(1, min(values.shape[0], rows, 32_768))
+        block, (nodes, active) = np.zeros((rows, slots)), np.empty((2, rows), np.uint32)
         for part, some in blocks(values, (1 << 24) // len(packed.roots) + 65_536):
             chosen = np.empty((0, 0), np.bool_) if counted is None else counted[:, part].copy()
-            kernels.add_trees(packed, readable(some), chosen, block, nodes, scores[part])
+            kernels.add_trees(packed, readable(some), chosen, block, nodes, active, scores[part])
         return scores
 
 

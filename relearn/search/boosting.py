@@ -17,6 +17,7 @@ from relearn.search.growing import NO_LABELS, Grower, Statistics, TreeSpace
 from relearn.search.tree_kernels import Growth
 
 _GLANCE = 2000
+_QUERY_SHARE = 0.6  # of its bits: a sum of trees gains from variety, so it may use longer queries
 _SPARSITY, _FREE_COLUMNS = 2.5, 32
 
 
@@ -150,7 +151,7 @@ class Gradient:
         self.guesses = self.scores
         self.trees: list[Tree] = []
         binned = data.binned(self.bins)
-        self.binned = binned._replace(bits=binned.bits.copy())
+        self.binned = binned._replace(bits=_QUERY_SHARE * binned.bits)
         self.offered = np.arange(len(binned.bits), dtype=np.int32)
         self.gains = np.zeros(len(binned.bits))
         self.outputs = np.array_split(

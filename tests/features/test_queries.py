@@ -246,3 +246,12 @@ def test_with_only_a_few_positives_not_everything_is_true():
     )
     asked = relearn.load(text=text + "elder(ada,bert). elder(finn,ada).")
     assert learner.predict(asked).tolist() == [True, False]
+
+
+def test_a_knowledge_base_and_related_tables_can_be_used_together():
+    people, orders = shop()
+    members = people["customer"][::2]
+    knowledge = relearn.load(text=":- modeb(1, member(+customer)).\n" + facts("member", members))
+    y = (returned_twice(people, orders) & people["customer"].isin(members)).to_numpy()
+    learner = relearn.Rules(background=[knowledge, {"orders": orders}]).fit(people, y)
+    assert (learner.score(people, y), learner.model_.size) == (1, (1, 3))
