@@ -150,16 +150,21 @@ def engine(swipl: str, runs: int) -> None:
 @runs
 def startup(runs: int) -> None:
     """Time short commands, and a first run that has to compile."""
-    learn = [RELEARN, "learn", "kb/trains.pl"]
-    with tempfile.TemporaryDirectory() as cache:
-        first = peers.timed(learn, env=os.environ | {"NUMBA_CACHE_DIR": cache})
-    peers.timed(learn)
-    rows = {
-        "`relearn --help`": peers.timed([RELEARN, "--help"], runs),
-        "`relearn learn kb/trains.pl`": peers.timed(learn, runs),
-        "The same, compiling": first,
-    }
-    table("Command, Seconds", ((name, result.seconds) for name, result in rows.items()))
+
+    def rows() -> Iterator[tuple[str, float]]:
+        for line in ("--help", "learn kb/trains.pl", "learn kb/tennis.csv -t play"):
+            command = [RELEARN, *line.split()]
+            peers.timed(command)
+            yield (
+                f"`relearn {line}`",
+                statistics.median(peers.timed(command).seconds for _ in range(runs)),
+            )
+            if line != "--help":
+                with tempfile.TemporaryDirectory() as cache:
+                    first = peers.timed(command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+                yield "The same, compiling", first.seconds
+
+    table("Command, Seconds", rows())
 
 
 @main.command(name="agreement")

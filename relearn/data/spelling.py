@@ -145,6 +145,8 @@ def interpret(
     name: str, texts: Sequence[str], codes: Longs, point: str | None = ".", any_case: bool = False
 ) -> Field:
     """Numbers, dates or categories. `point` is the decimal mark of the file, if that is known."""
+    if all(len(text) > 1 and text[0] == text[-1] == '"' for text in texts if text):
+        texts = [text[1:-1].strip() for text in texts]  # from a file that was saved twice over
     return _interpreted(name, texts, codes, point, any_case)._replace(source=lambda: (texts, codes))
 
 

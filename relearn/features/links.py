@@ -24,6 +24,7 @@ from relearn.errors import DataError, count, some_of
 from relearn.logic.terms import Predicate
 
 NO_KEY = "$missing"
+_OWN_NUMBER = re.compile(r"(?i)id|index|row|c\d+|unnamed: \d+")
 _LINKED_SHARE = 0.3  # of a column's values, that the background has to mention
 
 
@@ -123,7 +124,7 @@ class Linked:
         names, found = set(identifiers(table)), dict[str, int]()
         for n in usable:
             column = table.columns[n]
-            shared = any(other.find(column.name) is not None for other in self.tables.values())
+            shared = _is_link([table, *self.tables.values()], column.name)
             is_key = column.kind == "category" or n in names or is_named_as_key(column.name)
             if shared or (is_key and self.has_knowledge):
                 ids = np.unique(self.examples(table, [column.name]))
@@ -180,14 +181,12 @@ class Linked:
 
     def _modes(self, keys: set[str]) -> Iterator[Mode]:
         """Tables link by a column that they share, if its values are distinct in one of them."""
-        owners: dict[str, list[Table]] = {}
-        for table in self.tables.values():
-            for name in table.names:
-                owners.setdefault(name, []).append(table)
+        tables = [*self.tables.values()]
         links = keys | {
             name
-            for name, tables in owners.items()
-            if len(tables) > 1 and any(_is_unique(t, name) for t in tables)
+            for table in tables
+            for name in table.names
+            if _is_link(tables, name) and _is_unique(table, name)
         }
         for name, table in self.tables.items():
             unusable = set(identifiers(table))
@@ -201,6 +200,13 @@ class Linked:
                     table.refuse(table.doubts.get(column.name))
                     yield Mode.of(predicate, "+-", [row, predicate])
                     yield Mode.of("=" if column.kind == "category" else ">=", "+#", [predicate] * 2)
+
+
+def _is_link(tables: Sequence[Table], name: str) -> bool:
+    """Whether several have the column, and it is not just each one's own row number."""
+    having = [table for table in tables if table.find(name) is not None]
+    is_own = _OWN_NUMBER.fullmatch(name) and all(_is_unique(table, name) for table in having)
+    return len(having) > 1 and not is_own
 
 
 def _is_unique(table: Table, name: str) -> bool:

@@ -14,6 +14,7 @@ from relearn.search.rule_sets import Body, Rule, RuleSet
 from relearn.search.table_space import Limits, TableSpace, as_bits
 from relearn.search.trees import Recipe
 
+_COMMON_CLASS_SHARE = 0.03
 _RIVAL_CLASSES = 4  # with no more than these left, each is tried for the next turn
 
 
@@ -49,7 +50,11 @@ class RuleLearning:
 
         def length(rules: RuleSet) -> float:
             unexplained = rules.bits(Fit(0, 0, 0)) if len(labels) > 2 else 1.0
-            return rules.bits(rules.theory.fit) / max(unexplained, 1e-9)
+            # People expect rules for the rarer class, so the other has to be clearly shorter.
+            surprise = _COMMON_CLASS_SHARE * (
+                1 - 2 * rules.negatives / (rules.positives + rules.negatives + 1e-9)
+            )
+            return rules.bits(rules.theory.fit) * (1 + max(0.0, surprise)) / max(unexplained, 1e-9)
 
         with self.watch.stoppable():
             for label in labels:

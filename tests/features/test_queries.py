@@ -255,3 +255,12 @@ def test_a_knowledge_base_and_related_tables_can_be_used_together():
     y = (returned_twice(people, orders) & people["customer"].isin(members)).to_numpy()
     learner = relearn.Rules(background=[knowledge, {"orders": orders}]).fit(people, y)
     assert (learner.score(people, y), learner.model_.size) == (1, (1, 3))
+
+
+def test_two_tables_own_row_numbers_are_no_link():
+    people, orders = shop()
+    people, orders = (frame.reset_index(names="id") for frame in (people, orders))
+    learner = relearn.Tree(background={"orders": orders}).fit(
+        people, returned_twice(people, orders)
+    )
+    assert learner.model_.schema.keys == ("customer",)

@@ -56,6 +56,7 @@ SAVED_AS = {
     "a trailing separator": replaced("yes\n", "yes,\n", "no\n", "no,\n"),
     "spaces": replaced(",", " , "),
     "quotes after spaces": replaced("yes", ' "yes"', "1250.5", '"1,250.5"'),
+    "quotes twice over": replaced("Paris", '"""Paris"""', "Orléans", '"""Orléans"""'),
     "letter case": replaced("0.25,no", "0.25,NO", "29,,yes", "29,,Yes"),
     "gaps": replaced("s,,0", "s,N/A,0", "29,,", "29,-,"),
     "money": replaced("1250.5", '"$1,250.50"', "-3,", "($3),", "0.25", "$0.25"),
