@@ -66,9 +66,11 @@ def on_compile(started: Callable[[], None], ended: Callable[[float], None]) -> I
             started()
 
         def on_end(self, _: object) -> None:
-            start = starts.pop()
-            if not starts:
-                ended(time.monotonic() - start)
+            # Another thread may have been compiling already when this listener came.
+            if starts:
+                start = starts.pop()
+                if not starts:
+                    ended(time.monotonic() - start)
 
     with event.install_listener("numba:compile", Listener()):
         yield
