@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from relearn.learners.forest import Forest
     from relearn.learners.linus import Linus
     from relearn.learners.logistic import Logistic
+    from relearn.learners.mdl import Mdl
     from relearn.learners.perceptron import Perceptron
     from relearn.learners.rules import Rules
     from relearn.learners.transformer import Features
@@ -37,6 +38,7 @@ __all__ = [
     "Forest",
     "Linus",
     "Logistic",
+    "Mdl",
     "Perceptron",
     "RelearnError",
     "Rules",

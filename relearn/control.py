@@ -25,6 +25,10 @@ class Stopped(Exception):
         self.reason: Stop = reason
 
 
+class Allowed:
+    ran_out = False
+
+
 class Watch:
     """Long loops call `check` between steps, where stopping leaves every structure whole.
 
@@ -83,6 +87,20 @@ class Watch:
             yield
         finally:
             self.deadline += left
+
+    @contextmanager
+    def allowing(self, work: float) -> Iterator["Allowed"]:
+        """Leave the block once it has done this much work, and let the run go on."""
+        budget, allowed = self.budget, Allowed()
+        self.budget = min(budget, self.work + work)
+        try:
+            yield allowed
+        except Stopped as stopped:
+            if stopped.reason != "budget" or self.work > budget:
+                raise
+            allowed.ran_out = True
+        finally:
+            self.budget = budget
 
     def part(self) -> "Watch":
         """For a piece of this run that has a budget of its own."""

@@ -21,7 +21,11 @@ def learned_as_dict(learner: "Learner", task: "Task | TableTask", loading: float
     own: dict[str, Any]
     if isinstance(model, ClauseModel):
         clauses = [{"clause": str(clause), **covers._asdict()} for clause, covers in model.rules]
-        own = {"target": str(model.target), "clauses": clauses}
+        own = {
+            "target": str(model.target),
+            "clauses": clauses,
+            "invented": [*map(str, model.invented)],
+        }
     else:
         own = {"target": model.target.name, "text": str(model)}
     return {

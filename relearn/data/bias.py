@@ -110,6 +110,7 @@ class Declarations:
     types: dict[Predicate, tuple[str, ...]] = field(default_factory=dict)
     directions: dict[Predicate, str] = field(default_factory=dict)
     recursion: bool = False
+    invention: bool = False
     constraints: Constraints = field(default_factory=Constraints)
     # In either.
     limits: Limits = field(default_factory=Limits)

@@ -55,9 +55,10 @@ def prove(
     database: Database,
     clauses: Sequence[Clause],
     examples: Ids,
+    invented: Sequence[Clause] = (),
     trial: Limits | None = None,
 ) -> Proofs:
-    """Run the clauses as the whole definition of their predicate.
+    """Run the clauses as the whole definition of their predicate, and `invented` of theirs.
 
     As in Prolog, an error in one clause ends the search before later clauses get their turn.
     A `trial` has limits of its own, and ends at the first clause that goes wrong.
@@ -65,6 +66,8 @@ def prove(
     by_clause = np.zeros((len(clauses), examples.shape[1]), np.bool_)
     covered = np.zeros(examples.shape[1], np.bool_)
     errors: dict[int, RelearnError] = {}
+    for predicate in dict.fromkeys(clause.predicate for clause in invented):
+        database = database.redefined(predicate, [c for c in invented if c.predicate == predicate])
     if clauses:
         database = database.redefined(clauses[0].predicate, clauses, trial)
     for number, clause in enumerate(clauses):

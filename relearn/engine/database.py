@@ -1,5 +1,6 @@
 """A program together with everything that has been worked out from it."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -76,6 +77,12 @@ class Database:
         program = self.program.redefined(predicate, parts)
         steps, rows = limits or (self.max_steps, self.max_rows)
         return Database(program, min(steps, self.max_steps), self.watch, rows, (self, predicate))
+
+    def limited(self, steps: int) -> "Database":
+        """The same with fewer steps for each proof, for calls that may well not end."""
+        other = copy.copy(self)
+        other.max_steps, other._views, other._solvers = min(steps, self.max_steps), {}, {}
+        return other
 
     def solver_for(self, *goals: Term) -> Solver:
         tabled = frozenset(self.dependencies.worth_tabling(*goals))

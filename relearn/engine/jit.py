@@ -1,13 +1,14 @@
 """The one place that tells numba how to compile and cache kernels.
 
-numba's cache misses a change to a callee in another file, so kernels that call each other share
-a file and import nothing else from relearn. Callers pass C-contiguous arrays of the types named
+numba's cache misses a change to a callee in another file, so a kernel that calls one is cached by
+the state of all the `*kernels.py` in its folder, and may call no others. Callers pass C-contiguous arrays of the types named
 here: any other layout would compile the kernel again.
 """
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -30,6 +31,14 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
 
     That import takes a quarter of a short command, and brings in SciPy if it is installed.
     """
+
+    def _index_key(self, sig: object, codegen: object) -> object:
+        own = self._py_func.__module__
+        imported = (getattr(value, "py_func", None) for value in self._py_func.__globals__.values())
+        if all(callee is None or callee.__module__ == own for callee in imported):
+            return super()._index_key(sig, codegen)
+        files = sorted(Path(self._py_func.__code__.co_filename).parent.glob("*kernels.py"))
+        return super()._index_key(sig, codegen), tuple(file.stat().st_mtime for file in files)
 
     def load_overload(self, sig: object, target_context: object) -> object:
         with self._guard_against_spurious_io_errors():

@@ -122,7 +122,7 @@ def cross_validate(
                     "With no negative examples, calling everything true would score 1."
                 )
             comparison.warnings += [warning for fold in done for warning in fold.warnings]
-            if cut := sum(fold.stop != "complete" for fold in done):
+            if cut := sum(fold.stop not in ("complete", "proved") for fold in done):
                 comparison.notes.append(
                     f"{learner.name} reached a limit of time or work in {count(cut, 'fold')}."
                 )

@@ -35,6 +35,7 @@ def to_json(stored: Stored) -> str:
             "rules": [
                 {"clause": str(clause), **covers._asdict()} for clause, covers in model.rules
             ],
+            "invented": [str(clause) for clause in model.invented],
             "uncovered": model.uncovered._asdict(),
             "max_steps": model.max_steps,
         }
@@ -108,5 +109,9 @@ def _clause_model(record: dict[str, Any]) -> ClauseModel:
         if clause.predicate != target:
             raise ReadError(f"a clause defines {clause.predicate}, not the target {target}")
         rules.append(Rule(clause, _counts(entry)))
+    texts = field(record, "invented", list)
+    invented = tuple(to_clause(read_term(field({"clause": text}, "clause", str))) for text in texts)
+    if any(clause.predicate == target for clause in invented):
+        raise ReadError(f"an invented clause defines the target {target}")
     uncovered = _counts(field(record, "uncovered", dict))
-    return ClauseModel(target, tuple(rules), uncovered, field(record, "max_steps", int))
+    return ClauseModel(target, tuple(rules), uncovered, field(record, "max_steps", int), invented)

@@ -103,7 +103,6 @@ class BiasReader:
         self.sentences = sentences
         self.declarations = declarations
         self.errors: list[RelearnError] = []
-        self.warnings: list[str] = []
         self.program = Program()
         called = helpers(sentences)
         for term, place in sentences:
@@ -160,7 +159,7 @@ class BiasReader:
         elif name == "non_datalog":
             declarations.datalog = False
         elif name == "enable_pi":
-            self.warnings.append(f"{place}: enable_pi has no effect: no predicates are invented.")
+            declarations.invention = True
 
     def _declare_signature(self, kind: str, name: Term, value: Term, place: Place) -> None:
         parts = match(value, TUPLE, 1) or operands(value)

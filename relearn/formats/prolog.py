@@ -198,7 +198,6 @@ class Consulter:
             reader = popper.BiasReader(bias, self.declarations)
             reader.read()
             self.errors += reader.errors
-            self.warnings += reader.warnings
 
     def _add_clause(self, term: Term, place: Place) -> None:
         try:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from relearn.learners.base import Learner
 
 CLASSES = {
+    "mdl": "Mdl",
     "foil": "Foil",
     "linus": "Linus",
     "tree": "Tree",
@@ -21,7 +22,7 @@ CLASSES = {
     "bagging": "Bagging",
     "forest": "Forest",
 }
-FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS = "foil", "rules", "tree"
+FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS = "mdl", "rules", "tree"
 
 
 def learner_class(name: str) -> "type[Learner]":

@@ -33,9 +33,9 @@ class ClauseMembers:
     """Each member gets a sample of the examples that is drawn by their weights."""
 
     def __init__(self, member: Learner, task: Task) -> None:
-        # A recursive clause means nothing apart from its program.
+        # A clause that recurses, or calls an invented predicate, means nothing by itself.
         self.member = member.set_params(
-            **({"recursion": False} if hasattr(member, "recursion") else {})
+            **{name: False for name in ("recursion", "invent") if hasattr(member, name)}
         )
         self.task, self.examples = replace(task, counts_repeats=True), task.examples()
         self.database = Database(task.background(task.target), member.max_steps)

@@ -16,12 +16,13 @@ from relearn.data.problems import EXPLANATIONS, Problem, Problems
 from relearn.data.task import Task
 from relearn.engine.coverage import prove
 from relearn.engine.database import Database
+from relearn.engine.jit import Mask
 from relearn.errors import RelearnError, count
 from relearn.learners.estimator import Estimator
 from relearn.learners.results import Evaluation, Predictions, listed
 from relearn.learners.run import Run
 from relearn.logic.clauses import Clause
-from relearn.models.clauses import ClauseModel, Counts, Rule
+from relearn.models.clauses import ClauseModel, Counts, Rule, needed
 from relearn.search.clause_space import ClauseSpace
 from relearn.search.covering import Covering
 from relearn.search.criteria import Criterion
@@ -34,7 +35,7 @@ from relearn.search.scoring import Scorer
 from relearn.search.theories import Judge
 from relearn.search.vocabulary import Vocabulary
 
-_GRACE_SECONDS = 0.3  # for checking the clause that was being grown when the run stopped
+GRACE_SECONDS = 0.3  # for checking the clause that was being grown when the run stopped
 
 
 class Language(NamedTuple):
@@ -76,6 +77,7 @@ class ClauseRun:
         self.scorers: list[Scorer] = []
         self.random = run.random
         self.learned: dict[Clause, int] = {}  # with the assumed negatives that each covers
+        self.invented: list[Clause] = []
         self.assumed_uncovered = 0
         self.dropped = 0
 
@@ -99,7 +101,9 @@ class ClauseRun:
         for problem in problems:
             earlier = [] if CONSTANT in problem.mode.roles else list(self.learned)
             if earlier:
-                problem.statistics[0, prove(self.database, earlier, problem.columns).covered] = 0
+                problem.statistics[
+                    0, prove(self.database, earlier, problem.columns, self.invented).covered
+                ] = 0
             if problem.statistics[0].any():
                 if problem.mode not in prepared:
                     layout = Layout(
@@ -135,31 +139,35 @@ class ClauseRun:
         try:
             yield
         except Stopped as stopped:
-            self.watch.restart(np.inf if stopped.reason == "budget" else _GRACE_SECONDS)
+            self.watch.restart(np.inf if stopped.reason == "budget" else GRACE_SECONDS)
             with suppress(Stopped):
                 covering.wind_up()
             self.watch.restart()
             covering.theory = covering.judge.cut_to(covering.theory, covering.max_rules)
             raise
         finally:
-            theory = covering.theory
-            assumed = space.problem.statistics[1] * space.problem.assumed
-            for draft, covers in zip(theory.rules, theory.covers, strict=True):
-                clause = in_reading_order(draft.clause, draft.inputs, space.layout.vocabulary)
-                self.learned[clause] = round(assumed @ covers) * (not covering.criterion.open_world)
-            self.assumed_uncovered += min(round(assumed @ ~theory.covered), 10**15)
-            self.dropped += space.runner.failures
+            rules, vocabulary = covering.theory.rules, space.layout.vocabulary
+            clauses = [in_reading_order(rule.clause, rule.inputs, vocabulary) for rule in rules]
+            self.keep(space, clauses, covering.theory.covers)
+
+    def keep(self, space: ClauseSpace, clauses: Sequence[Clause], covers: Mask) -> None:
+        """Take the clauses for one head, with the problem's examples that each covers."""
+        assumed = space.problem.statistics[1] * space.problem.assumed
+        for clause, own in zip(clauses, covers, strict=True):
+            self.learned[clause] = round(assumed @ own) * (not space.problem.open_world)
+        self.assumed_uncovered += min(round(assumed @ ~covers.any(axis=0)), 10**15)
+        self.dropped += space.runner.failures
 
     def result(self, wider: str) -> ClauseModel:
         """Every figure comes from running the finished program by itself."""
         self.watch.restart()
         examples, clauses = self.examples, list(self.learned)
-        proofs = prove(self.database, clauses, examples.columns)
+        proofs = prove(self.database, clauses, examples.columns, self.invented)
         if clauses and len(clauses) > (limit := self.bias.limits.max_clauses or len(clauses)):
             # Each class was held to the limit by itself; keep the rules that do most.
             losses = proofs.by_clause @ np.where(examples.positive, -1, 1)
             clauses = [clauses[n] for n in sorted(np.argsort(losses, kind="stable")[:limit])]
-            proofs = prove(self.database, clauses, examples.columns)
+            proofs = prove(self.database, clauses, examples.columns, self.invented)
 
         def counts(chosen: np.ndarray, assumed: int) -> Counts:
             positives = int((chosen & examples.positive).sum())
@@ -170,7 +178,13 @@ class ClauseRun:
             for clause, covers in zip(clauses, proofs.by_clause, strict=True)
         )
         uncovered = counts(~proofs.covered, self.assumed_uncovered)
-        model = ClauseModel(examples.predicate, rules, uncovered, self.settings.max_steps)
+        model = ClauseModel(
+            examples.predicate,
+            rules,
+            uncovered,
+            self.settings.max_steps,
+            needed(clauses, self.invented),
+        )
         train = Evaluation(Predictions.of(model, examples, self.database.symbols, proofs))
         self.run.warnings += [*self.inference.warnings, *train.warnings]
         self.run.notes += self._advice(train, wider)
@@ -205,4 +219,4 @@ class ClauseRun:
             if unused and not self.bias.inferred:
                 extras = " ".join(f"-s {name}=true" for name in unused)
                 yield f"To go beyond the given bias, try {extras}."
-            yield f"To search further, try {wider}, or -s prune=false."
+            yield f"To search further, try {wider}."

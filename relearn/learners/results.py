@@ -76,7 +76,9 @@ class Predictions:
 
 
 def predict(model: ClauseModel, task: Task, examples: Examples) -> Predictions:
-    database, warnings = database_for(model.clauses, task, model.target, model.max_steps)
+    database, warnings = database_for(
+        [*model.clauses, *model.invented], task, model.target, model.max_steps
+    )
     proofs = model.prove(database, examples.columns)
     found = Predictions.of(model, examples, database.symbols, proofs)
     found.warnings += warnings
@@ -90,7 +92,8 @@ def database_for(
     program = task.background(target)
     dependencies = Dependencies(program)
     goals = dependencies.leaves(*(goal for clause in clauses for goal in clause.body))
-    used = dict.fromkeys(p for p in map(predicate_of, goals) if p != target)
+    own = {target, *(clause.predicate for clause in clauses)}
+    used = dict.fromkeys(p for p in map(predicate_of, goals) if p not in own)
     missing = [p for p in used if p not in task.program.definitions and not is_provided(p)]
     if missing and not any(predicate in task.program.definitions for predicate in used):
         names = some_of([*map(str, missing)])

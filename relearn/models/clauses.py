@@ -1,5 +1,6 @@
 """A model that is a set of Horn clauses: an example is true when they prove it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from relearn.engine.database import Database
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import count
 from relearn.logic.clauses import Clause
-from relearn.logic.terms import Predicate, is_callable, predicate_of
+from relearn.logic.terms import Predicate, is_callable, match, predicate_of
 from relearn.models.size import Size
 
 _COMMENT_COLUMN = 64  # coverage goes beside a clause that ends before it, and else above
@@ -38,12 +39,23 @@ class Rule(NamedTuple):
     covers: Counts
 
 
+def needed(clauses: Sequence[Clause], invented: Sequence[Clause]) -> tuple[Clause, ...]:
+    """The invented clauses that these lead to."""
+    callers = list(clauses)
+    for caller in callers:
+        goals = ((match(goal, "\\+", 1) or (goal,))[0] for goal in caller.body)
+        called = {predicate_of(goal) for goal in goals if is_callable(goal)}
+        callers += [c for c in invented if c.predicate in called and c not in callers]
+    return tuple(clause for clause in invented if clause in callers)
+
+
 @dataclass(frozen=True)
 class ClauseModel:
     target: Predicate
     rules: tuple[Rule, ...]
     uncovered: Counts
     max_steps: int
+    invented: tuple[Clause, ...] = ()  # for the other predicates that the rules call
 
     @property
     def clauses(self) -> list[Clause]:
@@ -51,14 +63,14 @@ class ClauseModel:
 
     @property
     def literals(self) -> int:
-        return sum(1 + len(clause.body) for clause in self.clauses)
+        return sum(1 + len(clause.body) for clause in (*self.clauses, *self.invented))
 
     @property
     def size(self) -> Size:
-        return Size(len(self.rules), self.literals)
+        return Size(len(self.rules) + len(self.invented), self.literals)
 
     def summary(self) -> str:
-        return f"{count(len(self.rules), 'rule')} of {count(self.literals, 'literal')}"
+        return f"{count(self.size.rules, 'rule')} of {count(self.literals, 'literal')}"
 
     @property
     def is_recursive(self) -> bool:
@@ -66,7 +78,7 @@ class ClauseModel:
         return any(is_callable(goal) and predicate_of(goal) == self.target for goal in goals)
 
     def prove(self, database: Database, examples: Ids) -> Proofs:
-        return prove(database, self.clauses, examples)
+        return prove(database, self.clauses, examples, self.invented)
 
     def probabilities(self, proofs: Proofs) -> Floats:
         """That of the surest rule that covers each example, kept on the side of the prediction."""
@@ -82,5 +94,6 @@ class ClauseModel:
         width = max(map(len, texts))
         if width < _COMMENT_COLUMN:
             lines = [f"{t:<{width}}  % {r.covers}" for t, r in zip(texts, self.rules, strict=True)]
-            return "\n".join(lines)
-        return "\n".join(f"% {r.covers}\n{t}" for t, r in zip(texts, self.rules, strict=True))
+        else:
+            lines = [f"% {r.covers}\n{t}" for t, r in zip(texts, self.rules, strict=True)]
+        return "\n".join([*lines, *map(str, self.invented)])

@@ -64,6 +64,7 @@ class ClauseSpace:
         self.offers = offers
         self.database = scorer.database
         self.earlier = earlier
+        self.random = random
         self.tables = Tables(scorer, problem.statistics, random)
         self.position = 0  # of the clause being sought, in its program
         self.prober = Prober(self.tables, offers, lookahead)

@@ -38,7 +38,7 @@ class Covering(Generic[NodeType, RuleType]):
         self.report = report
         self.theory = self.shortest = judge.empty()
         self._simplest: list[RuleType] = []  # of the rules that the first search met
-        self._learned: list[RuleType] = []  # before any pruning
+        self.learned: list[RuleType] = []  # before any pruning
         self._search: RuleSearch[NodeType, RuleType] | None = None
         self._unexplained = label_bits(self.criterion.positives, self.criterion.negatives)
         self._started = judge.space.work
@@ -66,7 +66,7 @@ class Covering(Generic[NodeType, RuleType]):
         Then weigh the given theories, unless a recursive one fits exactly by now.
         """
         limit = self.judge.space.work + _RECURSION_WORK
-        plain = [*self._simplest, *(rule for rule in self._learned if not rule.tentative)]
+        plain = [*self._simplest, *(rule for rule in self.learned if not rule.tentative)]
         plain.sort(key=lambda rule: (not rule.is_tight, rule.bits))
         alone = filter(None, (self.judge.evaluate([rule]) for rule in plain[: 2 * _BASE_CASES]))
         distinct: dict[bytes, RuleType] = {}
@@ -128,7 +128,7 @@ class Covering(Generic[NodeType, RuleType]):
         slack = BENEFIT_OF_DOUBT if must_pay else inf
         for longer, shortest in cover(self.theory, extended, self.judge.bits, slack):
             self.theory, self.shortest = longer, shortest
-            self._learned.append(longer.rules[-1])
+            self.learned.append(longer.rules[-1])
             self.report(longer.rules)
 
     def _looks_clean(self) -> bool:

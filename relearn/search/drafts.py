@@ -25,6 +25,7 @@ from relearn.logic.terms import (
 )
 from relearn.search.layout import Layout, Test
 from relearn.search.literals import Comparison, Literal
+from relearn.search.vocabulary import Vocabulary
 
 
 class Condition(NamedTuple):
@@ -123,7 +124,9 @@ def condition_for(
         assert terms[0] is not None and other is not None
         return Condition((compound("=", terms[0], other),), bits, test.needs, merges=True)
     if isinstance(source, Comparison):
-        return Condition(_comparison_goals(layout, source, terms, value), bits, test.needs)
+        return Condition(
+            comparison_goals(layout.vocabulary, source, terms, value), bits, test.needs
+        )
     for offset, n in enumerate(test.new_arguments):
         terms[n] = layout.columns[outputs + offset].variable
     naming = []
@@ -151,8 +154,8 @@ def _goal(literal: Literal, terms: list[Term | None]) -> Term:
     )
 
 
-def _comparison_goals(
-    layout: Layout, comparison: Comparison, terms: list[Term | None], value: Term | None
+def comparison_goals(
+    vocabulary: Vocabulary, comparison: Comparison, terms: list[Term | None], value: Term | None
 ) -> tuple[Term, ...]:
     mode = comparison.mode
     known = [term for term in terms if term is not None]
@@ -163,7 +166,7 @@ def _comparison_goals(
     if comparison.kind == kinds.OFFSET and type(value) is int and value < 0:
         goal = compound("is", known[0], compound("-", known[1], -value))
     arithmetic = comparison.kind not in (kinds.EQUAL, kinds.UNEQUAL)
-    if arithmetic and layout.vocabulary.mixed.intersection(mode.types):
+    if arithmetic and vocabulary.mixed.intersection(mode.types):
         return (*(compound("number", term) for term in known), goal)
     return (goal,)
 

@@ -36,6 +36,14 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+def _bit_count(_: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), emit
+
+
+bit_count: Callable[..., int] = intrinsic(_bit_count)
 add_one: Callable[..., None] = intrinsic(_add_one)
 add_pair: Callable[..., None] = intrinsic(_add_pair)
 lowest_bit: Callable[..., int] = intrinsic(_lowest_bit)

@@ -45,10 +45,10 @@ class Runner:
             self._parts[clause.key] = None if errors else covered
         return self._parts[clause.key]
 
-    def program(self, clauses: Sequence[Clause]) -> Mask | None:
+    def program(self, clauses: Sequence[Clause], limits: Limits = TRIAL) -> Mask | None:
         """What each clause covers when they are run together: (clauses, examples)."""
-        key = tuple(clause.key for clause in clauses)
+        key = limits, *(clause.key for clause in clauses)
         if key not in self._clauses:
-            proofs = prove(self.database, clauses, self.examples, TRIAL)
+            proofs = prove(self.database, clauses, self.examples, trial=limits)
             self._clauses[key] = None if proofs.errors else proofs.by_clause
         return self._clauses[key]

@@ -24,6 +24,7 @@ _PROBED_DEPTH = 3
 _MAX_NAMED = 3
 _USUAL_FAN_OUT = 4
 _MAX_FIXED = 24  # how many constants to spell out where no histogram can offer them all
+_MAX_COUNTED = 1025
 _PROBED_NUMBERS = (-3, 0, 1, 2, 6, 35)
 _TWO_COLUMNS = {"=": EQUAL, "==": EQUAL, "\\=": UNEQUAL, "\\==": UNEQUAL, "<": LESS}
 
@@ -35,7 +36,8 @@ class Vocabulary:
         self.database = self._recursion = database
         self.target = problem.mode.predicate
         types = [a.type for a in problem.mode.arguments if a.role != CONSTANT]
-        head = list(zip(types, problem.values, strict=True))
+        self._head = head = list(zip(types, problem.values, strict=True))
+        self.is_abridged = False  # whether some constants that the bias allows were left out
         self.samples: dict[str, Ids] = {}  # for each type, some (example, value) pairs
         for kind, values in head:
             self._add_samples(
@@ -64,7 +66,7 @@ class Vocabulary:
         for literal in self.literals:
             if literal.determinate:
                 self.functions.setdefault(literal.signature, []).append(literal)
-        self._find_mixed_types(head)
+        self._find_mixed_types()
 
     def access(self, literal: Literal, bound: Sequence[int]) -> Access:
         key = literal, tuple(bound)
@@ -196,11 +198,22 @@ class Vocabulary:
             yield literal
         else:
             choices = self._constants(literal, probed if answers else None)
-            names = [literal.arguments[n].variable for n in literal.constants]
-            for choice in choices:
-                fixed = dict(zip(names, choice, strict=True))
-                spelled = self._literal(literal.mode, fixed, log2(len(choices)))
+            self.is_abridged |= len(choices) > _MAX_FIXED or not stored
+            for spelled in self._spelled(literal, choices[:_MAX_FIXED]):
                 yield from self._settled(spelled, self._probe([spelled]).get(spelled))
+
+    def _spelled(self, literal: Literal, choices: list[tuple[Term, ...]]) -> Iterator[Literal]:
+        names = [literal.arguments[n].variable for n in literal.constants]
+        for choice in choices:
+            fixed = dict(zip(names, choice, strict=True))
+            yield self._literal(literal.mode, fixed, log2(len(choices)))
+
+    def instances(self, literal: Literal, most: int) -> list[Literal]:
+        """A literal with its commonest constants filled in."""
+        stored = self._is_stored(literal)
+        choices = self._constants(literal, None if stored else self._probe([literal]).get(literal))
+        self.is_abridged |= len(choices) > most or not stored
+        return list(self._spelled(literal, choices[:most]))
 
     def _constants(self, literal: Literal, probed: Matches | None) -> list[tuple[Term, ...]]:
         """The commonest values for a literal's constants: among its answers, or of their types."""
@@ -210,7 +223,7 @@ class Vocabulary:
             if probed is not None:
                 joined = probed.joined(np.zeros((1, len(probed.first)), np.int32))
                 named = joined[1:][[n in literal.constants for n in access.free]]
-            common = Counter(map(tuple, named.T.tolist())).most_common(_MAX_FIXED)
+            common = Counter(map(tuple, named.T.tolist())).most_common(_MAX_COUNTED)
             return [tuple(map(symbols.term, row)) for row, _ in common]
         choices: list[list[Term]] = []
         for number in literal.constants:
@@ -261,7 +274,23 @@ class Vocabulary:
                     named.names = [self.names[literal.arguments[n].type] for n in chosen]
                     yield named
 
-    def _find_mixed_types(self, head: list[tuple[str, Ids]]) -> None:
+    @property
+    def computed_types(self) -> set[str]:
+        """Those whose values cannot all be listed, since rules make them."""
+        computed = (x for x in self.literals if not x.recursive and not self._is_stored(x))
+        return {literal.arguments[n].type for literal in computed for n in literal.outputs}
+
+    def values(self, wanted: set[str]) -> Iterator[tuple[str, Ids]]:
+        """Runs of the values that variables of these types take; of computed ones, a sample."""
+        columns = self._head + [(kind, pairs[1]) for kind, pairs in self.samples.items()]
+        for literal in self.literals:
+            types = [literal.arguments[n].type for n in literal.outputs]
+            if wanted.intersection(types) and not literal.recursive and self._is_stored(literal):
+                payload = self.access(literal, literal.inputs).index.payload
+                columns += zip(types, payload[len(payload) - len(types) :], strict=True)
+        return ((kind, ids) for kind, ids in columns if kind in wanted)
+
+    def _find_mixed_types(self) -> None:
         numeric = (AT_LEAST, AT_MOST, LESS, OFFSET)
         compared = {
             kind
@@ -270,16 +299,9 @@ class Vocabulary:
             and comparison.mode.predicate not in self.database.program.definitions
             for kind in comparison.mode.types
         }
-        columns = head + [(kind, pairs[1]) for kind, pairs in self.samples.items()]
-        for literal in self.literals:
-            types = [literal.arguments[n].type for n in literal.outputs]
-            if compared.intersection(types) and not literal.recursive and self._is_stored(literal):
-                payload = self.access(literal, literal.inputs).index.payload
-                columns += zip(types, payload[len(payload) - len(types) :], strict=True)
+        columns = list(self.values(compared))
         numbers = self.database.symbols.numbers if compared else np.empty(0)
-        self.mixed = {
-            kind for kind, ids in columns if kind in compared and np.isnan(numbers[ids]).any()
-        }
+        self.mixed = {kind for kind, ids in columns if np.isnan(numbers[ids]).any()}
 
 
 def _thinned(table: Ids) -> Ids:

@@ -1,0 +1,144 @@
+"""A run of `mdl`: one search for each head, and what there is to say of the result."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from relearn.control import Stopped
+from relearn.data.modes import Mode
+from relearn.data.task import Task
+from relearn.errors import count
+from relearn.learners.clause_run import GRACE_SECONDS, ClauseRun
+from relearn.learners.run import Run
+from relearn.models.clauses import ClauseModel
+from relearn.search.clause_space import ClauseSpace
+from relearn.search.drafts import Draft
+from relearn.search.probes import Query
+from relearn.search.programs import kernels
+from relearn.search.programs.answers import Answers
+from relearn.search.programs.bench import Bench, Program
+from relearn.search.programs.enumeration import FORBIDDEN
+from relearn.search.programs.forms import Forms, Start, spelled_out
+from relearn.search.programs.invention import Inventor
+from relearn.search.programs.prices import Tariff
+from relearn.search.programs.search import Options, ProgramSearch
+from relearn.search.theories import Judge
+
+if TYPE_CHECKING:
+    from relearn.learners.mdl import Mdl
+
+_LOOKAHEAD = 2
+_CONSTANTS, _CUTS, _ALL = 48, 7, 1024  # for each mode, and for each type; and for a proof
+_USUAL_EXAMPLES, _MOST_BUDGETS = 5_000, 15  # more examples get more work, up to so many budgets
+
+
+class ProgramRun(ClauseRun):
+    def __init__(self, learner: "Mdl", task: Task, run: Run) -> None:
+        super().__init__(learner, task, run)
+        self.learner = learner
+        self.claims: list[str | None] = []  # for each head: what has been proved
+        self.ran_out = False
+        self._answers: dict[Mode, Answers] = {}
+
+    def learn(self) -> ClauseModel:
+        watch, learner = self.watch, self.learner
+        # Each search keeps to its own share. This is for what goes on between their looks at it.
+        watch.budget = np.inf if learner.exact else 2 * _MOST_BUDGETS * learner.budget * 1e9
+        with watch.stoppable():
+            for space, judge in self.problems(_LOOKAHEAD):
+                self._search(space, judge)
+            if self.ran_out:
+                watch.stop = "budget"
+            elif learner.exact and self.claims and all(self.claims):
+                watch.stop = "proved"
+                self.run.notes += dict.fromkeys(filter(None, self.claims))
+            elif learner.exact:
+                self.run.notes.append(
+                    "The program is the best that was met, but not proved best: the enumerator "
+                    "does not reach all of this bias. docs/mdl.md says what it leaves out."
+                )
+        return self.result("-s max_vars=8 -s budget=1")
+
+    def _search(self, space: ClauseSpace, judge: Judge[Query, Draft]) -> None:
+        learner, bias, problem = self.learner, self.bias, space.problem
+        counts_errors, declared = learner.cost != "adaptive", self.task.declarations.invention
+        invents = learner.invent
+        if invents is None:
+            invents = declared or (bias.inferred and not learner.exact)
+        tariff = Tariff(problem.head, not counts_errors)
+        if problem.mode not in self._answers:
+            vocabulary, start = space.layout.vocabulary, Start.of(problem, bias)
+            sizes = (_ALL, _ALL) if learner.exact else (_CONSTANTS, _CUTS)
+            forms = Forms(vocabulary, bias, start, tariff).add_all(
+                spelled_out(vocabulary, bias, start, *sizes)
+            )
+            forms.is_whole &= not vocabulary.is_abridged
+            self._answers[problem.mode] = Answers(forms)
+        taken = {clause.predicate.name for clause in self.invented}
+        inventor = Inventor(self.database, self.examples.predicate, taken, invents)
+        bench = Bench(space, judge.criterion, tariff, inventor, self._report)
+        size = np.clip(self.examples.size / _USUAL_EXAMPLES, 1, _MOST_BUDGETS)
+        share = max(judge.criterion.positives / self.examples.positive.sum(), 0.02) ** 0.5
+        options = Options(
+            learner.budget * 1e9 * size * min(share, 1.0),
+            learner.beam,
+            learner.exact,
+            counts_errors,
+            negates=invents and any(mode.negated for mode in bias.body),
+            unites=invents and (declared or learner.invent is True),
+        )
+        search = ProgramSearch(bench, judge, self._answers[problem.mode], options)
+        try:
+            search.run()
+            if learner.exact:
+                self.claims.append(self._claim(search) if search.prove() else None)
+            self.ran_out |= search.stop == "budget" and not learner.exact
+        except Stopped:
+            self.watch.restart(GRACE_SECONDS)
+            with suppress(Stopped):
+                search.wind_up()
+            raise
+        finally:
+            written = inventor.folded(bench.best.written)
+            self.keep(space, written.clauses, bench.best.covers)
+            self.invented += written.invented
+            self.dropped += sum(
+                int(h.enumeration.state[kernels.DROPPED]) for h in search.hunts.values()
+            )
+
+    def _report(self, program: Program) -> None:
+        clauses = count(len(self.learned) + len(program.clauses), "rule")
+        self.run.progress(f"{clauses}, missing {count(round(program.missed), 'positive')}")
+
+    def _claim(self, search: ProgramSearch) -> str:
+        assert search.bench.fixed
+        (miss, error), extent = search.bench.fixed, search.extent
+        size = (
+            "size"
+            if self.learner.cost != "adaptive" or search.forms.is_plain
+            else "size with surcharges"
+        )
+        if error == FORBIDDEN:
+            cost = f"{size}, with no errors allowed"
+        elif search.bench.criterion.open_world:
+            cost = f"{size} + {error:.3g} for each other tuple covered, and "
+            cost += (
+                "no positive missed"
+                if miss == FORBIDDEN
+                else f"{miss:.3g} for each positive missed"
+            )
+        else:
+            cost = f"{size} + errors" if miss == 1 else f"{size} + {miss:g} * errors"
+        limits = [
+            f"max_body={min(extent.body, 20)}",
+            f"max_vars={min(extent.variables, kernels.MAX_VARS)}",
+        ]
+        if (most := self.bias.limits.max_clauses) is not None:
+            limits.append(f"max_clauses={most}")
+        if error != FORBIDDEN:
+            limits.append("clauses that each pay for themselves")
+        if search.recursion:
+            limits.append("one recursive clause with one call")
+        bias = "the inferred bias" if self.bias.inferred else "the given bias"
+        return f"Proved best for the cost {cost}, within {bias} and {', '.join(limits)}."

@@ -1,0 +1,1 @@
+"""The search for whole programs: enumerating clauses, combining them, recursion and invention."""

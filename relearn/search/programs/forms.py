@@ -1,0 +1,375 @@
+"""A bias spelled out for the kernels: every literal but for its variables."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data.bias import Bias
+from relearn.data.modes import CONSTANT, INPUT, OUTPUT
+from relearn.data.problems import Problem
+from relearn.engine import join_kernels
+from relearn.engine.jit import Ids, Longs
+from relearn.engine.views import Stored
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import (
+    Term,
+    Var,
+    arguments,
+    compound,
+    match,
+    predicate_of,
+    substitute,
+    variables,
+    variant_key,
+)
+from relearn.search.drafts import comparison_goals, threshold
+from relearn.search.literals import Comparison, Literal
+from relearn.search.programs import kernels
+from relearn.search.programs.prices import Tariff
+from relearn.search.vocabulary import Vocabulary
+
+_KINDS = {
+    join_kernels.EQUAL: kernels.EQUAL,
+    join_kernels.UNEQUAL: kernels.UNEQUAL,
+    join_kernels.LESS: kernels.LESS,
+    join_kernels.OFFSET: kernels.OFFSET,
+    join_kernels.AT_LEAST: kernels.AT_LEAST,
+    join_kernels.AT_MOST: kernels.AT_MOST,
+}
+_ONCE_BITS = 30
+
+
+class Form(NamedTuple):
+    """`goals` are what the clause gets. The kernel looks up `call`, or compares by `constant`."""
+
+    kind: int
+    goals: tuple[Term, ...]
+    variables: tuple[Var, ...]
+    types: tuple[str, ...]
+    inputs: tuple[int, ...]
+    call: Term = "true"
+    constant: float = 0.0
+
+    @property
+    def outputs(self) -> list[int]:
+        return [n for n in range(len(self.variables)) if n not in self.inputs]
+
+    @property
+    def output_types(self) -> list[str]:
+        return [self.types[n] for n in self.outputs]
+
+    @property
+    def is_flat(self) -> bool:
+        return arguments(self.call) == self.variables
+
+    @property
+    def key(self) -> object:
+        """Equal for forms that differ only in direction."""
+        return self.kind, variant_key(*self.variables, *self.goals), self.types
+
+    def applied(self, terms: Iterable[Term]) -> list[Term]:
+        values: dict[Var, Term] = {v: Var() for v in variables(*self.goals)}
+        values |= zip(self.variables, terms, strict=False)
+        return [substitute(goal, values) for goal in self.goals]
+
+
+class Start(NamedTuple):
+    """What a body begins with. Sets of variables are the bits of an integer."""
+
+    head: Term
+    variables: tuple[Var, ...]
+    types: tuple[str, ...]
+    available: int  # for use as inputs
+    pending: int  # that the body has to mention
+    used_once: int = 0
+
+    @classmethod
+    def of(cls, problem: Problem, bias: Bias) -> "Start":
+        head = [argument for argument in problem.mode.arguments if argument.role != CONSTANT]
+        numbered = variables(problem.head)
+        needed = [numbered[n] for n in bias.constraints.body_variables if n < len(numbered)]
+        return cls(
+            problem.head,
+            tuple(argument.variable for argument in head),
+            tuple(argument.type for argument in head),
+            sum((argument.role == INPUT) << n for n, argument in enumerate(head)),
+            sum(
+                (bias.datalog or argument.role == OUTPUT or argument.variable in needed) << n
+                for n, argument in enumerate(head)
+            ),
+        )
+
+
+class Forms:
+    """Forms by number, and the same as arrays. One may be added at any time."""
+
+    def __init__(self, vocabulary: Vocabulary, bias: Bias, start: Start, tariff: Tariff) -> None:
+        self.vocabulary, self.database = vocabulary, vocabulary.database
+        self.bias, self.start, self.tariff = bias, start, tariff
+        self.forms: list[Form] = []
+        self.calls: list[Form] = []  # one for each goal
+        self.types: dict[str, int] = {}
+        self.is_whole = True  # whether the forms say all that the bias does
+        self.compares = False  # whether any form needs the values of numbers
+        self._goals: dict[object, int] = {}
+        self._rows = np.empty((0, kernels.FORM_WIDTH), np.int32)
+        self._numbers = np.empty((2, 0))
+
+    def type_number(self, name: str) -> int:
+        return self.types.setdefault(name, len(self.types))
+
+    def add(self, form: Form) -> int:
+        number, goal = len(self.forms), self._goals.setdefault(form.key, len(self._goals))
+        self.forms.append(form)
+        self.compares |= form.kind >= kernels.LESS
+        self.calls[goal:] = self.calls[goal:] or [form]
+        if number == len(self._rows):
+            self._rows = np.resize(self._rows, (2 * number + 16, kernels.FORM_WIDTH))
+            self._numbers = np.hstack([self._numbers, np.empty((2, number + 16))])
+        constraints, predicate = self.bias.constraints, predicate_of(form.call)
+        once = constraints.only_once[:_ONCE_BITS]
+        relation = self.database.relation(predicate)
+        row = self._rows[number]
+        row[:] = -1
+        row[: kernels.TYPES] = (
+            form.kind,
+            len(form.variables),
+            sum(1 << n for n in form.inputs),
+            goal,
+            1 << once.index(predicate.name) if predicate.name in once else 0,
+            self._may_repeat(form),
+            relation is None and self.database.dependencies.is_steadfast(form.call),
+        )
+        row[kernels.TYPES :][: len(form.types)] = [*map(self.type_number, form.types)]
+        head = arguments(self.start.head)
+        for fixed in constraints.fixed_arguments:
+            if fixed.predicate == predicate and fixed.head_position < len(head):
+                own, target = arguments(form.call)[fixed.position], head[fixed.head_position]
+                if own in form.variables and target in self.start.variables:
+                    at = kernels.FIXED + form.variables.index(own)
+                    row[at] = self.start.variables.index(target)
+        self._numbers[:, number] = self.tariff.body(form.goals), form.constant
+        return number
+
+    def add_all(self, forms: Iterable[Form]) -> "Forms":
+        """With the directions of each goal side by side."""
+        by_goal: dict[object, dict[object, Form]] = {}
+        for form in forms:
+            predicate = predicate_of(form.goals[-1])
+            banned = (
+                b.clause is None and b.matches(0, predicate) for b in self.bias.constraints.bans
+            )
+            if len(form.variables) > kernels.MAX_ARITY:
+                self.is_whole = False
+            elif not any(banned):
+                by_goal.setdefault(form.key, {}).setdefault(form.inputs, form)
+        for directions in by_goal.values():
+            for form in directions.values():
+                self.add(form)
+        return self
+
+    def once(self, number: int) -> int:
+        """A bit for the form's predicate, if a clause may have only one such literal."""
+        return int(self._rows[number, kernels.ONCE])
+
+    def is_stored(self, number: int) -> bool:
+        return self.database.relation(predicate_of(self.forms[number].call)) is not None
+
+    def branches(self, number: int) -> bool:
+        """Whether a stored relation has several answers for some input."""
+        form = self.forms[number]
+        view = self.database.view(form.call, [form.variables[n] for n in form.inputs])
+        return isinstance(view, Stored) and view.index.largest_group > 1
+
+    @property
+    def is_plain(self) -> bool:
+        return bool((self._numbers[0, : len(self.forms)] == 1).all())
+
+    @property
+    def has_parts(self) -> bool:
+        """Whether the parts of a body are free of each other: no type has a limit for them to share."""
+        counts = self.bias.constraints.type_counts
+        return all(limit.number <= self.start.types.count(limit.type) for limit in counts)
+
+    def _may_repeat(self, form: Form) -> bool:
+        """Whether the goal can hold with one variable in two places, and say something by it."""
+        if form.kind > kernels.FAILS or len(set(form.types)) == len(form.types):
+            return False
+        view = self.database.relation(predicate_of(form.call))
+        if view is None:
+            return len(form.variables) > 2
+        return any((a == b).any() for a, b in combinations(view.since(), 2))
+
+    def language(self, position: int = 0, bottom: Ids | None = None) -> kernels.Language:
+        """For the clause at this position in a program."""
+        rows = self._rows[: len(self.forms)]
+        prices, constants = self._numbers[:, : len(rows)].copy()
+        for ban in self.bias.constraints.bans:
+            prices[[ban.matches(position, predicate_of(f.goals[-1])) for f in self.forms]] = np.inf
+        for name in self.start.types:
+            self.type_number(name)
+        room = np.full(len(self.types), kernels.MAX_VARS, np.int32)
+        for limit in self.bias.constraints.type_counts:
+            if limit.type in self.types:
+                room[self.types[limit.type]] = min(limit.number, kernels.MAX_VARS)
+        types = rows[:, kernels.TYPES : kernels.FIXED, None]
+        reach = (types == np.arange(len(room))).sum(axis=1).max(axis=0, initial=0)
+        bottom = np.empty((0, 1 + kernels.MAX_ARITY), np.int32) if bottom is None else bottom
+        links = np.zeros(len(rows), np.int64) if len(bottom) else self._links(room)
+        return kernels.Language(
+            rows, prices, constants, links, room, reach.astype(np.int32), bottom
+        )
+
+    def _links(self, room: Ids) -> Longs:
+        """Two islands can only meet by a literal that the earlier one could not have had first."""
+        shared = Counter(t for n, t in enumerate(self.start.types) if self.start.available >> n & 1)
+        local = {t for form in self.forms for t in form.output_types} | set(self.start.types)
+        made = {t for form in self.forms for t in form.output_types}
+        local = {
+            t
+            for t in local
+            if room[self.types[t]] > shared[t]
+            and (t in made or self.start.types.count(t) > shared[t])
+        }
+        leads, meets = np.eye(len(room), dtype=np.bool_), np.zeros((len(room),) * 2, np.bool_)
+        for _, group in groupby(self.forms, lambda form: form.key):
+            directions = list(group)
+            types = [self.types[t] for t in directions[0].types]
+            places = {n for n, t in enumerate(directions[0].types) if t in local}
+            for old in places:
+                others = [places.intersection(form.inputs) - {old} for form in directions]
+                for new in places - {old}:
+                    leads[types[old], types[new]] = True
+                    meets[types[new], types[old]] |= all(others)
+        for _ in range(len(room).bit_length()):
+            leads = leads @ leads
+        meets = leads @ meets @ leads.T
+        bits = np.bitwise_or.reduce(meets << (np.arange(len(room)) & 63), axis=1, initial=0)
+        own = ([self.types[t] for t in form.output_types] for form in self.forms)
+        return np.array([np.bitwise_or.reduce(bits[types]) for types in own], np.int64)
+
+    def goals(self, literals: Ids, known: Sequence[Var]) -> list[tuple[Form, list[Var]]]:
+        """The literals of a body as the kernel gives them, with variables for their numbers."""
+        terms, found = [*known, *(Var() for _ in range(kernels.MAX_VARS))], []
+        for number, *args in literals.tolist():
+            if number < 0:
+                break
+            form = self.forms[number]
+            found.append((form, [terms[n] for n in args[: len(form.variables)]]))
+        return found
+
+    def clause(self, literals: Ids, start: Start) -> Clause:
+        """An equation on an input of the head is applied to the head."""
+        body = scheduled(self.goals(literals, start.variables), start)
+        assert body is not None
+        head = start.head
+        for n, goal in enumerate(body):
+            left, right = match(body[n], "=", 2) or (goal, goal)
+            own = variables(head)
+            if left in own and (right in own or not variables(right)) and type(left) is Var:
+                head, *body = (substitute(term, {left: right}) for term in (head, *body))
+                body[n] = "true"
+        return Clause(head, tuple(goal for goal in body if goal != "true"))
+
+
+def scheduled(
+    literals: list[tuple[Form, list[Var]]], start: Start, last: Form | None = None
+) -> list[Term] | None:
+    """The goals in their order, but each test as early as it can be and each goal after its inputs.
+
+    `last` is never hurried. None if some goal cannot get its inputs.
+    """
+    bound = {v for n, v in enumerate(start.variables) if start.available >> n & 1}
+    waiting, body = list(literals), []
+    while waiting:
+        tests = (each for each in waiting if bound.issuperset(each[1]) and each[0] is not last)
+        ready = (each for each in waiting if bound.issuperset(each[1][n] for n in each[0].inputs))
+        if (literal := next(tests, None) or next(ready, None)) is None:
+            return None
+        waiting = [each for each in waiting if each is not literal]
+        bound.update(literal[1])
+        body += literal[0].applied(literal[1])
+    return body
+
+
+def spelled_out(
+    vocabulary: Vocabulary, bias: Bias, start: Start, constants: int, cuts: int
+) -> Iterator[Form]:
+    """With at most so many constants for each mode, and so many thresholds for each type."""
+    for literal in vocabulary.literals:
+        if literal.only_names:
+            for goal in literal.names[0].values():
+                yield Form(
+                    kernels.HOLDS, (goal,), (*variables(goal),), literal.mode.types[:1], (0,), goal
+                )
+        elif not literal.recursive and not literal.names:
+            for each in (
+                vocabulary.instances(literal, constants) if literal.constants else [literal]
+            ):
+                yield from _lookups(each)
+    for comparison in vocabulary.comparisons:
+        yield from _comparisons(vocabulary, comparison, constants, cuts)
+    if bias.equate:
+        for kind in (kind for kind, count in Counter(start.types).items() if count > 1):
+            pair = Var(), Var()
+            yield Form(kernels.EQUAL, (compound("=", *pair),), pair, (kind, kind), (0, 1))
+
+
+def _lookups(literal: Literal) -> Iterator[Form]:
+    """Under negation an output is either an input or anonymous."""
+
+    def form(kind: int, goal: Term, places: Sequence[int], inputs: Iterable[int]) -> Form:
+        args = [literal.arguments[n] for n in places]
+        names, types = tuple(a.variable for a in args), tuple(a.type for a in args)
+        return Form(kind, (goal,), names, types, tuple(inputs), literal.goal)
+
+    if not literal.negated:
+        yield form(kernels.HOLDS, literal.goal, range(len(literal.arguments)), literal.inputs)
+        return
+    negation = compound(predicate_of(literal.mode.template).name, literal.goal)
+    for size in {0, 1, len(literal.outputs)}:
+        for bound in combinations(literal.outputs, size):
+            places = sorted([*literal.inputs, *bound])
+            yield form(kernels.FAILS, negation, places, range(len(places)))
+
+
+def _comparisons(
+    vocabulary: Vocabulary, comparison: Comparison, constants: int, cuts: int
+) -> Iterator[Form]:
+    types = tuple(a.type for a in comparison.mode.arguments if a.role != CONSTANT)
+    names, symbols = tuple(Var() for _ in types), vocabulary.database.symbols
+
+    def form(value: Term | None, constant: float = 0.0) -> Form:
+        goals = comparison_goals(vocabulary, comparison, [*names], value)
+        kind = _KINDS.get(comparison.kind, kernels.HOLDS)
+        return Form(kind, goals, names, types, tuple(range(len(types))), goals[-1], constant)
+
+    if comparison.kind == join_kernels.OFFSET:
+        most = join_kernels.MAX_OFFSET if constants > 100 else 1
+        vocabulary.is_abridged |= most == 1
+        yield from (form(step, step) for step in range(1, most + 1))
+    elif len(types) == 2:
+        yield form(None)
+    else:
+        runs = [ids for _, ids in vocabulary.values({types[0]})]
+        ids, counts = np.unique(np.concatenate([np.empty(0, np.int32), *runs]), return_counts=True)
+        vocabulary.is_abridged |= types[0] in vocabulary.computed_types
+        if comparison.kind == join_kernels.VALUE:
+            vocabulary.is_abridged |= len(ids) > constants
+            common = ids[np.argsort(-counts, kind="stable")[:constants]]
+            yield from (form(symbols.term(value)) for value in common.tolist())
+            return
+        order = np.argsort(symbols.numbers[ids])[: np.isfinite(symbols.numbers[ids]).sum()]
+        order = order[::-1] if comparison.kind == join_kernels.AT_LEAST else order
+        ids, places = ids[order].tolist(), np.arange(len(order) - 1)
+        if len(places) > cuts:
+            vocabulary.is_abridged = True
+            shares = np.cumsum(counts[order])[:-1] / counts[order].sum()
+            wanted = np.arange(1, cuts + 1) / (cuts + 1)
+            places = np.unique(np.searchsorted(shares, wanted).clip(max=len(places) - 1))
+        for n in places.tolist():
+            value = threshold(comparison, symbols.term(ids[n]), symbols.term(ids[n + 1]))
+            yield form(value, float(symbols.numbers[ids[n]]))

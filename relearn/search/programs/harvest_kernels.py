@@ -1,0 +1,298 @@
+"""Kernels that bound and keep clauses by the examples that they cover, and that conjoin parts."""
+
+import numpy as np
+
+from relearn.engine.jit import Floats, Ids, Longs, inlined, kernel
+from relearn.search.intrinsics import bit_count
+from relearn.search.programs.kernels import (
+    ACCURACY,
+    AIM,
+    AT,
+    BODY,
+    CEILING,
+    CHOSEN,
+    COVERAGE,
+    CURSOR,
+    CUT,
+    DONE,
+    ERROR,
+    FLOOR,
+    FOUND,
+    FULL,
+    GAIN,
+    HEAD,
+    JUDGES,
+    LAPLACE,
+    LAST,
+    LENGTH,
+    LOCALS,
+    MAX_ARITY,
+    MENTIONS,
+    MISS,
+    MOST_WRONG,
+    NODES,
+    PART_ONCE,
+    PART_WRONG,
+    PAUSED,
+    PENDING,
+    POSONLY,
+    PRECISION,
+    PRIOR,
+    SEEN,
+    SLACK,
+    SPLIT,
+    USED_ONCE,
+    USEFUL,
+    VAR_LIMIT,
+    VARS,
+    WEIGHT,
+    WORK,
+    Harvest,
+    Parts,
+)
+
+
+@kernel
+def score(aim: int, aims: Floats, hits: float, wrong: float, price: float) -> float:
+    """How good a clause is by itself. It rises with `hits`, and with nothing else."""
+    if aim == GAIN:
+        return aims[MISS] * hits - aims[ERROR] * wrong - price
+    if aim == COVERAGE:
+        return hits - wrong
+    if aim == POSONLY:
+        return np.log(hits) - np.log((wrong + 1) / (aims[WEIGHT] + 2)) - price / hits
+    weight = 0.0 if aim == ACCURACY else 2.0 if aim == LAPLACE else aims[WEIGHT]
+    return (hits + weight * (0.5 if aim == LAPLACE else aims[PRIOR])) / (hits + wrong + weight)
+
+
+@inlined
+def could_do(aims: Floats, least: Floats, aim: int, hits: int, price: float, limit: float) -> bool:
+    """Whether a clause could be of use at this price, even if it covered no negative."""
+    if price >= limit - SLACK or hits < least[min(int(price), len(least) - 1)]:
+        return False
+    return aim < GAIN or score(aim, aims, float(hits), 0.0, price) > aims[FLOOR] + SLACK
+
+
+@inlined
+def allowance(aim: int, aims: Floats, hits: int, price: float) -> float:
+    """The most negatives that a clause may cover, and still be wanted."""
+    most = min(aims[MOST_WRONG], hits / aims[PRECISION] - hits + SLACK)
+    if aim == USEFUL:
+        return min(most, (min(aims[MISS] * hits, aims[CEILING]) - price) / aims[ERROR] - SLACK)
+    if aim in (GAIN, COVERAGE):
+        return min(most, (score(aim, aims, float(hits), 0.0, price) - aims[FLOOR]) / aims[ERROR])
+    return most
+
+
+@kernel
+def judged(
+    judges: Longs,
+    verdicts: Floats,
+    state: Longs,
+    covers: Longs,
+    hits: int,
+    miss: float,
+    limit: float,
+) -> float:
+    """The least that it costs to do a clause's work with a judge, and miss the other positives."""
+    for judge in range(state[JUDGES]):
+        cost, word = verdicts[judge, 0], 0
+        if cost + miss * max(0.0, hits - verdicts[judge, 1]) < limit:
+            while word < judges.shape[1] and cost < limit:
+                cost += miss * bit_count(covers[word] & ~judges[judge, word])
+                word += 1
+            limit = min(limit, cost)
+    state[WORK] += state[JUDGES]
+    return limit
+
+
+@kernel
+def is_news(
+    hashes: Longs, cheapest: Floats, state: Longs, covers: Longs, salt: int, price: float
+) -> bool:
+    """Whether nothing as cheap has had these examples, and this salt. A hash stands for them."""
+    mixed = salt
+    for word in range(len(covers)):
+        mixed = (mixed ^ covers[word] ^ covers[word] >> 31) * 0x1E3779B97F4A7C15 + word
+        mixed ^= mixed >> 29
+    state[WORK] += 20 + len(covers)
+    mixed, slot = mixed | 1, mixed >> 20 & (len(hashes) - 1)
+    while hashes[slot] and hashes[slot] != mixed:
+        slot = (slot + 1) & (len(hashes) - 1)
+    if hashes[slot] and cheapest[slot] <= price + SLACK:
+        return False
+    if hashes[slot] or 2 * state[SEEN] < len(hashes):
+        state[SEEN] += hashes[slot] == 0
+        hashes[slot], cheapest[slot] = mixed, price
+    return True
+
+
+@kernel
+def reap(harvest: Harvest, state: Longs, hits: int, wrong: int, price: float) -> bool:
+    """Keep the clause whose examples are in the next free place, if it is wanted.
+
+    Then the caller writes its literals.
+    """
+    aims, aim, covers = harvest.aims, state[AIM], harvest.found.covers[state[FOUND]]
+    if aim >= GAIN:
+        value = score(aim, aims, float(hits), float(wrong), price)
+        if value <= aims[FLOOR] + SLACK:
+            return False
+        aims[FLOOR] = value
+    elif not is_news(harvest.hashes, harvest.cheapest, state, covers, aim - aim, price):
+        return False
+    harvest.found.prices[state[FOUND]] = price
+    state[FOUND] += 1
+    judge = state[JUDGES]
+    if aim == USEFUL and wrong == 0 and judge < len(harvest.judges):
+        for word in range(harvest.judges.shape[1]):
+            harvest.judges[judge, word] = covers[word]
+        harvest.verdicts[judge, 0], harvest.verdicts[judge, 1] = price, hits
+        state[JUDGES] += 1
+    return True
+
+
+@kernel
+def _write(
+    parts: Parts, lists: Ids, nodes: Longs, depth: int, last: int, head: int, out: Ids
+) -> None:
+    """The literals of a conjunction. Each part's local variables follow those before."""
+    length = offset = 0
+    for level in range(depth + 1):
+        part = lists[level, nodes[level, CURSOR]] if level < depth else last
+        for literal in range(parts.facts[part, LENGTH]):
+            for k in range(1 + MAX_ARITY):
+                value = parts.found.literals[part, literal, k]
+                out[length, k] = value + offset if k and value >= head else value
+            length += 1
+        offset += parts.facts[part, LOCALS]
+    out[length, 0] = -1
+
+
+@kernel
+def _try_parts(
+    parts: Parts,
+    harvest: Harvest,
+    state: Longs,
+    lists: Ids,
+    nodes: Longs,
+    bounds: Floats,
+    bits: Longs,
+    depth: int,
+) -> int:
+    """Add to a conjunction each part that comes before its last one, and list those that go on."""
+    aims, aim, facts, covers = harvest.aims, state[AIM], parts.facts, parts.found.covers
+    node, split, words = nodes[depth], harvest.judges.shape[1], covers.shape[1]
+    own, node[LAST] = bits[depth], 0
+    for place in range(nodes[depth - 1, CURSOR]):
+        part = lists[depth - 1, place]
+        spare = state[BODY] - node[CHOSEN] - facts[part, LENGTH]
+        if spare < 0:
+            state[CUT] |= bounds[depth, 0] + facts[part, LENGTH] < bounds[depth, 1] - SLACK
+            break
+        state[WORK] += 1
+        if (
+            node[VARS] + facts[part, LOCALS] > state[VAR_LIMIT]
+            or node[USED_ONCE] & facts[part, PART_ONCE]
+        ):
+            continue
+        price, pending = (
+            bounds[depth, 0] + parts.found.prices[part] - 1,
+            node[PENDING] & ~facts[part, MENTIONS],
+        )
+        limit = min(bounds[depth, 1], parts.limits[part], aims[CEILING])
+        if price + (pending != 0) >= limit - SLACK:
+            continue
+        if pending and not spare:
+            state[CUT] = 1
+            continue
+        if state[FOUND] + 1 == len(harvest.found.prices):
+            return FULL
+        both, hits, wrong = harvest.found.covers[state[FOUND]], 0, 0
+        for word in range(split):
+            both[word] = own[word] & covers[part, word]
+            hits += bit_count(both[word])
+        state[WORK] += 4 + split // 2
+        state[NODES] += spare == 0
+        limit = min(limit, aims[MISS] * hits) if aim == USEFUL else limit
+        if not could_do(aims, harvest.least, aim, hits, price, limit):
+            continue
+        for word in range(split, words):
+            both[word] = own[word] & covers[part, word]
+            wrong += bit_count(both[word])
+        state[WORK] += 4 + (words - split) // 2
+        # Either side is idle if it turns away no negative that the other lets in, and pays no debt.
+        if wrong == node[SPLIT] and pending == node[PENDING]:
+            continue
+        if (
+            wrong == facts[part, PART_WRONG]
+            and pending == nodes[0, PENDING] & ~facts[part, MENTIONS]
+        ):
+            continue
+        wanted = pending == 0 and wrong <= allowance(aim, aims, hits, price)
+        if aim == USEFUL and (wanted or spare > 0):
+            limit = judged(harvest.judges, harvest.verdicts, state, both, hits, aims[MISS], limit)
+        if wanted and price < limit - SLACK:
+            if reap(harvest, state, hits, wrong, price):
+                _write(
+                    parts,
+                    lists,
+                    nodes,
+                    depth,
+                    np.int64(part),
+                    state[HEAD],
+                    harvest.found.literals[state[FOUND] - 1],
+                )
+            limit = min(limit, price + aims[ERROR] * wrong) if aim <= GAIN or not wrong else limit
+        if could_do(aims, harvest.least, aim, hits, price + 1, limit):
+            state[CUT] |= spare == 0
+            if spare:
+                lists[depth, node[LAST]] = part
+                bounds[depth, 2 + node[LAST]] = limit
+                node[LAST] += 1
+    return DONE
+
+
+@kernel
+def conjoin(
+    parts: Parts,
+    harvest: Harvest,
+    state: Longs,
+    lists: Ids,
+    nodes: Longs,
+    bounds: Floats,
+    bits: Longs,
+    work: int,
+) -> int:
+    """Try the conjunctions of parts, depth first. `lists[0]` has them all, the shortest first.
+
+    A node has its length in CHOSEN and its negatives in SPLIT. Its row of `bounds` has its price,
+    its limit, and the limit with each part in its list.
+    """
+    while state[AT] >= 0:
+        depth = state[AT]
+        node = nodes[depth]
+        if node[CURSOR] < 0:
+            if state[WORK] > work:
+                return PAUSED
+            if _try_parts(parts, harvest, state, lists, nodes, bounds, bits, depth) == FULL:
+                return FULL
+            node[CURSOR] = 0
+        elif node[CURSOR] + 1 >= node[LAST]:
+            state[AT] -= 1
+        else:
+            node[CURSOR] += 1
+            part, child = lists[depth, node[CURSOR]], nodes[depth + 1]
+            facts, child[SPLIT] = parts.facts[part], 0
+            for word in range(bits.shape[1]):
+                bits[depth + 1, word] = bits[depth, word] & parts.found.covers[part, word]
+                if word >= harvest.judges.shape[1]:
+                    child[SPLIT] += bit_count(bits[depth + 1, word])
+            child[CHOSEN], child[VARS] = node[CHOSEN] + facts[LENGTH], node[VARS] + facts[LOCALS]
+            child[PENDING] = node[PENDING] & ~facts[MENTIONS]
+            child[USED_ONCE], child[CURSOR] = node[USED_ONCE] | facts[PART_ONCE], -1
+            bounds[depth + 1, 0] = bounds[depth, 0] + parts.found.prices[part] - 1
+            bounds[depth + 1, 1] = bounds[depth, 2 + node[CURSOR]]
+            state[WORK] += 8 + bits.shape[1]
+            state[AT] += 1
+    return DONE

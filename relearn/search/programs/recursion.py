@@ -1,0 +1,393 @@
+"""The search for programs with one or two recursive clauses, each of which makes one call.
+
+A recursive clause is a descent and a guard, which is the rest of its body. A descent is followed
+once, into a graph of ground calls. Then a guard is a set of edges and a base clause a set of calls,
+so the enumerator need find only one of each for each set; and a program proves an example if a path
+leads from it to a base. The best programs by that reckoning are then really run.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data.modes import OUTPUT, Mode
+from relearn.engine.jit import Floats, Ids, Longs
+from relearn.engine.symbol_kernels import COMPOUND
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import Var
+from relearn.search.programs import cover_kernels, kernels
+from relearn.search.programs.answers import Answers
+from relearn.search.programs.bench import Bench
+from relearn.search.programs.call_graphs import CallGraph, Tracer, extent_of
+from relearn.search.programs.descents import FORWARD, Descent, Descents
+from relearn.search.programs.enumeration import (
+    FORBIDDEN,
+    Aim,
+    Enumeration,
+    Extent,
+    Penalties,
+    packed,
+    unpacked,
+)
+from relearn.search.programs.forms import Form, Start, scheduled
+from relearn.search.programs.hunt import sample_of
+from relearn.search.programs.kernels import Found
+from relearn.search.programs.optimum import optimise
+from relearn.search.programs.pool import Pool
+
+_SAMPLE, _ADDED, _SIZED = 32, 8, 2000  # of each class
+_NOISY = Penalties(1.5, 1.5)
+_MOST_BASES, _MOST_GUARDS, _MOST_PAIRS = 1024, 4096, 4096
+_MOST_COMBINED, _MOST_RUN = 6, 4
+_LONGEST_PAIRED = 3
+_STEPS_PER_WORK, _WORK_PER_GRAPH, _WORK_PER_CHOICE = 6, 40_000, 40_000
+
+
+class _Step(NamedTuple):
+    descent: Descent
+    start: Start  # of its guards
+    guard: Ids
+
+
+class _Candidate(NamedTuple):
+    cost: float
+    bases: list[Ids]
+    steps: list[_Step]
+
+
+class Recursion:
+    """At each `level`, the shortest base, a descent and a guard have so many literals in all."""
+
+    def __init__(
+        self, bench: Bench, answers: Answers, start: Start, extent: Extent, modes: Sequence[Mode]
+    ) -> None:
+        self.bench, self.forms, self.start, self.extent = bench, answers.forms, start, extent
+        self.watch, self.random = answers.database.watch, bench.space.random
+        self.enumeration = Enumeration(answers, extent, hashes=1 << 15)
+        self.languages = self.forms.language(0), self.forms.language(1)
+        self.descents = Descents(self.forms, start, modes, extent.variables)
+        self.exact = self.is_finished = False
+        self.is_lossless = True
+        self.level = 1
+        self._candidates: tuple[list[_Candidate], ...] = [], []
+        self._use(
+            *(self._smallest(examples, _SAMPLE) for examples in (bench.positives, bench.negatives))
+        )
+        self._jobs = self._search()
+
+    def _smallest(self, examples: Longs, count: int) -> Longs:
+        """Small examples are the quickest to follow."""
+        examples = self.random.permutation(sample_of(examples, _SIZED, self.random))
+        rows = self.forms.database.symbols.rows(self.bench.space.problem.values[:, examples])
+        sizes = [sum(map(extent_of, row)) for row in rows]
+        return examples[np.argsort(sizes, kind="stable")[:count]]
+
+    def _use(self, positives: Longs, negatives: Longs) -> None:
+        self.positives, self.negatives = positives, negatives
+        values = self.bench.space.problem.values
+        self.tracer = Tracer(self.forms, np.hstack([values[:, positives], values[:, negatives]]))
+        self._graphs: dict[tuple[Descent, ...], CallGraph | None] = {}
+
+    @property
+    def has_structure(self) -> bool:
+        """Whether the examples hold lists or other terms, which is what recursion is usually for."""
+        return bool((self.forms.database.symbols.kinds(self.tracer.examples) == COMPOUND).any())
+
+    def go_on(self, until: float) -> None:
+        while not self.is_finished and self.watch.work < until:
+            self.is_finished = not next(self._jobs, False)
+
+    def prove(self) -> None:
+        """Start again, with nothing left out, and go on until no better program is left."""
+        assert self.bench.fixed
+        if self.bench.fixed.error != FORBIDDEN:
+            self._use(self.bench.positives, self.bench.negatives)
+        elif self.is_finished and self.is_lossless:
+            return
+        self.exact, self.is_finished, self.is_lossless = True, False, True
+        self.level, self._jobs = 1, self._search()
+        self.go_on(np.inf)
+
+    def _penalties(self) -> list[Penalties]:
+        """For a program without errors, unless the cost is fixed; and for one with some."""
+        bench = self.bench
+        clean = bench.penalties(clean=True)
+        scale = bench.criterion.negatives / max(len(self.negatives), 1)
+        if bench.criterion.open_world:
+            return [Penalties(clean.miss, clean.error * scale)]
+        if bench.fixed:
+            return [clean if self.exact or len(self.positives) == len(bench.positives) else _NOISY]
+        return [clean] if bench.fits else [clean, _NOISY]
+
+    def _ceilings(self) -> Floats:
+        """What the best programs so far cost on the sample, or the best that are yet to be run."""
+        ceilings = []
+        for (miss, error), waiting in zip(self._penalties(), self._candidates, strict=False):
+            program = self.bench.exact if miss == FORBIDDEN else self.bench.short
+            cost = FORBIDDEN / 2
+            if program:
+                cost = program.price + miss * (~program.covered[self.positives]).sum()
+                cost += error * program.covered[self.negatives].sum()
+            hopes = [] if self.exact else [candidate.cost + 0.5 for candidate in waiting]
+            ceilings.append(min([cost, *hopes]) - 1e-6)
+        return np.array(ceilings)
+
+    def _search(self) -> Iterator[bool]:
+        most = self.bench.space.bias.limits.max_clauses or 3
+        while (
+            most > 1
+            and self.level + 3 < self._ceilings().max()
+            and self.level < 2 * self.extent.body
+        ):
+            tracer, useful = self.tracer, []
+            for length in range(min(self.level, self.extent.body)):
+                for descent in self.descents.of_length(length) if self._affords(length + 4) else ():
+                    if self._affords(length + 4) and self._try((descent,), self.level - length):
+                        useful += [descent] * (length <= _LONGEST_PAIRED)
+                    yield True
+                self._run_candidates()
+                if self.tracer is not tracer:
+                    break
+            else:
+                pairs = combinations_with_replacement(
+                    useful if most > 2 and not self.exact else (), 2
+                )
+                for pair in sorted(
+                    filter(self._go_together, pairs), key=lambda p: len(p[0].moves + p[1].moves)
+                ):
+                    spare = self.level - 1 - len(pair[1].moves)
+                    if spare >= 0 and self._affords(len(pair[0].moves + pair[1].moves) + 6):
+                        self._try(pair, spare + 1)
+                        yield True
+                self._run_candidates()
+            self.level += self.tracer is tracer
+
+    def _affords(self, price: float) -> bool:
+        return price < self._ceilings().max()
+
+    def _go_together(self, pair: tuple[Descent, Descent]) -> bool:
+        """If they are single moves, or one has all the forward moves of the other."""
+        first, second = (
+            {(m.form, m.args[:1]) for m in d.moves if m.sought == FORWARD} for d in pair
+        )
+        return len(pair[1].moves) == 1 or (bool(first) and first <= second)
+
+    def _try(self, descents: tuple[Descent, ...], spare: int) -> bool:
+        """With bases and guards of `spare` literals between them. False if there is no such graph."""
+        if descents not in self._graphs:
+            self._graphs[descents] = self.tracer.graph(descents)
+        graph = self._graphs[descents]
+        if graph is None or not all(
+            np.isin(graph.examples[: len(self.positives)], e[0]).any() for e in graph.edges
+        ):
+            return False
+        self.watch.work += _WORK_PER_GRAPH
+        prices = self.languages[1].prices
+        fixed = sum(2 + sum(prices[move.form] for move in descent.moves) for descent in descents)
+        room = self._ceilings().max() - fixed
+        bases = self._distinct(0, self.start, graph.calls, min(spare, room - 1), _MOST_BASES)
+        if not len(bases.prices):
+            return True
+        shortest = int((bases.literals[:, :, 0] < 0).argmax(axis=1).min())
+        starts, guards = [self._guard_start(descent) for descent in descents], []
+        for descent, start, table in zip(descents, starts, graph.bindings, strict=True):
+            most = min(
+                spare - shortest + len(descents[-1].moves) - len(descent.moves),
+                room - bases.prices.min(),
+            )
+            found = self._distinct(
+                1, start, table, min(most, self.extent.body - 1 - len(descent.moves)), _MOST_GUARDS
+            )
+            if not start.pending:
+                none = (
+                    np.full((1, *found.literals.shape[1:]), -1, np.int32),
+                    [1.0],
+                    packed(table[:1] >= 0),
+                )
+                found = Found(*(np.concatenate(pair) for pair in zip(none, found, strict=True)))
+            guards.append(found)
+        self._combine(graph, bases, guards, fixed, [*zip(descents, starts, strict=True)])
+        return True
+
+    def _distinct(self, position: int, start: Start, table: Ids, length: float, most: int) -> Found:
+        """The cheapest body for each set of rows."""
+        enumeration = self.enumeration.begin(
+            self.languages[position], start, Aim(kernels.DISTINCT), table, table[:, :0]
+        )
+        if length >= 1:
+            enumeration.advance(np.inf, int(length))
+        found = enumeration.take()
+        order = np.argsort(found.prices, kind="stable")[: None if self.exact else most]
+        self.is_lossless &= (
+            len(order) == len(found.prices) and not enumeration.state[kernels.SKIPPED]
+        )
+        return Found(*(part[order] for part in found))
+
+    def _guard_start(self, descent: Descent) -> Start:
+        """Head outputs that the descent does not bind are left for the guard."""
+        bound = {
+            n for n, role in zip(descent.call, descent.mode.roles, strict=True) if role == OUTPUT
+        }
+        mentioned, once = set(descent.call), 0
+        for move in descent.moves:
+            bound.update(move.args[n] for n in self.forms.forms[move.form].outputs)
+            mentioned.update(move.args)
+            once |= self.forms.once(move.form)
+        known, start = len(self.start.types), self.start
+        available = start.available | sum(
+            1 << n for n in bound.union(range(known, len(descent.types)))
+        )
+        pending = start.pending & ~(available & sum(1 << n for n in mentioned))
+        variables = (*start.variables, *(Var() for _ in descent.types[known:]))
+        return Start(start.head, variables, descent.types, available, pending, once)
+
+    def _combine(
+        self,
+        graph: CallGraph,
+        bases: Found,
+        guards: list[Found],
+        fixed: float,
+        steps: list[tuple[Descent, Start]],
+    ) -> None:
+        """Bound what each choice of guards could cost, and choose bases for the most hopeful."""
+        penalties, ceilings = self._penalties(), self._ceilings()
+        grids = np.meshgrid(*(np.arange(len(found.prices)) for found in guards), indexing="ij")
+        choices = np.column_stack([grid.ravel() for grid in grids])
+        prices = fixed + sum(
+            found.prices[column] - 1 for found, column in zip(guards, choices.T, strict=True)
+        )
+        order = np.argsort(prices, kind="stable")[: _MOST_PAIRS if len(guards) > 1 else None]
+        order = order[prices[order] + bases.prices.min() < ceilings.max()]
+        choices, prices = choices[order], prices[order]
+        pairs = np.ascontiguousarray(choices[:, [0, -1]]) + [
+            0,
+            len(guards[0].prices) * (len(guards) - 1),
+        ]
+        width = max(found.covers.shape[1] for found in guards)
+        enabled = np.vstack(
+            [np.pad(g.covers, ((0, 0), (0, width - g.covers.shape[1]))) for g in guards]
+        )
+        edges = np.hstack(
+            [
+                np.vstack([e, np.full(e.shape[1], n), np.arange(e.shape[1])])
+                for n, e in enumerate(graph.edges)
+            ]
+        )
+        edges = np.ascontiguousarray(edges[:, np.argsort(edges[0], kind="stable")])
+        ending = packed(unpacked(bases.covers, graph.calls.shape[1]).T)
+        proved, examples = np.empty_like(ending), graph.examples.astype(np.int64)
+        rows = np.array([(*each, 0.0 if self.exact else each.error) for each in penalties])
+        bounds, counts = np.empty((len(pairs), len(rows))), np.empty((3, len(bases.prices)))
+        for at in range(
+            0, len(pairs), batch := 1 + 20_000_000 // (edges.shape[1] * (4 + ending.shape[1]))
+        ):
+            self.watch.check()
+            self.watch.work += cover_kernels.bound_steps(
+                ending, bases.prices, edges, enabled, pairs[at : at + batch], examples,
+                len(self.positives), rows, proved, counts, bounds[at : at + batch],
+            ) // _STEPS_PER_WORK  # fmt: skip
+        most = self.bench.space.bias.limits.max_clauses
+        for row, each in enumerate(penalties):
+            hopes = bounds[:, row] + prices
+            for tried, n in enumerate(np.argsort(hopes, kind="stable").tolist()):
+                if hopes[n] >= ceilings[row]:
+                    break
+                if tried == _MOST_COMBINED and not self.exact:
+                    self.is_lossless = False
+                    break
+                cover_kernels.spread(ending, edges, enabled, *pairs[n], proved)
+                covers = unpacked(proved[examples], len(bases.prices)).T
+                pool = Pool[Ids](
+                    len(self.positives),
+                    len(self.negatives),
+                    each,
+                    most and most - len(steps),
+                    self.watch,
+                )
+                pool.add(
+                    bases.literals, bases.prices, packed(*np.hsplit(covers, [len(self.positives)]))
+                )
+                self.watch.work += _WORK_PER_CHOICE
+                if self.exact:
+                    optimise(pool)
+                else:
+                    pool.combine(6)
+                    self.is_lossless &= pool.cost(pool.chosen) <= bounds[n, row] + 1e-6
+                if (
+                    len(pool.chosen)
+                    and (cost := prices[n] + pool.cost(pool.chosen)) < ceilings[row]
+                ):
+                    chosen = [
+                        _Step(*step, g.literals[k])
+                        for step, g, k in zip(steps, guards, choices[n], strict=True)
+                    ]
+                    self._candidates[row].append(
+                        _Candidate(cost, [pool.items[k] for k in pool.chosen], chosen)
+                    )
+                    ceilings = self._ceilings()
+
+    def _run_candidates(self) -> None:
+        """If one is right on the sample but not on all, some of its errors join the sample."""
+        bench, waiting, self._candidates = self.bench, self._candidates, ([], [])
+        for row, (penalties, candidates) in enumerate(
+            zip(self._penalties(), waiting, strict=False)
+        ):
+            for tried, candidate in enumerate(sorted(candidates, key=lambda each: each.cost)):
+                if row >= len(ceilings := self._ceilings()) or candidate.cost >= ceilings[row]:
+                    break
+                if tried == _MOST_RUN and not self.exact:
+                    self.is_lossless = False
+                    break
+                steps = [self._clause(step) for step in candidate.steps]
+                bases = [self.forms.clause(base, self.start) for base in candidate.bases]
+                program = bench.run([*bases, *filter(None, steps)]) if all(steps) else None
+                bench.offer(program)
+                for n in (
+                    range(len(bases))
+                    if program and len(bases) > 1 and bench.errors(program)
+                    else ()
+                ):
+                    bench.offer(bench.run([*bases[:n], *bases[n + 1 :], *filter(None, steps)]))
+                if program and penalties.miss == FORBIDDEN and self._learn_from(program.covered):
+                    return
+
+    def _learn_from(self, covered: np.ndarray) -> bool:
+        bench = self.bench
+        missed = np.setdiff1d(bench.positives[~covered[bench.positives]], self.positives)
+        wrong = np.setdiff1d(bench.negatives[covered[bench.negatives]], self.negatives)
+        wrong = wrong[:0] if bench.criterion.open_world else wrong
+        if len(missed) or len(wrong):
+            grown = zip((self.positives, self.negatives), (missed, wrong), strict=True)
+            self._use(*(np.append(old, self._smallest(new, _ADDED)) for old, new in grown))
+        return bool(len(missed) or len(wrong))
+
+    def _clause(self, step: _Step) -> Clause | None:
+        """None if its literals have no order in which each gets its inputs."""
+        descent, start, guard = step
+        mode, terms = descent.mode, start.variables
+        inputs = tuple(n for n, role in enumerate(mode.roles) if role != OUTPUT)
+        call = Form(
+            kernels.HOLDS,
+            (mode.template,),
+            tuple(a.variable for a in mode.arguments),
+            mode.types,
+            inputs,
+        )
+        forward, back = (
+            [
+                (self.forms.forms[m.form], [terms[n] for n in m.args])
+                for m in descent.moves
+                if (m.sought == FORWARD) == way
+            ]
+            for way in (True, False)
+        )
+        literals = [
+            *forward,
+            *self.forms.goals(guard, terms),
+            (call, [terms[n] for n in descent.call]),
+            *back[::-1],
+        ]
+        body = scheduled(literals, self.start, last=call)
+        return None if body is None else Clause(start.head, tuple(body))

@@ -1,0 +1,298 @@
+"""The search for the best program: what to try, in which order, and for how long."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.control import Stop, Stopped
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import predicate_of
+from relearn.search.closures import transitive_closures
+from relearn.search.covering import Covering
+from relearn.search.drafts import Draft
+from relearn.search.presentation import in_reading_order
+from relearn.search.probes import Query
+from relearn.search.programs import kernels
+from relearn.search.programs.answers import Answers
+from relearn.search.programs.bench import Bench, Program
+from relearn.search.programs.enumeration import FORBIDDEN, Extent, Penalties
+from relearn.search.programs.forms import Form, Forms, Start
+from relearn.search.programs.hunt import Hunt
+from relearn.search.programs.invention import either
+from relearn.search.programs.negation import quantified, with_exceptions
+from relearn.search.programs.recursion import Recursion
+from relearn.search.theories import Judge
+
+_USUAL_BODY, _USUAL_VARS, _OWN_VARS = 10, 6, 3  # where the bias sets no limit
+_ROWS = 200_000
+# Shares of the effort.
+_FIRST_LOOK, _BEAM, _LAST_LOOK, _INVENTION = 0.03, 0.25, 0.1, 0.03
+_SHORTEST_INVENTED = 7  # literals: no smaller program is shortened by a predicate of its own
+_MOST_UNIONS, _MOST_CONTEXTS = 12, 3
+
+
+class Options(NamedTuple):
+    effort: float  # work
+    beam: int
+    exact: bool
+    counts_errors: bool  # whether the cost is the size plus the errors
+    negates: bool  # whether invented predicates may be negated
+    unites: bool  # whether to search with each union of two predicates
+
+
+class ProgramSearch:
+    """`bench.best` is whole at all times, so that a run that is stopped can still use it."""
+
+    def __init__(
+        self, bench: Bench, judge: Judge[Query, Draft], answers: Answers, options: Options
+    ) -> None:
+        self.bench, self.judge, self.answers, self.options = bench, judge, answers, options
+        self.space, self.watch, self.forms = bench.space, answers.database.watch, answers.forms
+        self.start = Start.of(self.space.problem, self.space.bias)
+        limits, known = self.space.bias.limits, len(self.start.variables)
+        self.extent = Extent(
+            _USUAL_BODY if limits.max_body is None else limits.max_body,
+            max(
+                limits.max_vars or max(_USUAL_VARS, known + _OWN_VARS * self.space.bias.inferred),
+                known,
+            ),
+            kernels.MAX_VARS if limits.max_depth is None else limits.max_depth,
+        )
+        if not options.exact:
+            self.extent = self.extent._replace(rows=_ROWS)
+        if options.counts_errors:
+            error = bench.penalties(clean=False).error if bench.criterion.open_world else 1.0
+            bench.fix(Penalties(1.0, error))
+        self.started = self.watch.work
+        self.enumerates = known < kernels.MAX_VARS and self.extent.body > 0
+        self.hunts: dict[bool, Hunt] = {}  # by whether they are clean
+        self.clauses: list[Clause] = []  # from anywhere but a hunt
+        self.recursion: Recursion | None = None
+        self.stop: Stop = "complete"
+
+    def run(self) -> None:
+        if self.space.bare_rule():
+            self._take([Clause(self.start.head)])
+        if self.enumerates:
+            self._hunt(clean=not self.options.counts_errors).go_on(self._after(_FIRST_LOOK))
+            self._start_recursion()
+        if self.recursion:
+            self.recursion.go_on(self._after(_FIRST_LOOK))
+        if not self._is_settled():
+            self._beam(_FIRST_LOOK if self.bench.fits else _BEAM)
+        if self.enumerates:
+            self._go_on(_LAST_LOOK)
+            self._invent()
+            self._go_on(1.0)
+        self._unite()
+
+    def wind_up(self) -> None:
+        """After a stop: make what can be made of the clauses so far."""
+        for hunt in self.hunts.values():
+            hunt.wind_up()
+
+    def _after(self, share: float) -> float:
+        return self.watch.work + share * self.options.effort
+
+    def _hunt(self, clean: bool) -> Hunt:
+        if clean not in self.hunts:
+            exact = self.options.exact and clean
+            hunt = self.hunts[clean] = Hunt(
+                self.bench, self.answers, self.start, self.extent, clean, exact
+            )
+            hunt.consider(
+                [*self.clauses, *(c for each in self.hunts.values() for c in each.known.values())]
+            )
+        return self.hunts[clean]
+
+    def _start_recursion(self) -> None:
+        literals, mode = self.forms.vocabulary.literals, self.space.problem.mode
+        modes = [
+            x.mode
+            for x in literals
+            if x.recursive and x.mode.is_flat and x.mode.types == self.start.types
+        ]
+        if modes and mode.is_flat and not self.space.earlier:
+            self.recursion = Recursion(self.bench, self.answers, self.start, self.extent, modes)
+
+    def _is_settled(self) -> bool:
+        """Whether the enumerator has left nothing for a beam to find."""
+        done = all(hunt.is_finished for hunt in self.hunts.values()) and not self.recursion
+        return self.enumerates and done and self.bench.fits and self.forms.is_whole
+
+    def _take(self, clauses: list[Clause]) -> None:
+        self.clauses += clauses
+        for clause in clauses:
+            if not self.bench.is_recursive(clause):
+                self.bench.offer(self.bench.run([clause]))
+        for hunt in self.hunts.values():
+            hunt.consider(clauses)
+
+    def _beam(self, share: float) -> None:
+        """Covering by beam search reaches long clauses, fine thresholds, and more than one call."""
+        space, bench = self.space, self.bench
+        covering = Covering(
+            self.judge, self.options.beam, space.bias.limits.max_clauses, lambda _: None
+        )
+        try:
+            with self.watch.allowing(
+                share * self.options.effort if self.enumerates else np.inf
+            ) as allowance:
+                covering.run(prune=True)
+            if allowance.ran_out:
+                covering.wind_up()
+            if space.recurses and not (
+                bench.fits
+                and any(map(bench.is_recursive, bench.best.clauses))
+                and not bench.criterion.open_world
+            ):
+                with self.watch.allowing(
+                    _BEAM * self.options.effort
+                    if bench.criterion.open_world
+                    else share * self.options.effort
+                ):
+                    covering.try_recursion(transitive_closures(space))
+        except Stopped:
+            self.watch.restart(0.3)
+            with suppress(Stopped):
+                self._take_theory(covering)
+            raise
+        self._take_theory(covering)
+
+    def _take_theory(self, covering: Covering[Query, Draft]) -> None:
+        bench, vocabulary, rules = self.bench, self.forms.vocabulary, covering.theory.rules
+        clauses = [
+            in_reading_order(r.clause, r.inputs, vocabulary) for r in (*rules, *covering.learned)
+        ]
+        # A transitive closure has a given form, and costs only the naming of its predicates.
+        is_closure = (
+            bench.criterion.open_world and not bench.fixed and any(r.tentative for r in rules)
+        )
+        price = covering.theory.fit.rule_bits / bench.literal_bits if is_closure else None
+        bench.offer(bench.run(clauses[: len(rules)], price))
+        self._take(clauses)
+
+    def _go_on(self, share: float) -> None:
+        """Give each search its turn, until the effort is spent or a fit has stood for long enough."""
+        bench, effort, turn = self.bench, self.options.effort, _FIRST_LOOK
+        end = self.started + effort * (1 + _BEAM) if share == 1 else self._after(share)
+        while turns := [(go, weight) for go, weight in self._turns() if weight]:
+            stood = bench.found_at + max(_LAST_LOOK * effort, bench.found_at - self.started)
+            if self.watch.work >= (limit := min(end, stood) if bench.fits else end):
+                self.stop = "complete" if bench.fits else "budget"
+                return
+            for go, weight in turns:
+                go(min(self._after(turn * weight), limit))
+            turn = min(1.5 * turn, _BEAM)
+        self.stop = "complete"
+
+    def _turns(self) -> Iterator[tuple[Callable[[float], None], float]]:
+        bench = self.bench
+        if not bench.fixed:
+            # A program that only misses positives may just lack the clauses for them.
+            seems_clean = (
+                bench.fits
+                or bench.short.wrong <= bench.short.missed / 4
+                or bench.criterion.open_world
+            )
+            yield (
+                self._hunt(True).go_on,
+                0 if self._hunt(True).is_finished else 1 if seems_clean else 0.1,
+            )
+        if not bench.fits or bench.fixed or len(bench.best.clauses) > 1:
+            yield (
+                self._hunt(False).go_on,
+                0 if self._hunt(False).is_finished else 0.3 if bench.fits else 1,
+            )
+        if self.recursion and not self.recursion.is_finished:
+            likely = not self.space.bias.inferred or self.recursion.has_structure
+            yield self.recursion.go_on, 4 if likely else 0.3
+
+    def _invent(self) -> None:
+        bench, work = self.bench, _INVENTION * self.options.effort
+        if self.options.negates and (not bench.fits or bench.best.price > 5):
+            contexts = [*bench.short.clauses, *self.clauses][:_MOST_CONTEXTS]
+            for clause in [Clause(self.start.head)] * (not self.start.pending) + contexts:
+                if (
+                    not bench.is_recursive(clause)
+                    and (covers := self.space.runner.clause(clause)) is not None
+                ):
+                    self._take(
+                        [
+                            *with_exceptions(
+                                bench,
+                                self.answers,
+                                self.start,
+                                self.extent,
+                                clause,
+                                covers,
+                                work / 3,
+                            )
+                        ]
+                    )
+            self._hunt_with([*quantified(self.forms)], work)
+        if self.options.unites and (not bench.fits or bench.best.price >= _SHORTEST_INVENTED):
+            stored = [
+                f for n, f in enumerate(self.forms.calls) if f.kind == kernels.HOLDS and f.is_flat
+            ]
+            pairs = [pair for pair in combinations(stored, 2) if pair[0].types == pair[1].types]
+            for first, second in pairs[:_MOST_UNIONS]:
+                goal = either(
+                    [predicate_of(first.call), predicate_of(second.call)], first.variables
+                )
+                ways = (form.inputs for form in self.forms.forms if form.key == first.key)
+                self._hunt_with(
+                    [first._replace(goals=(goal,), call=goal, inputs=way) for way in ways], work
+                )
+
+    def _hunt_with(self, more: list[Form], work: float) -> None:
+        """A short hunt in a wider language."""
+        if more:
+            bench, forms = self.bench, self.forms
+            wider = Forms(forms.vocabulary, forms.bias, self.start, forms.tariff).add_all(
+                [*more, *forms.forms]
+            )
+            clean = not bench.fixed and (
+                bench.fits or not bench.short.wrong or not bench.short.missed
+            )
+            hunt = Hunt(bench, Answers(wider), self.start, self.extent, clean)
+            hunt.go_on(self.watch.work + work)
+            self._take([*hunt.known.values()])
+
+    def _unite(self) -> None:
+        """Programs that are over the limit on clauses may come within it, too."""
+        tried: Program | None = None
+        while tried is not self.bench.best:
+            tried = self.bench.best
+            for clauses in self.bench.inventor.unions(tried.clauses):
+                self.bench.offer(self.bench.run(clauses))
+
+    def prove(self) -> bool:
+        """Fix the cost, and search on until no program within the bias can have a lower one."""
+        bench = self.bench
+        clean = bench.fits and not bench.fixed
+        penalties = bench.penalties(clean)
+        bench.fix(penalties)
+        if not self.enumerates:
+            return False
+        if penalties.error != FORBIDDEN:
+            self.hunts = {
+                clean: Hunt(bench, self.answers, self.start, self.extent, clean, exact=True)
+            }
+            self.hunts[clean].consider(bench.best.clauses)
+        hunt = self.hunts[clean]
+        if self.recursion:
+            self.recursion.prove()
+        hunt.prove()
+        whole = (
+            self.forms.is_whole and hunt.is_lossless and not hunt.enumeration.state[kernels.SKIPPED]
+        )
+        if self.recursion:
+            whole &= self.recursion.is_lossless and self.recursion.tracer.is_whole
+        invents = self.options.negates or self.options.unites or bench.inventor.shares
+        return whole and not (
+            invents and (self.options.negates or bench.best.price > _SHORTEST_INVENTED)
+        )
