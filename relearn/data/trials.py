@@ -28,6 +28,7 @@ class Trials:
         tabled = [p for p in database.program.definitions if database.dependencies.is_datalog(p)]
         recursive = [p for p in tabled if p in database.dependencies.reach(p)]
         self.solver = Solver(database.program, _STEPS, database.watch, recursive)
+        self._never_true: dict[Predicate, list[Mode]] = {}
         self.tried: set[object] = set()
         self.broken: dict[Predicate, ProofError] = {}  # those that call what cannot be called
 
@@ -46,6 +47,9 @@ class Trials:
         for predicate, roles, types in predicates:
             if types and not found[predicate]:
                 found[predicate] = [Mode.of(predicate.name, roles or INPUT * len(types), types)]
+            elif roles and OUTPUT not in roles and not found[predicate]:
+                # A test may hold only of values that other literals lead to, such as a goal state.
+                found[predicate] = self._never_true.get(predicate, [])[:_MAX_MODES]
         self.broken = {p: error for p, error in self.broken.items() if not found[p]}
         return [mode for modes in found.values() for mode in modes]
 
@@ -105,6 +109,9 @@ class Trials:
                 return None
             except (OutOfSteps, TermTooLarge):
                 return None
+        if not succeeded and not outputs:
+            mode = Mode.of(predicate.name, roles, (kind.name for kind in typing))
+            self._never_true.setdefault(predicate, []).append(mode)
         return outputs if succeeded else None
 
     def _type_of(

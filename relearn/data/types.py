@@ -37,16 +37,19 @@ class Values(NamedTuple):
     rows: int
     kind: Kind
     span: float  # from the least number to the greatest
+    shape: int = -1  # stands for the functor and arity, if all are compound terms that share them
 
     @classmethod
     def of(cls, column: Ids, symbols: Symbols) -> "Values":
         ids = distinct(column[None])[0]
         numbers = symbols.numbers[ids]
         numeric = ~np.isnan(numbers)
-        if ((ids == NIL_ID) | (symbols.headers(ids)[0] == CONS_ID)).all():
+        functors, arities = symbols.headers(ids)
+        if ((ids == NIL_ID) | (functors == CONS_ID)).all():
             return cls(ids, len(column), "list", 0.0)
         if 2 * numeric.sum() <= len(ids):
-            return cls(ids, len(column), "term", 0.0)
+            shapes = np.where(arities > 0, functors.astype(np.int64) << 31 | arities, -1)
+            return cls(ids, len(column), "term", 0.0, -1 if np.ptp(shapes) else int(shapes[0]))
         whole = (symbols.kinds(ids[numeric]) == INTEGER).all()
         return cls(ids, len(column), "integer" if whole else "real", np.ptp(numbers[numeric]))
 
@@ -186,6 +189,8 @@ class Typing:
         integer, is_list = kinds == "integer", kinds == "list"
         unary = np.array([p.predicate.arity == 1 and p not in self.head for p in self.positions])
         terms = np.outer(kinds == "term", kinds == "term") & (inside > 0)
+        shapes = np.array([part.shape for part in values])
+        terms |= (shapes[:, None] == shapes) & (shapes >= 0)
         # Any two sets of small integers overlap. Ask for the same set, or a subset as wide.
         alike = (inside >= 0.5) & (inside.T >= 0.5)
         subset = (inside >= 0.9) & (2 * spans[:, None] >= spans) & (sizes[:, None] > 2)

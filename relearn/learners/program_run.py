@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 _LOOKAHEAD = 2
 _CONSTANTS, _CUTS, _ALL = 48, 7, 1024  # for each mode, and for each type; and for a proof
-_USUAL_EXAMPLES, _MOST_BUDGETS = 5_000, 15  # more examples get more work, up to so many budgets
+_USUAL_EXAMPLES, _MOST_BUDGETS = 20_000, 15  # more examples get more work, up to so many budgets
 
 
 class ProgramRun(ClauseRun):
@@ -81,7 +81,8 @@ class ProgramRun(ClauseRun):
         size = np.clip(self.examples.size / _USUAL_EXAMPLES, 1, _MOST_BUDGETS)
         share = max(judge.criterion.positives / self.examples.positive.sum(), 0.02) ** 0.5
         options = Options(
-            learner.budget * 1e9 * size * min(share, 1.0),
+            learner.budget * 1e9 * min(share, 1.0),
+            float(size),
             learner.beam,
             learner.exact,
             counts_errors,

@@ -9,7 +9,7 @@ import numpy as np
 from relearn.data.bias import Constraints
 from relearn.engine.calls import independent_parts
 from relearn.engine.database import Limits
-from relearn.engine.jit import Mask
+from relearn.engine.jit import Floats, Mask
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Var, arguments, predicate_of, variables
 from relearn.search.clause_space import ClauseSpace
@@ -23,7 +23,7 @@ from relearn.search.runner import TRIAL
 _LITERAL_BITS = 2.2
 _LEAST_PENALTY = 0.5
 # A missed positive may be a rare case with a rule of its own. An exception is less likely.
-_LITERALS_PER_MISS, _LITERALS_PER_EXCEPTION = 8.0, 1.5
+_LITERALS_PER_MISS, _LITERALS_PER_EXCEPTION = 8.0, 2.5
 _BENEFIT_OF_DOUBT = 6.0  # bits: a weak rule tells the user more than none
 _STEPS_PER_TRIAL = 50_000
 
@@ -143,6 +143,19 @@ class Bench:
         if self.best is not before:
             self.found_at = self.space.work
             self.report(self.best)
+
+    def offer_less(self, program: Program) -> None:
+        """Offer what is left of a program as its least useful clauses are dropped, one by one."""
+        shorter: Program | None = program
+        while shorter and len(shorter.clauses) > 1:
+            alone = self.own_positives(shorter) / [*map(self.tariff.clause, shorter.clauses)]
+            if alone.min() > self.penalties(clean=False).miss ** -1 * 2:
+                return
+            self.offer(shorter := self.run([c for n, c in enumerate(shorter.clauses) if n != alone.argmin()]))
+
+    def own_positives(self, program: Program) -> Floats:
+        """Those that each clause alone covers."""
+        return (program.covers & (program.covers.sum(axis=0) == 1)) @ self.statistics[0]
 
     def fix(self, penalties: Penalties) -> None:
         self.fixed, self.short, self.exact = penalties, self.empty, None

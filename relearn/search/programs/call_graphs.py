@@ -1,6 +1,7 @@
 """The graph of ground calls that descents lead to from some examples."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from relearn.search.programs.forms import Forms
 from relearn.search.runner import TRIAL
 
 _MOST_CALLS = 30_000
-_WORK_PER_MOVE, _WORK_PER_ROW = 4_000, 4
+_WORK_PER_MOVE, _WORK_PER_ROW = 3_000, 4
 _DEEPEST = 2000
 
 
@@ -26,6 +27,7 @@ class CallGraph(NamedTuple):
     examples: Ids  # their numbers among the calls
     bindings: list[Ids]  # for each descent: (variables, edges)
     edges: list[Ids]  # for each descent: the caller and the callee, (2, edges)
+    is_cut: bool  # whether it would have gone deeper
 
 
 def extent_of(term: Term) -> int:
@@ -50,16 +52,18 @@ class Tracer:
         self.examples = examples
         self.is_whole = True
         terms = [*map(self.symbols.term, np.unique(examples).tolist())]
-        self.depth = min(2 * max(map(extent_of, terms), default=0) + 8, _DEEPEST)
+        self.breadth = max(8, *map(extent_of, terms))
+        self.depth = min(2 * self.breadth + 8, _DEEPEST)
+        self._greatest = 1 + max((abs(term) for term in terms if type(term) is int), default=0)
         self._longest = 1 + max((len(split_list(term)[0]) for term in terms), default=0)
         self._trial = self.database.limited(TRIAL.steps)
         self._views: dict[object, View] = {}
         self._one_way: set[tuple[int, int]] = set()
 
     def graph(self, descents: Sequence[Descent]) -> CallGraph | None:
-        """None if there is no edge, a literal raises an error, or the lists grow."""
+        """None if there is no edge, a literal raises an error, or lists or integers grow without end."""
         calls = RowSet(len(self.examples))
-        examples, done = calls.add(self.examples), 0
+        examples, done, greatest = calls.add(self.examples), 0, list[int]()
         tables: list[list[Ids]] = [[] for _ in descents]
         stored = all(
             self.forms.is_stored(move.form) for descent in descents for move in descent.moves
@@ -84,14 +88,18 @@ class Tracer:
             newest = (
                 () if stored else map(self.symbols.term, calls.since(len(calls) - 1)[:, 0].tolist())
             )
+            newest = list(newest)
             if any(len(split_list(term)[0]) > self._longest for term in newest):
+                return None
+            greatest.append(max((abs(term) for term in newest if type(term) is int), default=0))
+            if len(greatest) > 4 and all(self._greatest < a < b for a, b in pairwise(greatest[-5:])):
                 return None
         whole = [np.hstack(found) for found in tables]
         whole = [table.compress(table[0] != table[-1], axis=1) for table in whole]
         if not all(table.shape[1] for table in whole):
             return None
         return CallGraph(
-            calls.since(), examples, [t[1:-1] for t in whole], [t[[0, -1]] for t in whole]
+            calls.since(), examples, [t[1:-1] for t in whole], [t[[0, -1]] for t in whole], len(calls) > done
         )
 
     def _follow(self, descent: Descent, table: Ids) -> Ids | None:

@@ -12,7 +12,9 @@ from relearn.search.programs.kernels import Found
 
 FORBIDDEN = 1e6  # as the price of an error
 MAX_BODY = 20
-_ROWS, _WORDS = 1 << 21, 1 << 22  # for all the tables of a path, and all their bitsets
+# For all the tables of a path, and all their bitsets. A power of two would put all the columns of a
+# row in one set of the cache.
+_ROWS, _WORDS = (1 << 21) + 1088, 1 << 22
 _HARVEST, _JUDGES, _HASHES = 2048, 256, 1 << 18
 _PARTS, _PART_WORDS = 1 << 17, 1 << 23
 _STEPS_PER_WORK = 3  # the kernel's steps are quicker than the row tests that budgets count
@@ -45,7 +47,7 @@ class Extent(NamedTuple):
     body: int
     variables: int
     depth: int = kernels.MAX_VARS
-    rows: int = _ROWS
+    rows: int = _ROWS  # for each example
 
 
 def words(count: int) -> int:
@@ -112,9 +114,10 @@ class Enumeration:
         self.language, self.body, self._found = language, 0, list[Found]()
         state, nodes, bounds, variables, cells, _, _, bits, _ = self.stack
         extent, root, known = self.extent, nodes[0], len(start.variables)
+        rows = extent.rows * max(positives.shape[1] + negatives.shape[1], 256)
         state[:], root[:], bounds[0] = 0, 0, (1.0, np.inf)
         state[kernels.MOST_NODES :] = (
-            1 << 62, known, start.available if apart else -1, extent.variables, extent.depth, extent.rows, aim.kind,
+            1 << 62, known, start.available if apart else -1, extent.variables, extent.depth, rows, aim.kind,
         )  # fmt: skip
         state[kernels.AT], state[kernels.CUT] = -1, 1
         root[kernels.VARS : kernels.FIRST] = known, start.available, start.pending, start.used_once

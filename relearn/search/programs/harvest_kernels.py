@@ -113,9 +113,11 @@ def is_news(
     """Whether nothing as cheap has had these examples, and this salt. A hash stands for them."""
     mixed = salt
     for word in range(len(covers)):
-        mixed = (mixed ^ covers[word] ^ covers[word] >> 31) * 0x1E3779B97F4A7C15 + word
-        mixed ^= mixed >> 29
-    state[WORK] += 20 + len(covers)
+        mixed ^= covers[word]
+        for _ in range(2):  # one round would let a change in the top bit cancel the next word's
+            mixed = mixed * 0x1E3779B97F4A7C15 + 1
+            mixed ^= mixed >> 32 & 0xFFFFFFFF
+    state[WORK] += 20 + 2 * len(covers)
     mixed, slot = mixed | 1, mixed >> 20 & (len(hashes) - 1)
     while hashes[slot] and hashes[slot] != mixed:
         slot = (slot + 1) & (len(hashes) - 1)

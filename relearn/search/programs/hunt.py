@@ -22,10 +22,11 @@ from relearn.search.programs.forms import Start
 from relearn.search.programs.optimum import optimise
 from relearn.search.programs.pool import Pool
 
-_CLEAN_SAMPLE, _NOISY_SAMPLE = (256, 512), (4096, 4096)  # positives, negatives
+_CLEAN_SAMPLE, _NOISY_SAMPLE = (128, 256), (4096, 4096)  # positives, negatives
 _LEAST_ADDED = 32
 _POOL_WORDS = 150_000
 _MOST_FAILURES = 20
+_MOST_ROWS = 10_000  # for each example
 
 
 def sample_of(examples: Longs, size: int, random: np.random.Generator) -> Longs:
@@ -66,7 +67,17 @@ class Hunt:
 
     @property
     def is_finished(self) -> bool:
-        return self.enumeration.is_finished
+        return self.enumeration.is_finished and not self._could_widen
+
+    @property
+    def _could_widen(self) -> bool:
+        return bool(self.enumeration.state[kernels.SKIPPED]) and self.enumeration.extent.rows < _MOST_ROWS
+
+    def widen(self, rows: int) -> None:
+        """Start again, and allow larger tables."""
+        self.enumeration.extent = self.enumeration.extent._replace(rows=rows)
+        self._more = max(1, min(self.enumeration.body, 3))
+        self._begin()
 
     def _penalties(self) -> Penalties:
         """An example of the sample stands for several."""
@@ -122,6 +133,8 @@ class Hunt:
 
     def go_on(self, until: float) -> None:
         while not self.is_finished and self.watch.work < until:
+            if self.enumeration.is_finished:
+                self.widen(8 * self.enumeration.extent.rows)
             self._tighten()
             before = self.watch.work
             try:
@@ -183,6 +196,8 @@ class Hunt:
                 continue
             self.known |= {clause.key: clause for clause in clauses.values()}
             bench.offer(program := bench.run(list(clauses.values())))
+            if program and self.clean and not bench.fixed:
+                bench.offer_less(program)
             if program and self._refutes:
                 self._learn_from(program.covered)
             if pool is not self.pool or pool.penalties == self._penalties():

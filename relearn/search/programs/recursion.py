@@ -6,8 +6,9 @@ so the enumerator need find only one of each for each set; and a program proves 
 leads from it to a base. The best programs by that reckoning are then really run.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement
+from collections.abc import Sequence
+from heapq import heappop, heappush
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,9 @@ _SAMPLE, _ADDED, _SIZED = 32, 8, 2000  # of each class
 _NOISY = Penalties(1.5, 1.5)
 _MOST_BASES, _MOST_GUARDS, _MOST_PAIRS = 1024, 4096, 4096
 _MOST_COMBINED, _MOST_RUN = 6, 4
-_LONGEST_PAIRED = 3
+_LONGEST_PAIRED, _LEAST_SPARE = 3, 2
+_USUAL_JOB = 600_000  # work
+_SAMPLE_EXTENT = 200
 _STEPS_PER_WORK, _WORK_PER_GRAPH, _WORK_PER_CHOICE = 6, 40_000, 40_000
 
 
@@ -57,8 +60,25 @@ class _Candidate(NamedTuple):
     steps: list[_Step]
 
 
+class _Job(NamedTuple):
+    """To try descents with `spare` more literals; or, with none, to list those of that length.
+
+    There are far more descents than bases of one length, and each costs a graph.
+    """
+
+    descents: tuple[Descent, ...]
+    spare: int
+    delay: float | None = None
+    is_new: bool = True
+
+    @property
+    def priority(self) -> float:
+        length = len(self.descents[-1].moves) if self.descents else self.spare
+        spare = self.spare if self.descents else _LEAST_SPARE
+        return 1.5 * length + max(0, length - _LONGEST_PAIRED) + spare + (self.delay or 0) + len(self.descents[1:]) / 2
+
+
 class Recursion:
-    """At each `level`, the shortest base, a descent and a guard have so many literals in all."""
 
     def __init__(
         self, bench: Bench, answers: Answers, start: Start, extent: Extent, modes: Sequence[Mode]
@@ -68,21 +88,23 @@ class Recursion:
         self.enumeration = Enumeration(answers, extent, hashes=1 << 15)
         self.languages = self.forms.language(0), self.forms.language(1)
         self.descents = Descents(self.forms, start, modes, extent.variables)
-        self.exact = self.is_finished = False
+        self.exact = False
         self.is_lossless = True
-        self.level = 1
         self._candidates: tuple[list[_Candidate], ...] = [], []
         self._use(
             *(self._smallest(examples, _SAMPLE) for examples in (bench.positives, bench.negatives))
         )
-        self._jobs = self._search()
+        self._start()
 
     def _smallest(self, examples: Longs, count: int) -> Longs:
         """Small examples are the quickest to follow."""
         examples = self.random.permutation(sample_of(examples, _SIZED, self.random))
         rows = self.forms.database.symbols.rows(self.bench.space.problem.values[:, examples])
         sizes = [sum(map(extent_of, row)) for row in rows]
-        return examples[np.argsort(sizes, kind="stable")[:count]]
+        order = np.argsort(sizes, kind="stable")[:count]
+        few = np.cumsum(np.array(sizes)[order]) <= _SAMPLE_EXTENT
+        few[: max(_ADDED // 2, len(examples) // 4)] = True
+        return examples[order[few]]
 
     def _use(self, positives: Longs, negatives: Longs) -> None:
         self.positives, self.negatives = positives, negatives
@@ -95,19 +117,28 @@ class Recursion:
         """Whether the examples hold lists or other terms, which is what recursion is usually for."""
         return bool((self.forms.database.symbols.kinds(self.tracer.examples) == COMPOUND).any())
 
+    @property
+    def is_finished(self) -> bool:
+        return not self._queue
+
     def go_on(self, until: float) -> None:
-        while not self.is_finished and self.watch.work < until:
-            self.is_finished = not next(self._jobs, False)
+        while self._queue and self.watch.work < until:
+            priority, _, job = heappop(self._queue)
+            self._do(job)
+            if not self._queue or int(2 * self._queue[0][0]) > int(2 * priority):
+                self._run_candidates()
+        self._run_candidates()
 
     def prove(self) -> None:
-        """Start again, with nothing left out, and go on until no better program is left."""
-        assert self.bench.fixed
-        if self.bench.fixed.error != FORBIDDEN:
-            self._use(self.bench.positives, self.bench.negatives)
-        elif self.is_finished and self.is_lossless:
-            return
-        self.exact, self.is_finished, self.is_lossless = True, False, True
-        self.level, self._jobs = 1, self._search()
+        """Go on, with all the examples and nothing left out, until no better program is left."""
+        bench = self.bench
+        is_all = len(self.tracer.examples[0]) == len(bench.positives) + len(bench.negatives)
+        self.exact = True
+        if not (is_all and self.is_lossless and bench.penalties(clean=True).error == FORBIDDEN):
+            self._use(bench.positives, bench.negatives)
+            self._start()
+        self._queue = sorted(entry for entry in self._queue if len(entry[2].descents) < 2)
+        self.is_lossless = True
         self.go_on(np.inf)
 
     def _penalties(self) -> list[Penalties]:
@@ -134,62 +165,82 @@ class Recursion:
             ceilings.append(min([cost, *hopes]) - 1e-6)
         return np.array(ceilings)
 
-    def _search(self) -> Iterator[bool]:
-        most = self.bench.space.bias.limits.max_clauses or 3
-        while (
-            most > 1
-            and self.level + 3 < self._ceilings().max()
-            and self.level < 2 * self.extent.body
-        ):
-            tracer, useful = self.tracer, []
-            for length in range(min(self.level, self.extent.body)):
-                for descent in self.descents.of_length(length) if self._affords(length + 4) else ():
-                    if self._affords(length + 4) and self._try((descent,), self.level - length):
-                        useful += [descent] * (length <= _LONGEST_PAIRED)
-                    yield True
-                self._run_candidates()
-                if self.tracer is not tracer:
-                    break
-            else:
-                pairs = combinations_with_replacement(
-                    useful if most > 2 and not self.exact else (), 2
-                )
-                for pair in sorted(
-                    filter(self._go_together, pairs), key=lambda p: len(p[0].moves + p[1].moves)
-                ):
-                    spare = self.level - 1 - len(pair[1].moves)
-                    if spare >= 0 and self._affords(len(pair[0].moves + pair[1].moves) + 6):
-                        self._try(pair, spare + 1)
-                        yield True
-                self._run_candidates()
-            self.level += self.tracer is tracer
+    def _start(self) -> None:
+        self._queue: list[tuple[float, int, _Job]] = []
+        self._pairable: list[Descent] = []
+        self._since_run: list[_Job] = []
+        self._kinds: dict[bytes, tuple[Descent, ...]] = {}
+        self._serial = count()
+        if self.bench.space.bias.limits.max_clauses != 1:
+            self._plan(_Job((), 0))
+
+    def _plan(self, job: _Job) -> None:
+        heappush(self._queue, (job.priority, next(self._serial), job))
+
+    def _do(self, job: _Job) -> None:
+        descents, spare, delay, _ = job
+        if not descents:
+            if spare < self.extent.body and self._affords(spare + 4):
+                for descent in self.descents.of_length(spare):
+                    self._plan(_Job((descent,), _LEAST_SPARE))
+                self._plan(_Job((), spare + 1))
+            return
+        fixed = 1 + sum(2 + len(descent.moves) for descent in descents)
+        if not self._affords(fixed + (spare if spare > _LEAST_SPARE else 1)):
+            return
+        if descents not in self._graphs:
+            self._graphs[descents] = self.tracer.graph(descents)
+        if (graph := self._graphs[descents]) is None:
+            return
+        if delay is None:
+            if (delay := self._delay(descents, graph)) < np.inf:
+                self._plan(job._replace(delay=delay))
+                self._pair(descents, delay)
+            return
+        self._since_run.append(job)
+        before = self.watch.work
+        self._try(descents, graph, spare)
+        # The next length will cost several times as much as this one.
+        delay += max(0.0, np.log2((self.watch.work - before + 1) / _USUAL_JOB) / 2)
+        if spare < 2 * self.extent.body and job.is_new:
+            self._plan(_Job(descents, spare + 1, delay))
+
+    def _delay(self, descents: tuple[Descent, ...], graph: CallGraph) -> float:
+        """For a graph that is large, has no end, is like an earlier one or does little for the positives."""
+        positives = graph.examples[: len(self.positives)]
+        moving = [np.isin(positives, edges[0]) for edges in graph.edges]
+        if not all(map(np.any, moving)):
+            return np.inf
+        edges = np.hstack(graph.edges)
+        first = np.unique(graph.calls[:, edges[:, np.isin(edges[0], positives)].T].sum(axis=0), axis=0)
+        repeats = self._kinds.setdefault(first.tobytes(), descents) != descents and len(descents) == 1
+        deep = np.isin(edges[1], edges[0]).any()
+        size = np.log2(max(1.0, edges.shape[1] / len(graph.examples) / self.tracer.breadth)) / 2
+        return size + repeats + 2 * graph.is_cut + 2 * (not deep) + 3 * (1 - np.any(moving, axis=0).mean()) ** 2
+
+    def _pair(self, descents: tuple[Descent, ...], delay: float) -> None:
+        """Two go together if they are single moves, or one has all the forward moves of the other."""
+        (last, *others), most = descents, self.bench.space.bias.limits.max_clauses
+        if others or self.exact or len(last.moves) > _LONGEST_PAIRED or (most or 3) < 3 or delay > 3:
+            return
+        self._pairable.append(last)
+        for earlier in self._pairable:
+            first, second = ({(m.form, m.args[:1]) for m in d.moves if m.sought == FORWARD} for d in (earlier, last))
+            if len(last.moves) == 1 or (first and first <= second):
+                self._plan(_Job((earlier, last), _LEAST_SPARE))
 
     def _affords(self, price: float) -> bool:
         return price < self._ceilings().max()
 
-    def _go_together(self, pair: tuple[Descent, Descent]) -> bool:
-        """If they are single moves, or one has all the forward moves of the other."""
-        first, second = (
-            {(m.form, m.args[:1]) for m in d.moves if m.sought == FORWARD} for d in pair
-        )
-        return len(pair[1].moves) == 1 or (bool(first) and first <= second)
-
-    def _try(self, descents: tuple[Descent, ...], spare: int) -> bool:
-        """With bases and guards of `spare` literals between them. False if there is no such graph."""
-        if descents not in self._graphs:
-            self._graphs[descents] = self.tracer.graph(descents)
-        graph = self._graphs[descents]
-        if graph is None or not all(
-            np.isin(graph.examples[: len(self.positives)], e[0]).any() for e in graph.edges
-        ):
-            return False
+    def _try(self, descents: tuple[Descent, ...], graph: CallGraph, spare: int) -> None:
+        """With a base and a guard of `spare` literals between them."""
         self.watch.work += _WORK_PER_GRAPH
         prices = self.languages[1].prices
         fixed = sum(2 + sum(prices[move.form] for move in descent.moves) for descent in descents)
         room = self._ceilings().max() - fixed
         bases = self._distinct(0, self.start, graph.calls, min(spare, room - 1), _MOST_BASES)
         if not len(bases.prices):
-            return True
+            return
         shortest = int((bases.literals[:, :, 0] < 0).argmax(axis=1).min())
         starts, guards = [self._guard_start(descent) for descent in descents], []
         for descent, start, table in zip(descents, starts, graph.bindings, strict=True):
@@ -209,7 +260,6 @@ class Recursion:
                 found = Found(*(np.concatenate(pair) for pair in zip(none, found, strict=True)))
             guards.append(found)
         self._combine(graph, bases, guards, fixed, [*zip(descents, starts, strict=True)])
-        return True
 
     def _distinct(self, position: int, start: Start, table: Ids, length: float, most: int) -> Found:
         """The cheapest body for each set of rows."""
@@ -331,6 +381,7 @@ class Recursion:
     def _run_candidates(self) -> None:
         """If one is right on the sample but not on all, some of its errors join the sample."""
         bench, waiting, self._candidates = self.bench, self._candidates, ([], [])
+        jobs, self._since_run = self._since_run, []
         for row, (penalties, candidates) in enumerate(
             zip(self._penalties(), waiting, strict=False)
         ):
@@ -351,6 +402,8 @@ class Recursion:
                 ):
                     bench.offer(bench.run([*bases[:n], *bases[n + 1 :], *filter(None, steps)]))
                 if program and penalties.miss == FORBIDDEN and self._learn_from(program.covered):
+                    for job in jobs:
+                        self._plan(job._replace(is_new=False))
                     return
 
     def _learn_from(self, covered: np.ndarray) -> bool:

@@ -320,7 +320,7 @@ def join(forms: Ids, lookups: Lookups, stack: Stack, depth: int) -> bool:
     matched = parent[BITS] + (node[CHOSEN] - parent[FIRST]) * parent[WORDS]
     out = node[START] = parent[START] + 64 * parent[WORDS]
     stop = min(
-        out + state[ROW_LIMIT], cells.shape[1] - 128, out + 16 * (len(bits) - node[ENDS]) - 128
+        out + max(state[ROW_LIMIT] << 4 * (depth == 1), 128 * parent[WORDS]), cells.shape[1] - 128, out + 16 * (len(bits) - node[ENDS]) - 128
     )
     for section in range(SPLIT, WORDS + 1):
         for word in range(parent[SPLIT] if section == WORDS else 0, parent[section]):

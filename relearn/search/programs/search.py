@@ -27,15 +27,17 @@ from relearn.search.programs.recursion import Recursion
 from relearn.search.theories import Judge
 
 _USUAL_BODY, _USUAL_VARS, _OWN_VARS = 10, 6, 3  # where the bias sets no limit
-_ROWS = 200_000
+_ROWS = 32  # of a table, for each example, until the search has run out of smaller ones
 # Shares of the effort.
-_FIRST_LOOK, _BEAM, _LAST_LOOK, _INVENTION = 0.03, 0.25, 0.1, 0.03
+_FIRST_LOOK, _SECOND_LOOK, _LAST_LOOK = 0.03, 0.3, 0.1
+_RECURSION, _BEAM, _INVENTION = 0.7, 0.2, 0.03
 _SHORTEST_INVENTED = 7  # literals: no smaller program is shortened by a predicate of its own
 _MOST_UNIONS, _MOST_CONTEXTS = 12, 3
 
 
 class Options(NamedTuple):
     effort: float  # work
+    scale: float  # what the beam gets more, as it works on all the examples
     beam: int
     exact: bool
     counts_errors: bool  # whether the cost is the size plus the errors
@@ -81,13 +83,20 @@ class ProgramSearch:
             self._start_recursion()
         if self.recursion:
             self.recursion.go_on(self._after(_FIRST_LOOK))
-        if not self._is_settled():
-            self._beam(_FIRST_LOOK if self.bench.fits else _BEAM)
-        if self.enumerates:
-            self._go_on(_LAST_LOOK)
-            self._invent()
-            self._go_on(1.0)
+            if self.recursion.has_structure and not self.bench.fits:
+                self._recurse_until_it_fits(self.recursion)
+        cut_short = not self._is_settled() and self._beam(_FIRST_LOOK)
+        self._go_on(self._after(_SECOND_LOOK))
+        if cut_short and not self.bench.fits:
+            self._beam(_BEAM)
+        self._invent()
+        self._go_on(max(self.started + self.options.effort, self._after(_SECOND_LOOK)))
         self._unite()
+
+    def _recurse_until_it_fits(self, recursion: Recursion) -> None:
+        end = self._after(_RECURSION)
+        while not (self.bench.fits or recursion.is_finished) and self.watch.work < end:
+            recursion.go_on(self._after(_FIRST_LOOK))
 
     def wind_up(self) -> None:
         """After a stop: make what can be made of the clauses so far."""
@@ -131,16 +140,18 @@ class ProgramSearch:
         for hunt in self.hunts.values():
             hunt.consider(clauses)
 
-    def _beam(self, share: float) -> None:
-        """Covering by beam search reaches long clauses, fine thresholds, and more than one call."""
+    def _beam(self, share: float) -> bool:
+        """Covering by beam search reaches long clauses, fine thresholds, and more than one call.
+
+        Returns whether it ran out of work.
+        """
         space, bench = self.space, self.bench
         covering = Covering(
             self.judge, self.options.beam, space.bias.limits.max_clauses, lambda _: None
         )
+        work = share * self.options.effort * self.options.scale if self.enumerates else np.inf
         try:
-            with self.watch.allowing(
-                share * self.options.effort if self.enumerates else np.inf
-            ) as allowance:
+            with self.watch.allowing(work) as allowance:
                 covering.run(prune=True)
             if allowance.ran_out:
                 covering.wind_up()
@@ -150,9 +161,7 @@ class ProgramSearch:
                 and not bench.criterion.open_world
             ):
                 with self.watch.allowing(
-                    _BEAM * self.options.effort
-                    if bench.criterion.open_world
-                    else share * self.options.effort
+                    _BEAM * self.options.effort if bench.criterion.open_world else work
                 ):
                     covering.try_recursion(transitive_closures(space))
         except Stopped:
@@ -161,6 +170,7 @@ class ProgramSearch:
                 self._take_theory(covering)
             raise
         self._take_theory(covering)
+        return allowance.ran_out
 
     def _take_theory(self, covering: Covering[Query, Draft]) -> None:
         bench, vocabulary, rules = self.bench, self.forms.vocabulary, covering.theory.rules
@@ -175,12 +185,12 @@ class ProgramSearch:
         bench.offer(bench.run(clauses[: len(rules)], price))
         self._take(clauses)
 
-    def _go_on(self, share: float) -> None:
+    def _go_on(self, end: float) -> None:
         """Give each search its turn, until the effort is spent or a fit has stood for long enough."""
         bench, effort, turn = self.bench, self.options.effort, _FIRST_LOOK
-        end = self.started + effort * (1 + _BEAM) if share == 1 else self._after(share)
-        while turns := [(go, weight) for go, weight in self._turns() if weight]:
-            stood = bench.found_at + max(_LAST_LOOK * effort, bench.found_at - self.started)
+        while self.enumerates and (turns := [(go, weight) for go, weight in self._turns() if weight]):
+            stood = bench.found_at + max(_LAST_LOOK * effort, (bench.found_at - self.started) / 3)
+            stood = end if self._may_memorise() else stood
             if self.watch.work >= (limit := min(end, stood) if bench.fits else end):
                 self.stop = "complete" if bench.fits else "budget"
                 return
@@ -189,23 +199,26 @@ class ProgramSearch:
             turn = min(1.5 * turn, _BEAM)
         self.stop = "complete"
 
+    def _may_memorise(self) -> bool:
+        """Whether an exact fit is so long, for what it explains, that it should have more rivals."""
+        best = self.bench.best
+        return len(best.clauses) > 1 and best.price > self.bench.cost(self.bench.empty) / 2 and not any(map(self.bench.is_recursive, best.clauses))
+
     def _turns(self) -> Iterator[tuple[Callable[[float], None], float]]:
         bench = self.bench
         if not bench.fixed:
             # A program that only misses positives may just lack the clauses for them.
             seems_clean = (
-                bench.fits
-                or bench.short.wrong <= bench.short.missed / 4
-                or bench.criterion.open_world
+                bench.fits or bench.short.wrong <= 2 + bench.short.missed / 4 or bench.criterion.open_world
             )
             yield (
                 self._hunt(True).go_on,
                 0 if self._hunt(True).is_finished else 1 if seems_clean else 0.1,
             )
-        if not bench.fits or bench.fixed or len(bench.best.clauses) > 1:
+        if not bench.fits or bench.fixed or self._may_memorise():
             yield (
                 self._hunt(False).go_on,
-                0 if self._hunt(False).is_finished else 0.3 if bench.fits else 1,
+                0 if self._hunt(False).is_finished else 0.3 if bench.fits or bench.errors(bench.short) <= 3 else 1,
             )
         if self.recursion and not self.recursion.is_finished:
             likely = not self.space.bias.inferred or self.recursion.has_structure
@@ -213,6 +226,8 @@ class ProgramSearch:
 
     def _invent(self) -> None:
         bench, work = self.bench, _INVENTION * self.options.effort
+        if not self.enumerates:
+            return
         if self.options.negates and (not bench.fits or bench.best.price > 5):
             contexts = [*bench.short.clauses, *self.clauses][:_MOST_CONTEXTS]
             for clause in [Clause(self.start.head)] * (not self.start.pending) + contexts:
