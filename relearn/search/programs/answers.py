@@ -7,7 +7,7 @@ from relearn.engine.index import Matches
 from relearn.engine.jit import Ids
 from relearn.engine.rowset import distinct
 from relearn.engine.views import Stored, View
-from relearn.search.programs import kernels
+from relearn.search.programs import kernels, row_kernels
 from relearn.search.programs.forms import Forms
 
 _QUESTIONS = 1 << 14
@@ -45,6 +45,7 @@ class Answers:
         self._used = 2  # place 0 is an empty slot
         self._places = np.zeros((0, 1 << kernels.MAX_ARITY), np.int64)
         self._questions = np.empty((_QUESTIONS, 2 + kernels.MAX_ARITY), np.int32)
+        self._hashes = np.empty(64, np.uint32)
         self._partial: dict[tuple[int, int], _Partial] = {}
 
     @property
@@ -54,7 +55,7 @@ class Answers:
             places[: len(self._places)] = self._places
             self._places = places
         numbers = self.database.symbols.numbers if self.forms.compares else np.empty(0)
-        return kernels.Lookups(self._arena, self._places, numbers, self._questions)
+        return kernels.Lookups(self._arena, self._places, numbers, self._questions, self._hashes)
 
     def answer(self, count: int) -> None:
         questions = self._questions[:count]
@@ -68,13 +69,20 @@ class Answers:
                 inputs = [v for n, v in enumerate(form.variables) if keyed >> n & 1]
                 view = self.database.view(form.call, inputs)
                 if isinstance(view, Stored):
-                    array = view.index.array
-                    at = self._places[goal, keyed] = self._reserve(len(array))
-                    self._arena[at : at + len(array)] = array
+                    self._places[goal, keyed] = self._store(view.index.array)
                     continue
                 self._partial[goal, keyed] = _Partial(view, len(inputs))
             asked = questions[topics == topic, 2 : 2 + keyed.bit_count()]
             self._add(goal, keyed, distinct(asked.T))
+
+    def _store(self, index: Ids) -> int:
+        sieve = int(index[join_kernels.SLOTS]) * (index[join_kernels.LOWEST] == join_kernels.HASHED)
+        at = self._reserve(sieve + len(index)) + sieve
+        self._arena[at : at + len(index)] = index
+        self.database.watch.work += len(index) // 2
+        if sieve:
+            row_kernels.sieve(self._arena, at)
+        return int(at)
 
     def _reserve(self, size: int) -> int:
         at, self._used = self._used, self._used + size

@@ -80,6 +80,7 @@ class Bench:
 
     def run(self, clauses: Sequence[Clause], price: float | None = None) -> Program | None:
         """None if it goes wrong on some example, or the bias forbids it."""
+        clauses = list({clause.key: clause for clause in clauses}.values())
         key = frozenset(clause.key for clause in clauses)
         if key not in self.programs:
             self.programs[key] = self._run(sorted(clauses, key=self.is_recursive), price)
@@ -151,7 +152,11 @@ class Bench:
             alone = self.own_positives(shorter) / [*map(self.tariff.clause, shorter.clauses)]
             if alone.min() > self.penalties(clean=False).miss ** -1 * 2:
                 return
-            self.offer(shorter := self.run([c for n, c in enumerate(shorter.clauses) if n != alone.argmin()]))
+            self.offer(
+                shorter := self.run(
+                    [c for n, c in enumerate(shorter.clauses) if n != alone.argmin()]
+                )
+            )
 
     def own_positives(self, program: Program) -> Floats:
         """Those that each clause alone covers."""

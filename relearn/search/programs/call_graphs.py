@@ -92,14 +92,20 @@ class Tracer:
             if any(len(split_list(term)[0]) > self._longest for term in newest):
                 return None
             greatest.append(max((abs(term) for term in newest if type(term) is int), default=0))
-            if len(greatest) > 4 and all(self._greatest < a < b for a, b in pairwise(greatest[-5:])):
+            if len(greatest) > 4 and all(
+                self._greatest < a < b for a, b in pairwise(greatest[-5:])
+            ):
                 return None
         whole = [np.hstack(found) for found in tables]
         whole = [table.compress(table[0] != table[-1], axis=1) for table in whole]
         if not all(table.shape[1] for table in whole):
             return None
         return CallGraph(
-            calls.since(), examples, [t[1:-1] for t in whole], [t[[0, -1]] for t in whole], len(calls) > done
+            calls.since(),
+            examples,
+            [t[1:-1] for t in whole],
+            [t[[0, -1]] for t in whole],
+            len(calls) > done,
         )
 
     def _follow(self, descent: Descent, table: Ids) -> Ids | None:

@@ -114,7 +114,7 @@ class Enumeration:
         self.language, self.body, self._found = language, 0, list[Found]()
         state, nodes, bounds, variables, cells, _, _, bits, _ = self.stack
         extent, root, known = self.extent, nodes[0], len(start.variables)
-        rows = extent.rows * max(positives.shape[1] + negatives.shape[1], 256)
+        rows = extent.rows * max(positives.shape[1] + negatives.shape[1], 64)
         state[:], root[:], bounds[0] = 0, 0, (1.0, np.inf)
         state[kernels.MOST_NODES :] = (
             1 << 62, known, start.available if apart else -1, extent.variables, extent.depth, rows, aim.kind,

@@ -203,9 +203,12 @@ class Forms:
             return len(form.variables) > 2
         return any((a == b).any() for a, b in combinations(view.since(), 2))
 
-    def language(self, position: int = 0, bottom: Ids | None = None) -> kernels.Language:
+    def language(
+        self, position: int = 0, bottom: Ids | None = None, repeats: bool = True
+    ) -> kernels.Language:
         """For the clause at this position in a program."""
-        rows = self._rows[: len(self.forms)]
+        rows = self._rows[: len(self.forms)].copy()
+        rows[:, kernels.REPEATS] *= repeats
         prices, constants = self._numbers[:, : len(rows)].copy()
         for ban in self.bias.constraints.bans:
             prices[[ban.matches(position, predicate_of(f.goals[-1])) for f in self.forms]] = np.inf

@@ -22,8 +22,8 @@ from relearn.search.programs.forms import Start
 from relearn.search.programs.optimum import optimise
 from relearn.search.programs.pool import Pool
 
-_CLEAN_SAMPLE, _NOISY_SAMPLE = (128, 256), (4096, 4096)  # positives, negatives
-_LEAST_ADDED = 32
+_CLEAN_SAMPLE, _NOISY_SAMPLE = (24, 48), (4096, 4096)  # positives, negatives
+_LEAST_ADDED = 8
 _POOL_WORDS = 150_000
 _MOST_FAILURES = 20
 _MOST_ROWS = 10_000  # for each example
@@ -47,12 +47,13 @@ class Hunt:
         extent: Extent,
         clean: bool,
         exact: bool = False,
+        repeats: bool = True,
     ) -> None:
         self.bench, self.forms, self.start = bench, answers.forms, start
         self.clean, self.exact = clean, exact
         self.watch, self.random = answers.database.watch, bench.space.random
         self.enumeration = Enumeration(answers, extent)
-        self.language = self.forms.language()
+        self.language = self.forms.language(repeats=repeats)
         self.known: dict[object, Clause] = {}
         self.is_lossless = True  # whether every clause that could be of use is in the pool
         self._refutes = clean and not bench.criterion.open_world
@@ -62,7 +63,7 @@ class Hunt:
             for examples, size in zip((bench.positives, bench.negatives), sizes, strict=True)
         )
         self._spent = [0, 0]  # on the last two lengths
-        self._more = 1
+        self._more, self._is_unchecked = 1, False
         self._begin()
 
     @property
@@ -71,7 +72,10 @@ class Hunt:
 
     @property
     def _could_widen(self) -> bool:
-        return bool(self.enumeration.state[kernels.SKIPPED]) and self.enumeration.extent.rows < _MOST_ROWS
+        return (
+            bool(self.enumeration.state[kernels.SKIPPED])
+            and self.enumeration.extent.rows < _MOST_ROWS
+        )
 
     def widen(self, rows: int) -> None:
         """Start again, and allow larger tables."""
@@ -120,7 +124,7 @@ class Hunt:
         if new:
             self.known |= {clause.key: clause for clause in new}
             self._add(new)
-            self._settle()
+            self._settle(restarts=self.enumeration.done == self.enumeration.body)
 
     def _add(self, clauses: Iterable[Clause]) -> None:
         for clause in clauses:
@@ -149,8 +153,8 @@ class Hunt:
                     1 if self._spent[-1] > 2.5 * self._spent[-2] or self.enumeration.body < 4 else 3
                 )
                 self._spent = [self._spent[-1], 0]
-            if len(found.prices):
-                self._settle()
+            if len(found.prices) or (ended and self._is_unchecked):
+                self._settle(restarts=ended)
 
     def wind_up(self) -> None:
         self.pool.combine(0)
@@ -174,7 +178,7 @@ class Hunt:
             item = self.pool.items[number] = in_reading_order(clause, inputs, self.forms.vocabulary)
         return item
 
-    def _settle(self, optimally: bool = False) -> None:
+    def _settle(self, optimally: bool = False, restarts: bool = True) -> None:
         """Choose from the pool, and see how that does on all the examples."""
         pool, bench = self.pool, self.bench
         for _ in range(_MOST_FAILURES):
@@ -198,7 +202,11 @@ class Hunt:
             bench.offer(program := bench.run(list(clauses.values())))
             if program and self.clean and not bench.fixed:
                 bench.offer_less(program)
-            if program and self._refutes:
+            # Starting again loses the work on this length, so that waits unless the sample is done.
+            self._is_unchecked = not (
+                restarts or (program and program.covered[self.positives].all())
+            )
+            if program and self._refutes and not self._is_unchecked:
                 self._learn_from(program.covered)
             if pool is not self.pool or pool.penalties == self._penalties():
                 return
@@ -210,7 +218,7 @@ class Hunt:
         missed = missed if covered[self.positives].all() else missed[:0]
         if len(wrong) or len(missed):
             self.positives, self.negatives = (
-                np.union1d(old, sample_of(new, max(_LEAST_ADDED, len(old) // 4), self.random))
+                np.union1d(old, sample_of(new, max(_LEAST_ADDED, len(old) // 2), self.random))
                 for old, new in ((self.positives, missed), (self.negatives, wrong))
             )
             self._more = max(1, self.enumeration.body)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from relearn.engine.jit import Floats, Ids, Longs
+from relearn.engine.jit import Floats, Ids, Longs, Rows
 
 MAX_ARITY, MAX_VARS, MAX_CANDIDATES = 8, 24, 8192
 
@@ -59,6 +59,7 @@ class Lookups(NamedTuple):
     places: Longs  # (goals, sets of key arguments): where the index is, or 0
     numbers: Floats
     questions: Ids  # a goal, its set of keys and their values in each row
+    hashes: Rows  # scratch: (64,)
 
 
 class Stack(NamedTuple):

@@ -68,18 +68,24 @@ class _Job(NamedTuple):
 
     descents: tuple[Descent, ...]
     spare: int
-    delay: float | None = None
+    delay: float = 0.0
+    is_weighed: bool = False  # whether the delay allows for the graph
     is_new: bool = True
 
     @property
     def priority(self) -> float:
         length = len(self.descents[-1].moves) if self.descents else self.spare
         spare = self.spare if self.descents else _LEAST_SPARE
-        return 1.5 * length + max(0, length - _LONGEST_PAIRED) + spare + (self.delay or 0) + len(self.descents[1:]) / 2
+        return (
+            1.5 * length
+            + max(0, length - _LONGEST_PAIRED)
+            + spare
+            + self.delay
+            + len(self.descents[1:]) / 2
+        )
 
 
 class Recursion:
-
     def __init__(
         self, bench: Bench, answers: Answers, start: Start, extent: Extent, modes: Sequence[Mode]
     ) -> None:
@@ -167,7 +173,7 @@ class Recursion:
 
     def _start(self) -> None:
         self._queue: list[tuple[float, int, _Job]] = []
-        self._pairable: list[Descent] = []
+        self._pairable: list[tuple[Descent, float]] = []
         self._since_run: list[_Job] = []
         self._kinds: dict[bytes, tuple[Descent, ...]] = {}
         self._serial = count()
@@ -178,7 +184,7 @@ class Recursion:
         heappush(self._queue, (job.priority, next(self._serial), job))
 
     def _do(self, job: _Job) -> None:
-        descents, spare, delay, _ = job
+        descents, spare, delay, is_weighed, is_new = job
         if not descents:
             if spare < self.extent.body and self._affords(spare + 4):
                 for descent in self.descents.of_length(spare):
@@ -192,9 +198,9 @@ class Recursion:
             self._graphs[descents] = self.tracer.graph(descents)
         if (graph := self._graphs[descents]) is None:
             return
-        if delay is None:
-            if (delay := self._delay(descents, graph)) < np.inf:
-                self._plan(job._replace(delay=delay))
+        if not is_weighed:
+            if (delay := max(delay, self._delay(descents, graph))) < np.inf:
+                self._plan(job._replace(delay=delay, is_weighed=True))
                 self._pair(descents, delay)
             return
         self._since_run.append(job)
@@ -202,8 +208,8 @@ class Recursion:
         self._try(descents, graph, spare)
         # The next length will cost several times as much as this one.
         delay += max(0.0, np.log2((self.watch.work - before + 1) / _USUAL_JOB) / 2)
-        if spare < 2 * self.extent.body and job.is_new:
-            self._plan(_Job(descents, spare + 1, delay))
+        if spare < 2 * self.extent.body and is_new:
+            self._plan(job._replace(spare=spare + 1, delay=delay))
 
     def _delay(self, descents: tuple[Descent, ...], graph: CallGraph) -> float:
         """For a graph that is large, has no end, is like an earlier one or does little for the positives."""
@@ -212,22 +218,40 @@ class Recursion:
         if not all(map(np.any, moving)):
             return np.inf
         edges = np.hstack(graph.edges)
-        first = np.unique(graph.calls[:, edges[:, np.isin(edges[0], positives)].T].sum(axis=0), axis=0)
-        repeats = self._kinds.setdefault(first.tobytes(), descents) != descents and len(descents) == 1
+        first = graph.calls[:, edges[:, np.isin(edges[0], graph.examples)]].reshape(
+            2 * len(graph.calls), -1
+        )
+        kind = first[:, np.lexsort(first)].tobytes()
+        repeats = self._kinds.setdefault(kind, descents) != descents and len(descents) == 1
         deep = np.isin(edges[1], edges[0]).any()
         size = np.log2(max(1.0, edges.shape[1] / len(graph.examples) / self.tracer.breadth)) / 2
-        return size + repeats + 2 * graph.is_cut + 2 * (not deep) + 3 * (1 - np.any(moving, axis=0).mean()) ** 2
+        return (
+            size
+            + repeats
+            + 2 * graph.is_cut
+            + 2 * (not deep)
+            + 3 * (1 - np.any(moving, axis=0).mean()) ** 2
+        )
 
     def _pair(self, descents: tuple[Descent, ...], delay: float) -> None:
         """Two go together if they are single moves, or one has all the forward moves of the other."""
         (last, *others), most = descents, self.bench.space.bias.limits.max_clauses
-        if others or self.exact or len(last.moves) > _LONGEST_PAIRED or (most or 3) < 3 or delay > 3:
+        if (
+            others
+            or self.exact
+            or len(last.moves) > _LONGEST_PAIRED
+            or (most or 3) < 3
+            or delay > 3
+        ):
             return
-        self._pairable.append(last)
-        for earlier in self._pairable:
-            first, second = ({(m.form, m.args[:1]) for m in d.moves if m.sought == FORWARD} for d in (earlier, last))
+        self._pairable.append((last, delay))
+        for earlier, waited in self._pairable:
+            first, second = (
+                {(m.form, m.args[:1]) for m in d.moves if m.sought == FORWARD}
+                for d in (earlier, last)
+            )
             if len(last.moves) == 1 or (first and first <= second):
-                self._plan(_Job((earlier, last), _LEAST_SPARE))
+                self._plan(_Job((earlier, last), _LEAST_SPARE, max(delay, waited) / 2))
 
     def _affords(self, price: float) -> bool:
         return price < self._ceilings().max()
@@ -395,12 +419,9 @@ class Recursion:
                 bases = [self.forms.clause(base, self.start) for base in candidate.bases]
                 program = bench.run([*bases, *filter(None, steps)]) if all(steps) else None
                 bench.offer(program)
-                for n in (
-                    range(len(bases))
-                    if program and len(bases) > 1 and bench.errors(program)
-                    else ()
-                ):
-                    bench.offer(bench.run([*bases[:n], *bases[n + 1 :], *filter(None, steps)]))
+                if program and len(program.clauses) > 2 and (bench.errors(program) or steps[1:]):
+                    for n in range(len(program.clauses)):
+                        bench.offer(bench.run(program.clauses[:n] + program.clauses[n + 1 :]))
                 if program and penalties.miss == FORBIDDEN and self._learn_from(program.covered):
                     for job in jobs:
                         self._plan(job._replace(is_new=False))

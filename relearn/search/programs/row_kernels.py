@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from relearn.engine.jit import Floats, Ids, Longs, inlined, kernel
-from relearn.engine.join_kernels import HASHED, HEADER, LOWEST, PARTIAL, PAYLOAD, ROWS, SLOTS
+from relearn.engine.jit import Floats, Ids, Longs, Rows, inlined, kernel
+from relearn.engine.join_kernels import HASHED, HEADER, LOWEST, PARTIAL, PAYLOAD, ROWS, SLOTS, WIDTH
 from relearn.search.intrinsics import bit_count, lowest_bit
 from relearn.search.programs.kernels import (
     ARGS,
@@ -131,26 +131,46 @@ def _compare(
 
 
 @inlined
-def _look_up_pairs(index: Ids, left: Ids, right: Ids, start: int, out: Longs) -> None:
-    """The commonest test that has to hash, as a loop with nothing else in it."""
-    mask = index[SLOTS] - 1
-    for word in range(len(out)):
-        bits = 0
+def _stirred(mixed: int, key: int) -> int:
+    """A hash of 32 bits, so that a vector instruction makes eight."""
+    return (mixed + key) * 0x9E3779B1 & 0xFFFFFFFF
+
+
+@inlined
+def _shift(slots: int) -> int:
+    return max(0, 27 - lowest_bit(np.int64(slots)))
+
+
+@kernel
+def sieve(arena: Ids, at: int) -> None:
+    """Before a hashed index, in a word for each slot, set a bit for the hash of each key.
+
+    Most tests fail on most rows. The sieve says so without a branch that is hard to predict.
+    """
+    count, keys = arena[at + SLOTS], arena[at + WIDTH]
+    for place in range(at + HEADER, at + HEADER + count * (keys + 2), keys + 2):
+        if arena[place + 1]:
+            mixed = 0
+            for k in range(keys):
+                mixed = _stirred(mixed, arena[place + 2 + k])
+            mixed >>= _shift(count)
+            arena[at - count + (mixed >> 5)] |= 1 << (mixed & 31)
+
+
+@inlined
+def _sift(arena: Ids, at: int, cells: Ids, plan: Ids, keys: int, start: int, hashes: Rows) -> int:
+    """Which of 64 rows have a key that passes the sieve."""
+    words, shift, passed = arena[at - arena[at + SLOTS] : at], _shift(arena[at + SLOTS]), 0
+    for bit in range(64):
+        hashes[bit] = 0
+    for k in range(keys):
+        column = cells[plan[0, k], start : start + 64]
         for bit in range(64):
-            a, b = (
-                left[np.uint64(start + 64 * word + bit)],
-                right[np.uint64(start + 64 * word + bit)],
-            )
-            slot = _mixed(_mixed(0, a), b) * _ODD >> 32
-            while True:
-                place = np.uint64(HEADER + 4 * (slot & mask))
-                taken = index[place + np.uint64(1)] != 0
-                differs = (index[place + np.uint64(2)] ^ a) | (index[place + np.uint64(3)] ^ b)
-                if not taken & (differs != 0):
-                    break
-                slot += 1
-            bits |= np.int64(taken) << bit
-        out[word] = bits
+            hashes[bit] = _stirred(hashes[bit], column[bit])
+    for bit in range(64):
+        mixed = np.int64(hashes[bit]) >> shift
+        passed |= (np.int64(words[np.uint64(mixed >> 5)]) >> (mixed & 31) & 1) << bit
+    return passed
 
 
 @kernel
@@ -166,7 +186,7 @@ def _look_up(
     out: Longs,
 ) -> int:
     """Set a bit for each row from `start` on where the goal has an answer. Returns any trouble."""
-    arena, places, _, questions = lookups
+    arena, places, _, questions, hashes = lookups
     form = candidate[FORM]
     keyed, keys, compares = _prepare(forms, candidate, known, plan)
     at, trouble = places[forms[form, GOAL], keyed], 0
@@ -181,9 +201,14 @@ def _look_up(
             out[word] = bits
         state[WORK] += 16 * len(out)
         return 0
-    if at and keys == 2 and not compares and not arena[at + PARTIAL]:
-        _look_up_pairs(arena[at:], cells[plan[0, 0]], cells[plan[0, 1]], start, out)
-        state[WORK] += 48 * len(out)
+    if at and not compares and not arena[at + PARTIAL] and arena[at + LOWEST] == HASHED:
+        for word in range(len(out)):
+            out[word] = rows = _sift(arena, at, cells, plan, keys, start + 64 * word, hashes)
+            state[WORK] += 24 + 3 * keys + 4 * bit_count(rows)
+            while rows:
+                place = _slot(arena, at, cells, plan, keys, start + 64 * word + lowest_bit(rows))
+                out[word] ^= rows & -rows if arena[place + 1] == 0 else 0
+                rows &= rows - 1
         return 0
     holds, previous = False, -1
     for word in range(len(out)):
@@ -212,7 +237,7 @@ def _look_up(
                         state[ASKED], previous = asked + 1, row
             bits |= np.int64(holds) << bit
         out[word] = bits
-    state[WORK] += 128 * len(out)
+    state[WORK] += 200 * len(out)
     return trouble
 
 
@@ -320,7 +345,14 @@ def join(forms: Ids, lookups: Lookups, stack: Stack, depth: int) -> bool:
     matched = parent[BITS] + (node[CHOSEN] - parent[FIRST]) * parent[WORDS]
     out = node[START] = parent[START] + 64 * parent[WORDS]
     stop = min(
-        out + max(state[ROW_LIMIT] << 4 * (depth == 1), 128 * parent[WORDS]), cells.shape[1] - 128, out + 16 * (len(bits) - node[ENDS]) - 128
+        out
+        + max(
+            state[ROW_LIMIT] ** 2 // (64 * nodes[0, WORDS]) * (depth == 1),
+            state[ROW_LIMIT],
+            96 * parent[WORDS],
+        ),
+        cells.shape[1] - 128,
+        out + 16 * (len(bits) - node[ENDS]) - 128,
     )
     for section in range(SPLIT, WORDS + 1):
         for word in range(parent[SPLIT] if section == WORDS else 0, parent[section]):

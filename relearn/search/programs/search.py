@@ -27,12 +27,15 @@ from relearn.search.programs.recursion import Recursion
 from relearn.search.theories import Judge
 
 _USUAL_BODY, _USUAL_VARS, _OWN_VARS = 10, 6, 3  # where the bias sets no limit
-_ROWS = 32  # of a table, for each example, until the search has run out of smaller ones
+_ROWS, _FEW_ROWS = (
+    32,
+    3,
+)  # of a table, for each example, until the search has run out of smaller ones
 # Shares of the effort.
 _FIRST_LOOK, _SECOND_LOOK, _LAST_LOOK = 0.03, 0.3, 0.1
 _RECURSION, _BEAM, _INVENTION = 0.7, 0.2, 0.03
 _SHORTEST_INVENTED = 7  # literals: no smaller program is shortened by a predicate of its own
-_MOST_UNIONS, _MOST_CONTEXTS = 12, 3
+_MOST_UNIONS, _MOST_CONTEXTS, _FEW_ERRORS = 12, 3, 3
 
 
 class Options(NamedTuple):
@@ -72,6 +75,7 @@ class ProgramSearch:
         self.enumerates = known < kernels.MAX_VARS and self.extent.body > 0
         self.hunts: dict[bool, Hunt] = {}  # by whether they are clean
         self.clauses: list[Clause] = []  # from anywhere but a hunt
+        self.narrow: Hunt | None = None
         self.recursion: Recursion | None = None
         self.stop: Stop = "complete"
 
@@ -87,7 +91,7 @@ class ProgramSearch:
                 self._recurse_until_it_fits(self.recursion)
         cut_short = not self._is_settled() and self._beam(_FIRST_LOOK)
         self._go_on(self._after(_SECOND_LOOK))
-        if cut_short and not self.bench.fits:
+        if cut_short and self.bench.errors(self.bench.best) > _FEW_ERRORS:
             self._beam(_BEAM)
         self._invent()
         self._go_on(max(self.started + self.options.effort, self._after(_SECOND_LOOK)))
@@ -188,7 +192,9 @@ class ProgramSearch:
     def _go_on(self, end: float) -> None:
         """Give each search its turn, until the effort is spent or a fit has stood for long enough."""
         bench, effort, turn = self.bench, self.options.effort, _FIRST_LOOK
-        while self.enumerates and (turns := [(go, weight) for go, weight in self._turns() if weight]):
+        while self.enumerates and (
+            turns := [(go, weight) for go, weight in self._turns() if weight]
+        ):
             stood = bench.found_at + max(_LAST_LOOK * effort, (bench.found_at - self.started) / 3)
             stood = end if self._may_memorise() else stood
             if self.watch.work >= (limit := min(end, stood) if bench.fits else end):
@@ -199,26 +205,57 @@ class ProgramSearch:
             turn = min(1.5 * turn, _BEAM)
         self.stop = "complete"
 
+    def _go_narrow(self, until: float) -> None:
+        """Where large tables hold the hunt back, one that skips them gets to longer clauses."""
+        hunt = self._hunt(True)
+        self.narrow = self.narrow or Hunt(
+            self.bench,
+            self.answers,
+            self.start,
+            self.extent._replace(rows=_FEW_ROWS),
+            True,
+            repeats=False,
+        )
+        self.narrow.consider(hunt.known.values())
+        self.narrow.go_on(until)
+        hunt.consider(self.narrow.known.values())
+
     def _may_memorise(self) -> bool:
         """Whether an exact fit is so long, for what it explains, that it should have more rivals."""
         best = self.bench.best
-        return len(best.clauses) > 1 and best.price > self.bench.cost(self.bench.empty) / 2 and not any(map(self.bench.is_recursive, best.clauses))
+        return (
+            len(best.clauses) > 1
+            and best.price > self.bench.cost(self.bench.empty) / 2
+            and not any(map(self.bench.is_recursive, best.clauses))
+        )
 
     def _turns(self) -> Iterator[tuple[Callable[[float], None], float]]:
         bench = self.bench
         if not bench.fixed:
             # A program that only misses positives may just lack the clauses for them.
             seems_clean = (
-                bench.fits or bench.short.wrong <= 2 + bench.short.missed / 4 or bench.criterion.open_world
+                bench.fits
+                or bench.short.wrong <= 2 + bench.short.missed / 4
+                or bench.criterion.open_world
             )
             yield (
                 self._hunt(True).go_on,
                 0 if self._hunt(True).is_finished else 1 if seems_clean else 0.1,
             )
+            if (
+                seems_clean
+                and not bench.fits
+                and self._hunt(True).enumeration.state[kernels.SKIPPED]
+            ):
+                yield self._go_narrow, 0 if self.narrow and self.narrow.is_finished else 4
         if not bench.fits or bench.fixed or self._may_memorise():
             yield (
                 self._hunt(False).go_on,
-                0 if self._hunt(False).is_finished else 0.3 if bench.fits or bench.errors(bench.short) <= 3 else 1,
+                0
+                if self._hunt(False).is_finished
+                else 0.3
+                if bench.fits or bench.errors(bench.short) <= _FEW_ERRORS
+                else 1,
             )
         if self.recursion and not self.recursion.is_finished:
             likely = not self.space.bias.inferred or self.recursion.has_structure
