@@ -1,8 +1,8 @@
 """The one place that tells numba how to compile and cache kernels.
 
 numba's cache misses a change to a callee in another file, so a kernel that calls one is cached by
-the state of all the `*kernels.py` in its folder, and may call no others. Callers pass C-contiguous arrays of the types named
-here: any other layout would compile the kernel again.
+the state of all the `*kernels.py` in its folder, and may call no others. Callers pass
+C-contiguous arrays of the types named here: any other layout would compile the kernel again.
 """
 
 import time

@@ -1,8 +1,9 @@
 """Single machine instructions that numba does not emit by itself. None checks its index."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
@@ -43,6 +44,7 @@ def _bit_count(_: Any, word: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+as_long = cast(Callable[..., int], np.int64)  # so that a callee is compiled for one width only
 bit_count: Callable[..., int] = intrinsic(_bit_count)
 add_one: Callable[..., None] = intrinsic(_add_one)
 add_pair: Callable[..., None] = intrinsic(_add_pair)

@@ -30,7 +30,7 @@ def model(files):
 
 def test_learn_prints_rules_with_coverage_and_says_what_it_read():
     result = run("learn kb/daughter.pl")
-    assert "daughter(A,B) :- parent(B,A), female(A).  % 4 positive, 0 negative\n" in result.stdout
+    assert "daughter(A,B) :- female(A), parent(B,A).  % 4 positive, 0 negative\n" in result.stdout
     assert "Read 1 file: 4 positive and 7 negative examples of daughter/2" in result.stderr
 
 

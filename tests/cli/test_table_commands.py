@@ -66,7 +66,7 @@ def test_cv_compares_learners_with_settings_of_their_own(table):
         ("bayes", 300),
     ]
     assert results[0]["rules"] == 2 < 10 < results[1]["rules"] <= 20
-    assert run("cv kb/trains.pl --folds 4").stdout.split("\n")[1].startswith("foil ")
+    assert run("cv kb/trains.pl --folds 4").stdout.split("\n")[1].startswith("mdl ")
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ STORED = {
                 "assumed": 0,
             }
         ],
+        "invented": [],
         "uncovered": {"positives": 0, "negatives": 3, "assumed": 0},
         "max_steps": 1000,
     },

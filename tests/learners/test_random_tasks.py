@@ -2,6 +2,7 @@
 
 import os
 import random
+from itertools import groupby
 
 import pytest
 
@@ -39,6 +40,8 @@ SETTINGS = {
     "constants": True,
     "thresholds": True,
     "recursion": True,
+    "cost": "size+errors",
+    "invent": True,
 }
 
 
@@ -68,12 +71,17 @@ def random_task(draw):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RELEARN_EXAMPLES", "40"))))
-def test_reported_coverage_is_what_the_solver_proves(seed):
+@pytest.mark.parametrize("name", ["foil", "mdl"])
+def test_reported_coverage_is_what_the_solver_proves(seed, name):
     draw = random.Random(seed)
     task = relearn.load(text=random_task(draw))
-    settings = dict(draw.sample(sorted(SETTINGS.items()), draw.randint(0, 2)))
-    learner = relearn.learner(max_steps=2000, budget=0.05, **settings).fit(task)
-    program = task.program.redefined(task.target, learner.model_.clauses).fork()
+    learner = relearn.learner(name, max_steps=2000, budget=0.01)
+    known = [pair for pair in sorted(SETTINGS.items()) if pair[0] in learner.get_params()]
+    learner.set_params(**dict(draw.sample(known, draw.randint(0, 2)))).fit(task)
+    program = task.program.redefined(task.target, learner.model_.clauses)
+    for predicate, clauses in groupby(learner.model_.invented, lambda clause: clause.predicate):
+        program = program.redefined(predicate, list(clauses))
+    program = program.fork()
     solver = Solver(program, 20_000, tabled=[("path", 2)])
 
     def proves(atom):

@@ -205,7 +205,9 @@ class Bench:
         if not exact or self.fixed:
             return exact if exact and self.cost(exact) <= self.cost(short) else short
         allowed = _LITERALS_PER_MISS * short.missed
-        allowed += _LITERALS_PER_EXCEPTION * short.wrong * (not criterion.open_world)
+        if not criterion.open_world:  # the rarer errors are, the more one of them is worth
+            worth = max(_LITERALS_PER_EXCEPTION, 1.3 * self.penalties(clean=False).error)
+            allowed += worth * short.wrong
         modest = exact.price - short.price <= allowed or (
             len(exact.clauses) == 1 and not short.clauses
         )

@@ -61,7 +61,7 @@ class Tracer:
         self._one_way: set[tuple[int, int]] = set()
 
     def graph(self, descents: Sequence[Descent]) -> CallGraph | None:
-        """None if there is no edge, a literal raises an error, or lists or integers grow without end."""
+        """None if there is no edge, a literal raises an error, or terms grow without end."""
         calls = RowSet(len(self.examples))
         examples, done, greatest = calls.add(self.examples), 0, list[int]()
         tables: list[list[Ids]] = [[] for _ in descents]
@@ -85,10 +85,8 @@ class Tracer:
             ):
                 self.is_whole = False
                 return None
-            newest = (
-                () if stored else map(self.symbols.term, calls.since(len(calls) - 1)[:, 0].tolist())
-            )
-            newest = list(newest)
+            last = [] if stored else calls.since(len(calls) - 1)[:, 0].tolist()
+            newest = [*map(self.symbols.term, last)]
             if any(len(split_list(term)[0]) > self._longest for term in newest):
                 return None
             greatest.append(max((abs(term) for term in newest if type(term) is int), default=0))
@@ -142,13 +140,13 @@ class Tracer:
         )
 
     def _is_trusted(self, move: Move, matches: Matches | None) -> bool:
-        """A rule that is run backwards may raise an error, or test that its input is bound and fail."""
+        """A rule that is run backwards may raise an error, or fail for want of its input."""
         if matches is None or matches.doubtful is not None:
             return False
         call = self.forms.forms[move.form].call
         return (
             not len(matches.first)
-            or matches.found.any()
+            or bool(matches.found.any())
             or self.database.dependencies.is_steadfast(call)
         )
 

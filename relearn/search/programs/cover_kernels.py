@@ -127,7 +127,7 @@ def combine(
 def mark_undominated(
     covers: Longs, prices: Floats, split: int, miss: float, error: float, order: Longs, kept: Mask
 ) -> int:
-    """Mark the clauses that no earlier one in `order` could replace at no loss. Returns the work."""
+    """Mark the clauses that none before in `order` could replace at no loss. Returns the work."""
     count = work = 0
     for n in range(len(order)):
         clause, rival = order[n], 0
@@ -155,7 +155,7 @@ def spread(
 ) -> int:
     """Which base clauses end a proof of each call, (calls, words), under two guards.
 
-    `edges` has rows for the caller, the callee, the step (0 or 1) and the bit in that step's guards.
+    `edges` has rows for the caller, the callee, the step (0 or 1) and its bit in the guards.
     Returns the work.
     """
     for call in range(len(bases)):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from relearn.data.modes import OUTPUT, Mode
 from relearn.search.programs import kernels
-from relearn.search.programs.forms import Forms, Start
+from relearn.search.programs.forms import Form, Forms, Start
 
 FORWARD = -1
 
@@ -91,6 +91,12 @@ class Descents:
             n for n, own in enumerate(chain.types) if own == kind and (late or n not in chain.late)
         ]
 
+    def _known_back(self, chain: Chain, form: Form, place: int) -> Iterator[int]:
+        """Going back, the outputs of a literal are late variables and its other inputs are not."""
+        for variable in self._typed(chain, form.types[place], True):
+            if not form.outputs or (variable in chain.late) == (place in form.outputs):
+                yield variable
+
     def _longer(self, chain: Chain) -> Iterator[Chain]:
         self.watch.work += 200 * len(self._usable)
         self.watch.check()
@@ -109,10 +115,9 @@ class Descents:
                     yield from self._with(chain, number, args, FORWARD)
             for sought in form.inputs if chain.late else ():
                 choices = [
-                    [None] if n == sought
-                    else [v for v in self._typed(chain, kind, True) if (v in chain.late) == (n in form.outputs) or not form.outputs]
-                    for n, kind in enumerate(form.types)
-                ]  # fmt: skip
+                    [None] if n == sought else [*self._known_back(chain, form, n)]
+                    for n in range(len(form.types))
+                ]
                 for args in product(*choices):
                     if not chain.late.isdisjoint(args):
                         yield from self._with(chain, number, args, sought)

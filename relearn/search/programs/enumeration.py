@@ -116,9 +116,13 @@ class Enumeration:
         extent, root, known = self.extent, nodes[0], len(start.variables)
         rows = extent.rows * max(positives.shape[1] + negatives.shape[1], 64)
         state[:], root[:], bounds[0] = 0, 0, (1.0, np.inf)
-        state[kernels.MOST_NODES :] = (
-            1 << 62, known, start.available if apart else -1, extent.variables, extent.depth, rows, aim.kind,
-        )  # fmt: skip
+        state[kernels.MOST_NODES], state[kernels.HEAD], state[kernels.AIM] = (
+            1 << 62,
+            known,
+            aim.kind,
+        )
+        state[kernels.SHARED], state[kernels.ROW_LIMIT] = start.available if apart else -1, rows
+        state[kernels.VAR_LIMIT], state[kernels.DEPTH_LIMIT] = extent.variables, extent.depth
         state[kernels.AT], state[kernels.CUT] = -1, 1
         root[kernels.VARS : kernels.FIRST] = known, start.available, start.pending, start.used_once
         root[kernels.OPENED] = 1
@@ -167,7 +171,7 @@ class Enumeration:
         return bool(ended or state[kernels.NODES] >= state[kernels.MOST_NODES])
 
     def advance(self, until: float = np.inf, more: int = 1) -> bool:
-        """Finish this length, or else the one that is `more` longer. False if work ran out first."""
+        """Finish this length, or else the one that is `more` longer. False if work ran out."""
         state, watch = self.state, self.watch
         if state[kernels.AT] < 0:
             self.body = min(self.body + more, self.extent.body)
@@ -218,15 +222,13 @@ class Enumeration:
 
     def _gather(self) -> None:
         count, self.state[kernels.FOUND] = self.state[kernels.FOUND], 0
-        self._found.append(Found(*(part[:count].copy() for part in self.harvest.found)))
+        self._found.append(self.harvest.found.subset(np.arange(count)))
 
     def take(self) -> Found:
         """The clauses found since the last call."""
         self._gather()
         found, self._found = self._found, []
-        return (
-            found[0] if len(found) == 1 else Found(*map(np.concatenate, zip(*found, strict=True)))
-        )
+        return Found.joined(found)
 
     def appoint(self, covers: Longs, costs: Floats) -> None:
         """Take other judges: bitsets of positives, each with its price and that of its errors."""

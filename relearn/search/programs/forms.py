@@ -190,7 +190,7 @@ class Forms:
 
     @property
     def has_parts(self) -> bool:
-        """Whether the parts of a body are free of each other: no type has a limit for them to share."""
+        """Whether the parts of a body are free of each other: they share no limit on a type."""
         counts = self.bias.constraints.type_counts
         return all(limit.number <= self.start.types.count(limit.type) for limit in counts)
 
@@ -208,7 +208,7 @@ class Forms:
     ) -> kernels.Language:
         """For the clause at this position in a program."""
         rows = self._rows[: len(self.forms)].copy()
-        rows[:, kernels.REPEATS] *= repeats
+        rows[:, kernels.REPEATS] *= repeats and self.bias.equate
         prices, constants = self._numbers[:, : len(rows)].copy()
         for ban in self.bias.constraints.bans:
             prices[[ban.matches(position, predicate_of(f.goals[-1])) for f in self.forms]] = np.inf

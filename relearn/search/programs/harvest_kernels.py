@@ -3,7 +3,7 @@
 import numpy as np
 
 from relearn.engine.jit import Floats, Ids, Longs, inlined, kernel
-from relearn.search.intrinsics import bit_count
+from relearn.search.intrinsics import as_long, bit_count
 from relearn.search.programs.kernels import (
     ACCURACY,
     AIM,
@@ -241,7 +241,7 @@ def _try_parts(
                     lists,
                     nodes,
                     depth,
-                    np.int64(part),
+                    as_long(part),
                     state[HEAD],
                     harvest.found.literals[state[FOUND] - 1],
                 )

@@ -128,12 +128,10 @@ class Hunt:
 
     def _add(self, clauses: Iterable[Clause]) -> None:
         for clause in clauses:
-            if (covers := self.bench.covers(clause)) is not None:
-                if not (self._refutes and covers[self.bench.negatives].any()):
-                    bits = packed(covers[self.positives], covers[self.negatives])
-                    self.pool.add(
-                        [clause], np.array([self.bench.tariff.clause(clause)]), bits[None]
-                    )
+            covers = self.bench.covers(clause)
+            if covers is not None and not (self._refutes and covers[self.bench.negatives].any()):
+                bits = packed(covers[self.positives], covers[self.negatives])
+                self.pool.add([clause], np.array([self.bench.tariff.clause(clause)]), bits[None])
 
     def go_on(self, until: float) -> None:
         while not self.is_finished and self.watch.work < until:
@@ -148,7 +146,7 @@ class Hunt:
                 self.pool.add(found.literals, found.prices, found.covers)
             self._spent[-1] += self.watch.work - before
             if ended:
-                # Each length repeats the work of those before, so hurry when it has stopped growing.
+                # Each length repeats the work of those before, so hurry once that stops growing.
                 self._more = (
                     1 if self._spent[-1] > 2.5 * self._spent[-2] or self.enumeration.body < 4 else 3
                 )
@@ -206,7 +204,8 @@ class Hunt:
             self._is_unchecked = not (
                 restarts or (program and program.covered[self.positives].all())
             )
-            if program and self._refutes and not self._is_unchecked:
+            hopeful = not bench.exact or pool.cost(pool.chosen) < bench.exact.price
+            if program and self._refutes and hopeful and not self._is_unchecked:
                 self._learn_from(program.covered)
             if pool is not self.pool or pool.penalties == self._penalties():
                 return

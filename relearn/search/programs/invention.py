@@ -1,4 +1,4 @@
-"""Invented predicates: names for the parts of a program that are shared, negated or alternatives."""
+"""Invented predicates: names for parts of a program that are shared, negated or alternatives."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -110,7 +110,7 @@ class Inventor:
                         yield places, [v for v in variables(*goals) if v in outside]
 
     def unions(self, clauses: Sequence[Clause]) -> Iterator[list[Clause]]:
-        """Where clauses differ in just one predicate: the program with any of those in their place."""
+        """Where clauses differ in just one predicate: the program with a union in its place."""
         holes: dict[object, dict[Predicate, None]] = defaultdict(dict)
         for clause in clauses if self.shares else ():
             for n, goal in enumerate(clause.body):

@@ -1,6 +1,9 @@
 """The records that the enumerator's kernels share: rows of integers, and tuples of arrays."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from relearn.engine.jit import Floats, Ids, Longs, Rows
 
@@ -20,7 +23,7 @@ CANDIDATE_WIDTH = ARGS + MAX_ARITY
 # A node. Its table starts at row START and has the positives' rows in the first SPLIT words.
 START, SPLIT, WORDS, ENDS, LIVE, BITS, VARS, AVAILABLE, PENDING, USED_ONCE = range(10)
 FIRST, LAST, CURSOR, CHOSEN, OPENED, ISLANDS, ISLAND = range(10, 17)
-# An island is a set of local variables that literals connect. There is one, or they have yet to meet.
+# An island is a set of local variables that literals connect. Several have yet to meet.
 NODE_WIDTH = ISLAND + MAX_VARS
 TYPE, DEPTH, GROUP, WITNESS = range(4)  # of a variable
 
@@ -78,6 +81,13 @@ class Found(NamedTuple):
     literals: Ids  # (bodies, literals, 1 + MAX_ARITY), each body ended by a negative form
     prices: Floats
     covers: Longs  # (bodies, words): the positives, and from the next word on the negatives
+
+    def subset(self, numbers: Longs) -> "Found":
+        return Found(self.literals[numbers], self.prices[numbers], self.covers[numbers])
+
+    @classmethod
+    def joined(cls, several: Sequence["Found"]) -> "Found":
+        return cls(*map(np.concatenate, zip(*several, strict=True)))
 
 
 class Parts(NamedTuple):

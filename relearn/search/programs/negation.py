@@ -19,7 +19,7 @@ _MOST_QUANTIFIED = 150
 
 
 def quantified(forms: Forms) -> Iterator[Form]:
-    """For a literal that gives many things, and a test on those: that none passes, or none fails."""
+    """For a literal that gives many things, and a test on those: none passes, or none fails."""
     tests = [
         f for f in forms.forms if len(f.variables) == 1 and f.inputs and f.kind != kernels.HOLDS
     ]

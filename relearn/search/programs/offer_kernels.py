@@ -8,6 +8,7 @@ that need its new variables. So a candidate that is dropped is gone from every c
 import numpy as np
 
 from relearn.engine.jit import Ids, inlined, kernel
+from relearn.search.intrinsics import as_long
 from relearn.search.programs.kernels import (
     ARGS,
     ARITY,
@@ -151,7 +152,7 @@ def _fill(
 def _lift(
     language: Language, stack: Stack, depth: int, source: int, limit: float, draft: Ids, tops: Ids
 ) -> None:
-    """Propose a literal of the bottom clause. With no limit, only if it has just become possible."""
+    """Propose a literal of the bottom clause. With no limit, only if it is newly possible."""
     forms, bottom, node = language.forms, language.bottom, stack.nodes[depth]
     form, fresh, needs = bottom[source, 0], node[VARS], 0
     draft[FORM], draft[SOURCE] = form, source
@@ -197,10 +198,10 @@ def offer(language: Language, stack: Stack, depth: int, draft: Ids, tops: Ids) -
         if old[SOURCE] >= 0:
             if model > node[CHOSEN]:
                 _lift(
-                    language, stack, depth, np.int64(old[SOURCE]), stack.limits[model], draft, tops
+                    language, stack, depth, as_long(old[SOURCE]), stack.limits[model], draft, tops
                 )
         elif old[NEW]:
-            _fill(language, stack, depth, np.int64(old[FORM]), model, draft, tops)
+            _fill(language, stack, depth, as_long(old[FORM]), model, draft, tops)
         elif model > node[CHOSEN]:
             for field in range(CANDIDATE_WIDTH):
                 draft[field] = old[field]

@@ -26,7 +26,7 @@ def optimise(pool: Pool[Any]) -> None:
             (pool.covers[:, pool.split :], pool.negatives),
         )
     )
-    solver = highspy.Highs()
+    solver = highspy.Highs()  # type: ignore[no-untyped-call]
     for name, value in {"output_flag": False, "threads": 1, "mip_rel_gap": 0.0}.items():
         solver.setOptionValue(name, value)
     solver.setOptionValue("mip_abs_gap", _step(pool) * 0.999)
@@ -66,7 +66,7 @@ def _step(pool: Pool[Any]) -> float:
 
 
 def _lower_bound(pool: Pool[Any]) -> float:
-    """Let each positive in turn take all that it can from the prices of the clauses that cover it."""
+    """Each positive in turn takes all that it can from the prices of the clauses that cover it."""
     covering = unpacked(pool.covers[:, : pool.split], pool.positives).T
     left, total = pool.prices.copy(), 0.0
     for example in np.argsort(covering.sum(axis=1), kind="stable").tolist():

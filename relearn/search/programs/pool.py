@@ -62,12 +62,13 @@ class Pool(Generic[Item]):
         """By greedy choice and swaps."""
         best = np.empty(max(min(self.most, len(self)), 0), np.int64)
         scratch = np.empty((4, max(len(self), self.covers.shape[1])), np.int64)
+        miss, error = map(float, self.penalties)
         at_once = max(1, _STEPS_PER_CALL // (1 + 2 * self.covers.size))
         for done in range(0, rounds + 1, at_once):
             size = len(self.chosen)
             best[:size] = self.chosen
             size, steps = cover_kernels.combine(
-                self.covers, self.prices, self.split, *map(float, self.penalties),
+                self.covers, self.prices, self.split, miss, error,
                 best, size, min(at_once, rounds - done), done, scratch,
             )  # fmt: skip
             self.chosen = np.sort(best[:size])
@@ -86,14 +87,15 @@ class Pool(Generic[Item]):
         """Drop each clause that another could replace at no loss in any program."""
         order = np.argsort(-self.gains(self.covers, self.prices), kind="stable")
         kept = np.zeros(len(self), np.bool_)
+        miss, error = map(float, self.penalties)
         steps = cover_kernels.mark_undominated(
-            self.covers, self.prices, self.split, *map(float, self.penalties), order, kept
+            self.covers, self.prices, self.split, miss, error, order, kept
         )
         self.watch.work += steps // _STEPS_PER_WORK
         self.keep(kept)
 
     def trim(self, size: int) -> None:
-        """Keep the clauses that come nearest to improving the choice, by joining it or by a swap."""
+        """Keep the clauses that come nearest to improving the choice, as additions or swaps."""
         if len(self) <= size:
             return
         current = self.cost(self.chosen)

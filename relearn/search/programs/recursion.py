@@ -95,6 +95,7 @@ class Recursion:
         self.languages = self.forms.language(0), self.forms.language(1)
         self.descents = Descents(self.forms, start, modes, extent.variables)
         self.exact = False
+        self._queue: list[tuple[float, int, _Job]]
         self.is_lossless = True
         self._candidates: tuple[list[_Candidate], ...] = [], []
         self._use(
@@ -120,7 +121,7 @@ class Recursion:
 
     @property
     def has_structure(self) -> bool:
-        """Whether the examples hold lists or other terms, which is what recursion is usually for."""
+        """Whether the examples hold lists or other terms, which recursion is usually for."""
         return bool((self.forms.database.symbols.kinds(self.tracer.examples) == COMPOUND).any())
 
     @property
@@ -172,7 +173,7 @@ class Recursion:
         return np.array(ceilings)
 
     def _start(self) -> None:
-        self._queue: list[tuple[float, int, _Job]] = []
+        self._queue = []
         self._pairable: list[tuple[Descent, float]] = []
         self._since_run: list[_Job] = []
         self._kinds: dict[bytes, tuple[Descent, ...]] = {}
@@ -212,7 +213,7 @@ class Recursion:
             self._plan(job._replace(spare=spare + 1, delay=delay))
 
     def _delay(self, descents: tuple[Descent, ...], graph: CallGraph) -> float:
-        """For a graph that is large, has no end, is like an earlier one or does little for the positives."""
+        """For a graph that is large, endless, like an earlier one or of use to few positives."""
         positives = graph.examples[: len(self.positives)]
         moving = [np.isin(positives, edges[0]) for edges in graph.edges]
         if not all(map(np.any, moving)):
@@ -234,7 +235,7 @@ class Recursion:
         )
 
     def _pair(self, descents: tuple[Descent, ...], delay: float) -> None:
-        """Two go together if they are single moves, or one has all the forward moves of the other."""
+        """Two go together if they are single moves, or one has all the other's forward moves."""
         (last, *others), most = descents, self.bench.space.bias.limits.max_clauses
         if (
             others
@@ -276,12 +277,8 @@ class Recursion:
                 1, start, table, min(most, self.extent.body - 1 - len(descent.moves)), _MOST_GUARDS
             )
             if not start.pending:
-                none = (
-                    np.full((1, *found.literals.shape[1:]), -1, np.int32),
-                    [1.0],
-                    packed(table[:1] >= 0),
-                )
-                found = Found(*(np.concatenate(pair) for pair in zip(none, found, strict=True)))
+                empty = np.full((1, *found.literals.shape[1:]), -1, np.int32)
+                found = Found.joined([Found(empty, np.ones(1), packed(table[:1] >= 0)), found])
             guards.append(found)
         self._combine(graph, bases, guards, fixed, [*zip(descents, starts, strict=True)])
 
@@ -297,7 +294,7 @@ class Recursion:
         self.is_lossless &= (
             len(order) == len(found.prices) and not enumeration.state[kernels.SKIPPED]
         )
-        return Found(*(part[order] for part in found))
+        return found.subset(order)
 
     def _guard_start(self, descent: Descent) -> Start:
         """Head outputs that the descent does not bind are left for the guard."""
@@ -329,16 +326,13 @@ class Recursion:
         penalties, ceilings = self._penalties(), self._ceilings()
         grids = np.meshgrid(*(np.arange(len(found.prices)) for found in guards), indexing="ij")
         choices = np.column_stack([grid.ravel() for grid in grids])
-        prices = fixed + sum(
-            found.prices[column] - 1 for found, column in zip(guards, choices.T, strict=True)
-        )
+        own = [found.prices[column] - 1 for found, column in zip(guards, choices.T, strict=True)]
+        prices = fixed + np.sum(own, axis=0)
         order = np.argsort(prices, kind="stable")[: _MOST_PAIRS if len(guards) > 1 else None]
         order = order[prices[order] + bases.prices.min() < ceilings.max()]
         choices, prices = choices[order], prices[order]
-        pairs = np.ascontiguousarray(choices[:, [0, -1]]) + [
-            0,
-            len(guards[0].prices) * (len(guards) - 1),
-        ]
+        pairs = np.ascontiguousarray(choices[:, [0, -1]])
+        pairs[:, 1] += len(guards[0].prices) * (len(guards) - 1)
         width = max(found.covers.shape[1] for found in guards)
         enabled = np.vstack(
             [np.pad(g.covers, ((0, 0), (0, width - g.covers.shape[1]))) for g in guards]
@@ -371,7 +365,7 @@ class Recursion:
                 if tried == _MOST_COMBINED and not self.exact:
                     self.is_lossless = False
                     break
-                cover_kernels.spread(ending, edges, enabled, *pairs[n], proved)
+                cover_kernels.spread(ending, edges, enabled, pairs[n, 0], pairs[n, 1], proved)
                 covers = unpacked(proved[examples], len(bases.prices)).T
                 pool = Pool[Ids](
                     len(self.positives),

@@ -4,7 +4,7 @@ import numpy as np
 
 from relearn.engine.jit import Floats, Ids, Longs, Rows, inlined, kernel
 from relearn.engine.join_kernels import HASHED, HEADER, LOWEST, PARTIAL, PAYLOAD, ROWS, SLOTS, WIDTH
-from relearn.search.intrinsics import bit_count, lowest_bit
+from relearn.search.intrinsics import as_long, bit_count, lowest_bit
 from relearn.search.programs.kernels import (
     ARGS,
     ARITY,
@@ -126,7 +126,7 @@ def _compare(
                 holds = numbers[a] == numbers[b] + constant
             else:
                 holds = numbers[a] >= constant if kind == AT_LEAST else numbers[a] <= constant
-            bits |= np.int64(holds) << bit
+            bits |= as_long(holds) << bit
         out[word] = bits
 
 
@@ -138,7 +138,7 @@ def _stirred(mixed: int, key: int) -> int:
 
 @inlined
 def _shift(slots: int) -> int:
-    return max(0, 27 - lowest_bit(np.int64(slots)))
+    return max(0, 27 - lowest_bit(as_long(slots)))
 
 
 @kernel
@@ -168,8 +168,8 @@ def _sift(arena: Ids, at: int, cells: Ids, plan: Ids, keys: int, start: int, has
         for bit in range(64):
             hashes[bit] = _stirred(hashes[bit], column[bit])
     for bit in range(64):
-        mixed = np.int64(hashes[bit]) >> shift
-        passed |= (np.int64(words[np.uint64(mixed >> 5)]) >> (mixed & 31) & 1) << bit
+        mixed = as_long(hashes[bit]) >> shift
+        passed |= (as_long(words[np.uint64(mixed >> 5)]) >> (mixed & 31) & 1) << bit
     return passed
 
 
@@ -197,7 +197,7 @@ def _look_up(
             bits = 0
             for bit in range(64):
                 slot = min(np.uint32(column[np.uint64(start + 64 * word + bit)] - lowest), count)
-                bits |= np.int64(arena[np.uint64(at + HEADER + 1 + 2 * slot)] != 0) << bit
+                bits |= as_long(arena[np.uint64(at + HEADER + 1 + 2 * slot)] != 0) << bit
             out[word] = bits
         state[WORK] += 16 * len(out)
         return 0
@@ -235,7 +235,7 @@ def _look_up(
                         for k in range(keys):
                             questions[asked, 2 + k] = cells[plan[0, k], row]
                         state[ASKED], previous = asked + 1, row
-            bits |= np.int64(holds) << bit
+            bits |= as_long(holds) << bit
         out[word] = bits
     state[WORK] += 200 * len(out)
     return trouble
@@ -270,7 +270,7 @@ def mark_rows(
             node[START] + 64 * first, bits[at + first : at + last],
         )  # fmt: skip
         stack.state[WORK] += 24 * (last - first)
-    flip, live = -np.int64(kind == FAILS and node[OPENED] == 1), node[LIVE]
+    flip, live = -as_long(kind == FAILS and node[OPENED] == 1), node[LIVE]
     for word in range(first, last):
         bits[at + word] = (bits[source + word] ^ flip) & bits[live + word]
     stack.state[WORK] += 6 + last - first
@@ -327,8 +327,8 @@ def frame(cells: Ids, bits: Longs, node: Longs, section: int, start: int, stop: 
             live = ends = 0
             for bit in range(64):
                 row = start + 64 * word + bit
-                live |= np.int64(cells[0, row] >= 0) << bit
-                ends |= np.int64(row + 1 == padded or cells[0, row] != cells[0, row + 1]) << bit
+                live |= as_long(cells[0, row] >= 0) << bit
+                ends |= as_long(row + 1 == padded or cells[0, row] != cells[0, row + 1]) << bit
             bits[node[LIVE] + word], bits[node[ENDS] + word] = live, ends & live
     return padded
 

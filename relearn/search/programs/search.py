@@ -27,10 +27,7 @@ from relearn.search.programs.recursion import Recursion
 from relearn.search.theories import Judge
 
 _USUAL_BODY, _USUAL_VARS, _OWN_VARS = 10, 6, 3  # where the bias sets no limit
-_ROWS, _FEW_ROWS = (
-    32,
-    3,
-)  # of a table, for each example, until the search has run out of smaller ones
+_ROWS, _FEW_ROWS = 32, 3  # of a table, for each example, until smaller ones have run out
 # Shares of the effort.
 _FIRST_LOOK, _SECOND_LOOK, _LAST_LOOK = 0.03, 0.3, 0.1
 _RECURSION, _BEAM, _INVENTION = 0.7, 0.2, 0.03
@@ -190,7 +187,7 @@ class ProgramSearch:
         self._take(clauses)
 
     def _go_on(self, end: float) -> None:
-        """Give each search its turn, until the effort is spent or a fit has stood for long enough."""
+        """Give each search its turn, until the effort is spent or a fit has stood long enough."""
         bench, effort, turn = self.bench, self.options.effort, _FIRST_LOOK
         while self.enumerates and (
             turns := [(go, weight) for go, weight in self._turns() if weight]
@@ -221,7 +218,7 @@ class ProgramSearch:
         hunt.consider(self.narrow.known.values())
 
     def _may_memorise(self) -> bool:
-        """Whether an exact fit is so long, for what it explains, that it should have more rivals."""
+        """Whether an exact fit is so long, for what it explains, that it needs more rivals."""
         best = self.bench.best
         return (
             len(best.clauses) > 1

@@ -7,10 +7,8 @@ share only the head's variables is left to `conjoin`, which needs no table at al
 The stack lives in arrays, so `search` can return at any node and go on later.
 """
 
-import numpy as np
-
 from relearn.engine.jit import Ids, Longs, inlined, kernel
-from relearn.search.intrinsics import lowest_bit
+from relearn.search.intrinsics import as_long, lowest_bit
 from relearn.search.programs.harvest_kernels import allowance, could_do, is_news, judged, reap
 from relearn.search.programs.kernels import (
     AIM,
@@ -205,7 +203,7 @@ def _weigh(
     candidate, aim, spare = stack.candidates[number], state[AIM], state[BODY] - depth - 1
     price = stack.bounds[depth, 0] + language.prices[candidate[FORM]]
     limit = min(stack.bounds[depth, 1], stack.limits[number], aims[CEILING])
-    uses, debts = np.int64(candidate[USES]), (1 << state[HEAD]) - 1
+    uses, debts = as_long(candidate[USES]), (1 << state[HEAD]) - 1
     pending, apart = _paid(stack.variables, node[PENDING], uses), _islands(node, uses) > 1
     if price + (pending != 0 or apart) >= limit - SLACK:
         return False
@@ -286,7 +284,7 @@ def _expand(
     if not node[OPENED]:
         can_meet = node[ISLANDS] <= 1
         for model in range(node[CHOSEN] + 1, parent[LAST]):
-            can_meet |= _islands(node, np.int64(candidates[model, USES])) < node[ISLANDS]
+            can_meet |= _islands(node, as_long(candidates[model, USES])) < node[ISLANDS]
         for model in range(node[CHOSEN] + 1, parent[LAST] if can_meet else 0):
             if not language.forms[candidates[model, FORM], ONCE] & node[USED_ONCE]:
                 for field in range(CANDIDATE_WIDTH):
@@ -352,7 +350,7 @@ def _descend(language: Language, stack: Stack, depth: int, chosen: int) -> bool:
         child[ISLANDS] += 1
     child[VARS] += candidate[NEW]
     child[AVAILABLE] |= candidate[USES] | new
-    child[PENDING] = _paid(variables, node[PENDING], np.int64(candidate[USES]))
+    child[PENDING] = _paid(variables, node[PENDING], as_long(candidate[USES]))
     child[PENDING] |= new if candidate[IDLE] else 0
     child[USED_ONCE] |= forms[form, ONCE]
     child[FIRST], child[CURSOR], child[CHOSEN] = node[LAST], -1, chosen
@@ -390,7 +388,7 @@ def search(
         else:
             chosen = node[CURSOR]
             node[CURSOR] += 1
-            hits = np.int64(stack.candidates[chosen, HITS])
+            hits = as_long(stack.candidates[chosen, HITS])
             price = stack.bounds[depth, 0] + language.prices[stack.candidates[chosen, FORM]]
             if could_do(
                 harvest.aims, harvest.least, state[AIM], hits, price + 1, harvest.aims[CEILING]
