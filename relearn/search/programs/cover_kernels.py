@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from relearn.engine.jit import Floats, Longs, Mask, inlined, kernel
+from relearn.engine.jit import Floats, Longs, inlined, kernel
 from relearn.search.intrinsics import bit_count, lowest_bit
 
 _SLACK = 1e-6
@@ -124,15 +124,25 @@ def combine(
 
 
 @kernel
-def mark_undominated(
-    covers: Longs, prices: Floats, split: int, miss: float, error: float, order: Longs, kept: Mask
-) -> int:
-    """Mark the clauses that none before in `order` could replace at no loss. Returns the work."""
-    count = work = 0
-    for n in range(len(order)):
-        clause, rival = order[n], 0
+def add_undominated(
+    covers: Longs,
+    prices: Floats,
+    split: int,
+    miss: float,
+    error: float,
+    clauses: Longs,
+    kept: Longs,
+    count: int,
+) -> tuple[int, int]:
+    """Add to `kept[:count]` each clause that none of those could replace at no loss.
+
+    Returns their new number, and the work done.
+    """
+    work = 0
+    for clause in clauses:
+        rival = 0
         while rival < count:
-            other, word = order[rival], 0
+            other, word = kept[rival], 0
             loss = prices[other] - prices[clause]
             while word < covers.shape[1] and loss <= _SLACK:
                 own, theirs = covers[clause, word], covers[other, word]
@@ -143,10 +153,9 @@ def mark_undominated(
                 break
             rival += 1
         work += 3 * rival
-        kept[clause] = rival == count
         if rival == count:
-            order[count], count = clause, count + 1
-    return work
+            kept[count], count = clause, count + 1
+    return count, work
 
 
 @kernel

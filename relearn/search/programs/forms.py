@@ -39,7 +39,7 @@ _KINDS = {
     join_kernels.AT_LEAST: kernels.AT_LEAST,
     join_kernels.AT_MOST: kernels.AT_MOST,
 }
-_ONCE_BITS = 30
+_ONCE_BITS, _MOST_COMPARED = 30, 500
 
 
 class Form(NamedTuple):
@@ -166,10 +166,23 @@ class Forms:
                 self.is_whole = False
             elif not any(banned):
                 by_goal.setdefault(form.key, {}).setdefault(form.inputs, form)
-        for directions in by_goal.values():
-            for form in directions.values():
-                self.add(form)
+        meanings = set()
+        for key, directions in by_goal.items():
+            if (meaning := self._meaning([*directions.values()]) or key) not in meanings:
+                meanings.add(meaning)
+                for form in directions.values():
+                    self.add(form)
         return self
+
+    def _meaning(self, directions: list[Form]) -> object:
+        """Equal for small stored relations that differ only in name: one will do for them all."""
+        form, constraints = directions[0], self.bias.constraints
+        relation = self.database.relation(predicate_of(form.call))
+        named = constraints.only_once or constraints.fixed_arguments or constraints.bans
+        if named or not form.is_flat or relation is None or len(relation) > _MOST_COMPARED:
+            return None
+        rows = frozenset(zip(*relation.since().tolist(), strict=True))
+        return form.kind, form.types, frozenset(each.inputs for each in directions), rows
 
     def once(self, number: int) -> int:
         """A bit for the form's predicate, if a clause may have only one such literal."""

@@ -186,7 +186,7 @@ class Hunt:
                 pool.trim(room)
                 self.is_lossless = False
             if optimally:
-                optimise(pool)
+                self.is_lossless &= optimise(pool)
             else:
                 pool.combine(
                     min(len(pool), 10 + 6 * len(pool.chosen), 20_000_000 // (1 + pool.covers.size))

@@ -10,12 +10,21 @@ from relearn.search.programs.enumeration import FORBIDDEN, unpacked
 from relearn.search.programs.pool import Pool
 
 
-def optimise(pool: Pool[Any]) -> None:
-    """Make `pool.chosen` a choice of least cost. If the run is stopped, it keeps the best met."""
+# Of a clause and a negative that it covers. Past this the solver takes gigabytes and is slow to stop.
+_MOST_PAIRS = 150_000
+
+
+def optimise(pool: Pool[Any]) -> bool:
+    """Make `pool.chosen` a choice of least cost. False if the pool is too large for that.
+
+    If the run is stopped, the pool keeps the best choice met.
+    """
     pool.drop_dominated()
     pool.combine(4 * len(pool.chosen))
     if len(pool) <= 1 or _lower_bound(pool) > pool.cost(pool.chosen) - _step(pool) + 1e-6:
-        return
+        return True
+    if pool.counts(pool.covers)[1].sum() > _MOST_PAIRS:
+        return False
     import highspy
 
     count, (miss, error) = len(pool), pool.penalties
@@ -57,6 +66,7 @@ def optimise(pool: Pool[Any]) -> None:
     if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         pool.watch.check()
         raise Stopped("time-limit")
+    return True
 
 
 def _step(pool: Pool[Any]) -> float:

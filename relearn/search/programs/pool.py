@@ -86,13 +86,17 @@ class Pool(Generic[Item]):
     def drop_dominated(self) -> None:
         """Drop each clause that another could replace at no loss in any program."""
         order = np.argsort(-self.gains(self.covers, self.prices), kind="stable")
-        kept = np.zeros(len(self), np.bool_)
+        kept, count, done = np.empty_like(order), 0, 0
         miss, error = map(float, self.penalties)
-        steps = cover_kernels.mark_undominated(
-            self.covers, self.prices, self.split, miss, error, order, kept
-        )
-        self.watch.work += steps // _STEPS_PER_WORK
-        self.keep(kept)
+        while done < len(order):
+            self.watch.check()
+            batch = order[done : done + 1 + _STEPS_PER_CALL // (3 * count + 10_000)]
+            count, steps = cover_kernels.add_undominated(
+                self.covers, self.prices, self.split, miss, error, batch, kept, count
+            )
+            done += len(batch)
+            self.watch.work += steps // _STEPS_PER_WORK
+        self.keep(kept[:count])
 
     def trim(self, size: int) -> None:
         """Keep the clauses that come nearest to improving the choice, as additions or swaps."""

@@ -379,7 +379,7 @@ class Recursion:
                 )
                 self.watch.work += _WORK_PER_CHOICE
                 if self.exact:
-                    optimise(pool)
+                    self.is_lossless &= optimise(pool)
                 else:
                     pool.combine(6)
                     self.is_lossless &= pool.cost(pool.chosen) <= bounds[n, row] + 1e-6
