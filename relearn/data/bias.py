@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import inf
 from typing import NamedTuple
 
 from relearn.data.modes import Mode
@@ -22,6 +23,45 @@ class Limits:
     max_negatives: int | None = None  # that one clause covers
     min_positives: int | None = None
     min_precision: float | None = None
+    # For the search below a bottom clause.
+    max_nodes: int | None = None
+    min_score: float | None = None
+    evalfn: str | None = None
+    m: float | None = None
+    sample_size: int | None = None
+
+
+class AlephSetting(NamedTuple):
+    field: str  # of Limits
+    kind: type = int
+    least: float = 0
+    most: float = inf
+    excess: int = 0  # how much greater the setting is than the field
+
+
+ALEPH_SETTINGS = {
+    "clauselength": AlephSetting("max_body", least=1, excess=1),
+    "i": AlephSetting("max_depth"),
+    "noise": AlephSetting("max_negatives"),
+    "minpos": AlephSetting("min_positives"),
+    "minacc": AlephSetting("min_precision", float, most=1),
+    "max_vars": AlephSetting("max_vars"),
+    "max_clauses": AlephSetting("max_clauses"),
+    "nodes": AlephSetting("max_nodes", least=1),
+    "minscore": AlephSetting("min_score", float, least=-inf),
+    "evalfn": AlephSetting("evalfn", str),
+    "m": AlephSetting("m", float),
+    "gsamplesize": AlephSetting("sample_size", least=1),
+}
+ONLY_FOR_PROGOL = ("nodes", "minscore", "evalfn", "m", "gsamplesize")
+UNLIMITED = 10**9  # stands for inf, where None would leave room for a default
+
+
+def with_setting(limits: Limits, name: str, value: float | str) -> Limits:
+    setting = ALEPH_SETTINGS[name]
+    if not isinstance(value, str) and setting.kind is int:
+        value = UNLIMITED if value >= UNLIMITED else int(value) - setting.excess
+    return replace(limits, **{setting.field: value})  # type: ignore[arg-type]
 
 
 class TypeCount(NamedTuple):

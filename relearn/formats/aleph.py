@@ -1,9 +1,10 @@
 """Aleph's directives: modes, determinations and settings."""
 
-from dataclasses import replace
+from math import inf
 
-from relearn.data.bias import Declarations
+from relearn.data.bias import ALEPH_SETTINGS, Declarations, with_setting
 from relearn.data.modes import CONSTANT, INPUT, OUTPUT, Argument, Mode
+from relearn.data.scores import SCORES
 from relearn.errors import BiasError, Place
 from relearn.logic.terms import (
     Predicate,
@@ -24,16 +25,6 @@ AS_FACTS = {("modeh", 2), ("modeb", 2), ("determination", 2)}
 DIRECTIVES = {*AS_FACTS, ("mode", 2), ("set", 2), ("aleph_set", 2), ("lazy_evaluate", 1)}
 # Clauses for these steer Aleph's own search.
 HOOKS = {("prune", 1), ("refine", 2), ("cost", 3), ("false", 0), ("aleph_false", 0)}
-# Each setting that is a limit: the field that it sets, and how much greater the setting is.
-LIMITS = {
-    "clauselength": ("max_body", 1),
-    "i": ("max_depth", 0),
-    "noise": ("max_negatives", 0),
-    "minpos": ("min_positives", 0),
-    "minacc": ("min_precision", 0),
-    "max_vars": ("max_vars", 0),
-    "max_clauses": ("max_clauses", 0),
-}
 FLAGS = ("equate", "datalog")
 _MAX_MODE_DEPTH = 16
 
@@ -53,7 +44,8 @@ def declare(directive: Term, place: Place, declarations: Declarations) -> str | 
     elif name == "lazy_evaluate":
         return "lazy_evaluate has no effect: thresholds are always chosen from the examples."
     elif not _set(args[0], args[1], place, declarations):
-        return f"Aleph's setting {write(args[0])} has no effect here."
+        value = f"={write(args[1])}" * (args[0] == "evalfn")
+        return f"Aleph's setting {write(args[0])}{value} has no effect here."
     return None
 
 
@@ -96,14 +88,23 @@ def _set(name: Term, value: Term, place: Place, declarations: Declarations) -> b
         setattr(declarations, str(name), value == "true")
     elif name == "dependent" and type(value) is int:
         declarations.class_argument = value - 1
-    elif isinstance(name, str) and name in LIMITS:
-        field, excess = LIMITS[name]
-        if name == "minacc" and not (isinstance(value, int | float) and 0 <= value <= 1):
-            raise BiasError("minacc is a number from 0 to 1", place)
-        if name != "minacc" and value != "inf" and not (type(value) is int and value >= excess):
-            raise BiasError(f"{name} is a whole number, at least {excess}", place)
-        limit = value - excess if isinstance(value, int | float) else None
-        declarations.limits = replace(declarations.limits, **{field: limit})  # type: ignore[arg-type]
+    elif name == "evalfn" and value not in SCORES:
+        return False
+    elif isinstance(name, str) and name in ALEPH_SETTINGS:
+        declarations.limits = with_setting(declarations.limits, name, _checked(name, value, place))
     else:
         return False
     return True
+
+
+def _checked(name: str, value: Term, place: Place) -> float | str:
+    _, kind, least, most, _ = ALEPH_SETTINGS[name]
+    if kind is str:
+        return str(value)
+    number = inf if value == "inf" else -inf if match(value, "-", 1) == ("inf",) else value
+    is_of_kind = kind is float or type(number) is int or number == inf
+    if isinstance(number, int | float) and is_of_kind and least <= number <= most:
+        return number
+    what = "a whole number" if kind is int else "a number"
+    bounds = f" from {least} to {most}" if most < inf else f", at least {least}" * (least > -inf)
+    raise BiasError(f"{name} is {what}{bounds}", place)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from relearn.data.bias import Bias, Constraints
+from relearn.data.bias import ALEPH_SETTINGS, UNLIMITED, Bias, Constraints
 from relearn.data.modes import Mode
 from relearn.engine.builtins import BUILTINS
 from relearn.engine.instructions import META
@@ -53,9 +53,10 @@ def bias_as_prolog(bias: Bias) -> str:
     """Aleph's modes and settings, and Popper's constraints. Read back, it gives the same bias."""
     lines = [_mode("modeh", mode) for mode in bias.heads]
     lines += [_mode("modeb", mode) for mode in bias.body]
-    for name, (field, excess) in aleph.LIMITS.items():
-        if (limit := getattr(bias.limits, field)) is not None:
-            lines.append(f":- set({name}, {write(limit + excess)}).")
+    for name, setting in ALEPH_SETTINGS.items():
+        if (limit := getattr(bias.limits, setting.field)) is not None:
+            value = "inf" if limit == UNLIMITED else limit + 1 if setting.excess else limit
+            lines.append(f":- set({name}, {value}).")
     lines += [f":- set({flag}, {str(getattr(bias, flag)).lower()})." for flag in aleph.FLAGS]
     return "\n".join([*lines, *_constraints(bias.constraints)])
 

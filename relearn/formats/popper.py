@@ -153,7 +153,7 @@ class BiasReader:
         elif name in LIMITS:
             if type(args[0]) is not int or args[0] < 1:
                 raise BiasError(f"{name} takes a positive integer", place)
-            declarations.limits = replace(declarations.limits, **{name: args[0]})
+            declarations.limits = replace(declarations.limits, **{name: args[0]})  # type: ignore[arg-type]
         elif name == "enable_recursion":
             declarations.recursion = True
         elif name == "non_datalog":

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 CLASSES = {
     "mdl": "Mdl",
     "foil": "Foil",
+    "progol": "Progol",
     "linus": "Linus",
     "tree": "Tree",
     "rules": "Rules",

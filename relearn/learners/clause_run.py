@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.control import Stopped
-from relearn.data.bias import Bias, Extras
+from relearn.data.bias import ALEPH_SETTINGS, ONLY_FOR_PROGOL, Bias, Extras
 from relearn.data.inference import Inference
 from relearn.data.modes import CONSTANT, Mode
 from relearn.data.problems import EXPLANATIONS, Problem, Problems
@@ -64,6 +64,8 @@ class Language(NamedTuple):
 
 
 class ClauseRun:
+    idle_settings: tuple[str, ...] = ONLY_FOR_PROGOL  # of Aleph's
+
     def __init__(self, learner: Estimator, task: Task, run: Run) -> None:
         self.settings = settings = Language.of(learner)
         self.task = task
@@ -80,6 +82,11 @@ class ClauseRun:
         self.invented: list[Clause] = []
         self.assumed_uncovered = 0
         self.dropped = 0
+        for name in self.idle_settings:
+            if getattr(task.declarations.limits, ALEPH_SETTINGS[name].field) is not None:
+                self.inference.warnings.append(
+                    f"Aleph's setting {name} has an effect only on progol."
+                )
 
     @cached_property
     def bias(self) -> Bias:
@@ -131,7 +138,10 @@ class ClauseRun:
         )
 
     def report(self, rules: Sequence[Draft]) -> None:
-        self.run.progress(f"{count(len(self.learned) + len(rules), 'rule')}: {rules[-1].clause}")
+        self.report_clauses([rule.clause for rule in rules])
+
+    def report_clauses(self, clauses: Sequence[Clause]) -> None:
+        self.run.progress(f"{count(len(self.learned) + len(clauses), 'rule')}: {clauses[-1]}")
 
     @contextmanager
     def keeping(self, space: ClauseSpace, covering: Covering[Query, Draft]) -> Iterator[None]:

@@ -155,6 +155,17 @@ class Enumeration:
         self.watch.work += 4 * _WORK_PER_CALL + row
         return self
 
+    def accepts_root(self, hits: int, wrong: int) -> bool:
+        """Whether the head alone is a clause that is wanted. If so, others have to score more."""
+        aims, aim = self.aims, int(self.state[kernels.AIM])
+        value = harvest_kernels.score(aim, aims, float(hits), float(wrong), 1.0)
+        wanted = (
+            wrong <= harvest_kernels.allowance(aim, aims, hits, 1.0) and value > aims[kernels.FLOOR]
+        )
+        if wanted := wanted and not self.stack.nodes[0, kernels.PENDING]:
+            aims[kernels.FLOOR] = value
+        return bool(wanted)
+
     def _room(self, count: int, words: int) -> Found:
         literals = np.empty((count, self.extent.body + 1, 1 + kernels.MAX_ARITY), np.int32)
         return Found(literals, np.empty(count), np.empty((count, words), np.int64))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import combinations, groupby
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from relearn.data.bias import Bias
 from relearn.data.modes import CONSTANT, INPUT, OUTPUT
 from relearn.data.problems import Problem
 from relearn.engine import join_kernels
+from relearn.engine.database import Database
 from relearn.engine.jit import Ids, Longs
 from relearn.engine.views import Stored
 from relearn.logic.clauses import Clause
@@ -106,8 +108,15 @@ class Start(NamedTuple):
 class Forms:
     """Forms by number, and the same as arrays. One may be added at any time."""
 
-    def __init__(self, vocabulary: Vocabulary, bias: Bias, start: Start, tariff: Tariff) -> None:
-        self.vocabulary, self.database = vocabulary, vocabulary.database
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        bias: Bias,
+        start: Start,
+        tariff: Tariff,
+        database: Database | None = None,
+    ) -> None:
+        self.vocabulary, self.database = vocabulary, database or vocabulary.database
         self.bias, self.start, self.tariff = bias, start, tariff
         self.forms: list[Form] = []
         self.calls: list[Form] = []  # one for each goal
@@ -216,9 +225,7 @@ class Forms:
             return len(form.variables) > 2
         return any((a == b).any() for a, b in combinations(view.since(), 2))
 
-    def language(
-        self, position: int = 0, bottom: Ids | None = None, repeats: bool = True
-    ) -> kernels.Language:
+    def language(self, position: int = 0, repeats: bool = True) -> kernels.Language:
         """For the clause at this position in a program."""
         rows = self._rows[: len(self.forms)].copy()
         rows[:, kernels.REPEATS] *= repeats and self.bias.equate
@@ -233,8 +240,8 @@ class Forms:
                 room[self.types[limit.type]] = min(limit.number, kernels.MAX_VARS)
         types = rows[:, kernels.TYPES : kernels.FIXED, None]
         reach = (types == np.arange(len(room))).sum(axis=1).max(axis=0, initial=0)
-        bottom = np.empty((0, 1 + kernels.MAX_ARITY), np.int32) if bottom is None else bottom
-        links = np.zeros(len(rows), np.int64) if len(bottom) else self._links(room)
+        bottom = np.empty((0, 1 + kernels.MAX_ARITY), np.int32)
+        links = self._links(room)
         return kernels.Language(
             rows, prices, constants, links, room, reach.astype(np.int32), bottom
         )
@@ -242,21 +249,22 @@ class Forms:
     def _links(self, room: Ids) -> Longs:
         """Two islands can only meet by a literal that the earlier one could not have had first."""
         shared = Counter(t for n, t in enumerate(self.start.types) if self.start.available >> n & 1)
-        local = {t for form in self.forms for t in form.output_types} | set(self.start.types)
-        made = {t for form in self.forms for t in form.output_types}
+        shapes = {(form.types, form.inputs): form for form in self.forms}
+        made = {t for form in shapes.values() for t in form.output_types}
         local = {
             t
-            for t in local
+            for t in made.union(self.start.types)
             if room[self.types[t]] > shared[t]
             and (t in made or self.start.types.count(t) > shared[t])
         }
         leads, meets = np.eye(len(room), dtype=np.bool_), np.zeros((len(room),) * 2, np.bool_)
-        for _, group in groupby(self.forms, lambda form: form.key):
-            directions = list(group)
-            types = [self.types[t] for t in directions[0].types]
-            places = {n for n, t in enumerate(directions[0].types) if t in local}
+        goals = groupby(range(len(self.forms)), self._rows[:, kernels.GOAL].item)
+        groups = ([self.forms[n] for n in numbers] for _, numbers in goals)
+        for names, directions in {(g[0].types, tuple(f.inputs for f in g)) for g in groups}:
+            types = [self.types[t] for t in names]
+            places = {n for n, t in enumerate(names) if t in local}
             for old in places:
-                others = [places.intersection(form.inputs) - {old} for form in directions]
+                others = [places.intersection(inputs) - {old} for inputs in directions]
                 for new in places - {old}:
                     leads[types[old], types[new]] = True
                     meets[types[new], types[old]] |= all(others)
@@ -264,8 +272,11 @@ class Forms:
             leads = leads @ leads
         meets = leads @ meets @ leads.T
         bits = np.bitwise_or.reduce(meets << (np.arange(len(room)) & 63), axis=1, initial=0)
-        own = ([self.types[t] for t in form.output_types] for form in self.forms)
-        return np.array([np.bitwise_or.reduce(bits[types]) for types in own], np.int64)
+        own = {
+            shape: np.bitwise_or.reduce(bits[[self.types[t] for t in form.output_types]])
+            for shape, form in shapes.items()
+        }
+        return np.array([own[form.types, form.inputs] for form in self.forms], np.int64)
 
     def goals(self, literals: Ids, known: Sequence[Var]) -> list[tuple[Form, list[Var]]]:
         """The literals of a body as the kernel gives them, with variables for their numbers."""
@@ -325,16 +336,16 @@ def spelled_out(
             for each in (
                 vocabulary.instances(literal, constants) if literal.constants else [literal]
             ):
-                yield from _lookups(each)
+                yield from lookups(each)
     for comparison in vocabulary.comparisons:
-        yield from _comparisons(vocabulary, comparison, constants, cuts)
+        yield from comparison_forms(vocabulary, comparison, constants, cuts)
     if bias.equate:
         for kind in (kind for kind, count in Counter(start.types).items() if count > 1):
             pair = Var(), Var()
             yield Form(kernels.EQUAL, (compound("=", *pair),), pair, (kind, kind), (0, 1))
 
 
-def _lookups(literal: Literal) -> Iterator[Form]:
+def lookups(literal: Literal) -> Iterator[Form]:
     """Under negation an output is either an input or anonymous."""
 
     def form(kind: int, goal: Term, places: Sequence[int], inputs: Iterable[int]) -> Form:
@@ -352,17 +363,22 @@ def _lookups(literal: Literal) -> Iterator[Form]:
             yield form(kernels.FAILS, negation, places, range(len(places)))
 
 
-def _comparisons(
+def comparison_form(
+    vocabulary: Vocabulary, comparison: Comparison, value: Term | None, constant: float = 0.0
+) -> Form:
+    """`value` is what the clause says, and `constant` what the kernel compares with."""
+    types = tuple(a.type for a in comparison.mode.arguments if a.role != CONSTANT)
+    names = tuple(Var() for _ in types)
+    goals = comparison_goals(vocabulary, comparison, [*names], value)
+    kind = _KINDS.get(comparison.kind, kernels.HOLDS)
+    return Form(kind, goals, names, types, tuple(range(len(types))), goals[-1], constant)
+
+
+def comparison_forms(
     vocabulary: Vocabulary, comparison: Comparison, constants: int, cuts: int
 ) -> Iterator[Form]:
     types = tuple(a.type for a in comparison.mode.arguments if a.role != CONSTANT)
-    names, symbols = tuple(Var() for _ in types), vocabulary.database.symbols
-
-    def form(value: Term | None, constant: float = 0.0) -> Form:
-        goals = comparison_goals(vocabulary, comparison, [*names], value)
-        kind = _KINDS.get(comparison.kind, kernels.HOLDS)
-        return Form(kind, goals, names, types, tuple(range(len(types))), goals[-1], constant)
-
+    form, symbols = partial(comparison_form, vocabulary, comparison), vocabulary.database.symbols
     if comparison.kind == join_kernels.OFFSET:
         most = join_kernels.MAX_OFFSET if constants > 100 else 1
         vocabulary.is_abridged |= most == 1

@@ -9,8 +9,7 @@ from relearn.control import Stopped
 from relearn.search.programs.enumeration import FORBIDDEN, unpacked
 from relearn.search.programs.pool import Pool
 
-
-# Of a clause and a negative that it covers. Past this the solver takes gigabytes and is slow to stop.
+# Of a clause and a negative that it covers. With more, the solver takes gigabytes and stops late.
 _MOST_PAIRS = 150_000
 
 

@@ -1,0 +1,3 @@
+"""Aleph's names for the scores of a clause. Apart, so that listing settings needs no terms."""
+
+SCORES = ("coverage", "compression", "accuracy", "laplace", "mestimate", "wracc", "posonly")
