@@ -13,10 +13,11 @@ import click
 import relearn
 from benchmarks import agreement, attributes, peers
 from benchmarks.common import data, existing, names, runs, swipl, table
+from benchmarks.peers import RELEARN
 from benchmarks.swi import Swi
+from benchmarks.synthesis import synthesis
 from benchmarks.tasks import PublicTask, public_tasks
 
-RELEARN = Path(sys.executable).with_name("relearn")
 ALEPH_RUNS = {"aleph/trains4": "len7", "aleph/mutagenesis": "noise", "aleph/pyrimidines": "noise"}
 POPPER_RUNS = [f"popper/{name}" for name in ("trains1", "trains4", "zendo2", "imdb3")]
 
@@ -34,7 +35,7 @@ def judged(swi: Swi, public: PublicTask, program: str) -> tuple[list[bool], floa
     return proved, float((examples.positive == proved).mean())
 
 
-@click.group(commands=attributes.COMMANDS)
+@click.group(commands=[*attributes.COMMANDS, synthesis])
 def main() -> None:
     pass
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from benchmarks.tasks import PublicTask
 from relearn.logic.writer import write
 
+RELEARN = Path(sys.executable).with_name("relearn")
 ALEPH_SETTINGS = {
     "own": "true",
     "len7": "set(clauselength,7), set(i,6), set(nodes,30000)",

@@ -51,6 +51,14 @@ def cover(database: Database, clause: Clause, examples: Ids, gives_up: bool = Fa
     return Coverage(covered, errors)
 
 
+def with_clauses(
+    database: Database, clauses: Sequence[Clause], invented: Sequence[Clause], limits: Limits | None
+) -> Database:
+    for predicate in dict.fromkeys(clause.predicate for clause in invented):
+        database = database.redefined(predicate, [c for c in invented if c.predicate == predicate])
+    return database.redefined(clauses[0].predicate, clauses, limits) if clauses else database
+
+
 def prove(
     database: Database,
     clauses: Sequence[Clause],
@@ -66,10 +74,7 @@ def prove(
     by_clause = np.zeros((len(clauses), examples.shape[1]), np.bool_)
     covered = np.zeros(examples.shape[1], np.bool_)
     errors: dict[int, RelearnError] = {}
-    for predicate in dict.fromkeys(clause.predicate for clause in invented):
-        database = database.redefined(predicate, [c for c in invented if c.predicate == predicate])
-    if clauses:
-        database = database.redefined(clauses[0].predicate, clauses, trial)
+    database = with_clauses(database, clauses, invented, trial)
     for number, clause in enumerate(clauses):
         by_clause[number], failures = cover(database, clause, examples, trial is not None)
         errors = {n: error for n, error in failures.items() if not covered[n]} | errors

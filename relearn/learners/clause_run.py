@@ -82,6 +82,7 @@ class ClauseRun:
         self.invented: list[Clause] = []
         self.assumed_uncovered = 0
         self.dropped = 0
+        self._layouts: dict[Mode, tuple[Layout, Offers]] = {}
         for name in self.idle_settings:
             if getattr(task.declarations.limits, ALEPH_SETTINGS[name].field) is not None:
                 self.inference.warnings.append(
@@ -104,7 +105,6 @@ class ClauseRun:
 
     def problems(self, lookahead: int) -> Iterator[tuple[ClauseSpace, Judge[Query, Draft]]]:
         problems = self.labelled()
-        prepared: dict[Mode, tuple[Layout, Offers]] = {}
         for problem in problems:
             earlier = [] if CONSTANT in problem.mode.roles else list(self.learned)
             if earlier:
@@ -112,17 +112,20 @@ class ClauseRun:
                     0, prove(self.database, earlier, problem.columns, self.invented).covered
                 ] = 0
             if problem.statistics[0].any():
-                if problem.mode not in prepared:
-                    layout = Layout(
-                        Vocabulary(self.database, self.bias, problem), self.bias, problem.mode
-                    )
-                    prepared[problem.mode] = layout, Offers(layout)
-                    self.scorers.append(Scorer(self.database, self.run.workers))
-                layout, offers = prepared[problem.mode]
-                space = ClauseSpace(
-                    layout, problem, self.scorers[-1], offers, lookahead, self.random, earlier
-                )
-                yield space, Judge(space, self._criterion(problem, layout), problem.statistics)
+                yield self.space_for(problem, lookahead, earlier)
+
+    def space_for(
+        self, problem: Problem, lookahead: int, earlier: Sequence[Clause]
+    ) -> tuple[ClauseSpace, Judge[Query, Draft]]:
+        if problem.mode not in self._layouts:
+            layout = Layout(Vocabulary(self.database, self.bias, problem), self.bias, problem.mode)
+            self._layouts[problem.mode] = layout, Offers(layout)
+            self.scorers.append(Scorer(self.database, self.run.workers))
+        layout, offers = self._layouts[problem.mode]
+        space = ClauseSpace(
+            layout, problem, self.scorers[-1], offers, lookahead, self.random, earlier
+        )
+        return space, Judge(space, self._criterion(problem, layout), problem.statistics)
 
     def _criterion(self, problem: Problem, layout: Layout) -> Criterion:
         limits = self.bias.limits

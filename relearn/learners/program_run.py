@@ -20,6 +20,7 @@ from relearn.search.programs.answers import Answers
 from relearn.search.programs.bench import Bench, Program
 from relearn.search.programs.enumeration import FORBIDDEN
 from relearn.search.programs.forms import Forms, Start, spelled_out
+from relearn.search.programs.functions import with_other_outputs
 from relearn.search.programs.invention import Inventor
 from relearn.search.programs.prices import Tariff
 from relearn.search.programs.search import Options, ProgramSearch
@@ -28,7 +29,7 @@ from relearn.search.theories import Judge
 if TYPE_CHECKING:
     from relearn.learners.mdl import Mdl
 
-_LOOKAHEAD = 2
+_LOOKAHEAD, _MOST_RETRIES, _DOUBTFUL_EFFORT = 2, 3, 0.7
 _CONSTANTS, _CUTS, _ALL = 48, 7, 1024  # for each mode, and for each type; and for a proof
 _USUAL_EXAMPLES, _MOST_BUDGETS = 20_000, 15  # more examples get more work, up to so many budgets
 
@@ -60,7 +61,9 @@ class ProgramRun(ClauseRun):
                 )
         return self.result("-s max_vars=8 -s budget=1")
 
-    def _search(self, space: ClauseSpace, judge: Judge[Query, Draft]) -> None:
+    def _new_search(
+        self, space: ClauseSpace, judge: Judge[Query, Draft], effort: float = 1.0
+    ) -> ProgramSearch:
         learner, bias, problem = self.learner, self.bias, space.problem
         counts_errors, declared = learner.cost != "adaptive", self.task.declarations.invention
         invents = learner.invent
@@ -81,7 +84,7 @@ class ProgramRun(ClauseRun):
         size = np.clip(self.examples.size / _USUAL_EXAMPLES, 1, _MOST_BUDGETS)
         share = max(judge.criterion.positives / self.examples.positive.sum(), 0.02) ** 0.5
         options = Options(
-            learner.budget * 1e9 * min(share, 1.0),
+            learner.budget * 1e9 * min(share, 1.0) * effort,
             float(size),
             learner.beam,
             learner.exact,
@@ -89,9 +92,18 @@ class ProgramRun(ClauseRun):
             negates=invents and any(mode.negated for mode in bias.body),
             unites=invents and (declared or learner.invent is True),
         )
-        search = ProgramSearch(bench, judge, self._answers[problem.mode], options)
+        return ProgramSearch(bench, judge, self._answers[problem.mode], options)
+
+    def _search(self, space: ClauseSpace, judge: Judge[Query, Draft]) -> None:
+        learner, search = self.learner, self._new_search(space, judge)
         try:
             search.run()
+            # With negatives given, a proof or a fixed cost is about those alone.
+            if space.problem.assumed.any() or not (learner.exact or search.bench.fixed):
+                for _ in range(_MOST_RETRIES):
+                    if not (stricter := self._with_fewer_outputs(search)):
+                        break
+                    search = stricter
             if learner.exact:
                 self.claims.append(self._claim(search) if search.prove() else None)
             self.ran_out |= search.stop == "budget" and not learner.exact
@@ -101,12 +113,28 @@ class ProgramRun(ClauseRun):
                 search.wind_up()
             raise
         finally:
-            written = inventor.folded(bench.best.written)
-            self.keep(space, written.clauses, bench.best.covers)
+            best = search.bench.best
+            written = search.bench.inventor.folded(best.written)
+            self.keep(search.space, written.clauses, best.covers)
             self.invented += written.invented
             self.dropped += sum(
-                int(h.enumeration.state[kernels.DROPPED]) for h in search.hunts.values()
+                int(hunt.enumeration.state[kernels.DROPPED]) for hunt in search.hunts.values()
             )
+
+    def _with_fewer_outputs(self, search: ProgramSearch) -> ProgramSearch | None:
+        """Each input that is rid of other outputs is worth a literal."""
+        bench, space = search.bench, search.space
+        if not bench.fits or space.earlier:
+            return None
+        found = with_other_outputs(self.database, space.problem, *bench.best.written, self.random)
+        if not found:
+            return None
+        # Given negatives leave it open whether the target is a function, so those get a short try.
+        effort = 1.0 if space.problem.assumed.any() else _DOUBTFUL_EFFORT
+        rival = self._new_search(*self.space_for(found[0], _LOOKAHEAD, ()), effort)
+        rival.run()
+        allowed = bench.best.price + min(found[1], bench.best.price)
+        return rival if rival.bench.fits and rival.bench.best.price <= allowed else None
 
     def _report(self, program: Program) -> None:
         clauses = count(len(self.learned) + len(program.clauses), "rule")

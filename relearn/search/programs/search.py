@@ -93,6 +93,7 @@ class ProgramSearch:
         self._invent()
         self._go_on(max(self.started + self.options.effort, self._after(_SECOND_LOOK)))
         self._unite()
+        self.bench.tighten()
 
     def _recurse_until_it_fits(self, recursion: Recursion) -> None:
         end = self._after(_RECURSION)
@@ -336,6 +337,7 @@ class ProgramSearch:
         if self.recursion:
             self.recursion.prove()
         hunt.prove()
+        bench.tighten()
         whole = (
             self.forms.is_whole and hunt.is_lossless and not hunt.enumeration.state[kernels.SKIPPED]
         )

@@ -1,0 +1,71 @@
+"""Where the examples look like those of a function, other outputs count against a program.
+
+A short program often allows the right output among many: "drop some element" for "drop the last".
+Negatives seldom happen to show that, but asking the program does.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import islice
+
+import numpy as np
+
+from relearn.data.inference import is_function
+from relearn.data.modes import CONSTANT, OUTPUT
+from relearn.data.problems import Problem
+from relearn.engine.coverage import with_clauses
+from relearn.engine.database import Database
+from relearn.engine.faults import OutOfSteps, ProofError
+from relearn.engine.rowset import RowSet
+from relearn.engine.solver import Solver
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import Term, Var, compound, is_ground, resolve
+from relearn.search.programs.hunt import sample_of
+from relearn.search.runner import TRIAL
+
+_ASKED, _ANSWERS = 48, 3
+_LEAST_INPUTS = 4  # with other outputs: fewer say little
+
+
+def with_other_outputs(
+    database: Database,
+    problem: Problem,
+    clauses: Sequence[Clause],
+    invented: Sequence[Clause],
+    random: np.random.Generator,
+) -> tuple[Problem, int] | None:
+    """The problem with the program's other outputs as negatives, and how many inputs have any."""
+    mode, positives = problem.mode, np.flatnonzero(problem.statistics[0])
+    outputs = [n for n, role in enumerate(mode.roles) if role == OUTPUT]
+    if not (outputs and clauses and mode.is_flat) or CONSTANT in mode.roles:
+        return None
+    if problem.open_world or not is_function(problem.columns[:, positives], outputs):
+        return None
+    solver = with_clauses(database, clauses, invented, TRIAL).solver_for(mode.template)
+    rows = RowSet(len(problem.columns))
+    rows.add(problem.columns)
+    known, inputs = len(rows), 0
+    for args in database.symbols.rows(problem.columns[:, sample_of(positives, _ASKED, random)]):
+        asked = [Var() if n in outputs else term for n, term in enumerate(args)]
+        before = len(rows)
+        for answer in islice(_answers(solver, mode.predicate.name, asked), _ANSWERS):
+            rows.add(database.symbols.intern_all(answer)[:, None])
+        inputs += len(rows) > before
+    if inputs < _LEAST_INPUTS:
+        return None
+    others = rows.since(known)
+    columns, added = np.hstack([problem.columns, others]), ((0, 0), (0, others.shape[1]))
+    statistics = np.pad(problem.statistics, added)
+    statistics[1, len(problem.assumed) :] = 1
+    assumed = np.pad(problem.assumed, added[1])
+    stricter = problem._replace(
+        columns=columns, values=columns, statistics=statistics, assumed=assumed
+    )
+    return stricter, inputs
+
+
+def _answers(solver: Solver, name: str, args: list[Term]) -> Iterator[list[Term]]:
+    with suppress(ProofError, OutOfSteps), closing(solver.solve(compound(name, *args))) as proofs:
+        for _ in proofs:
+            if all(map(is_ground, answer := [*map(resolve, args)])):
+                yield answer
