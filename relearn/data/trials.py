@@ -6,11 +6,21 @@ from contextlib import closing
 from itertools import combinations, islice, product
 
 from relearn.data.modes import INPUT, OUTPUT, Mode
-from relearn.data.types import Position, Type, Typing, Values
+from relearn.data.types import ELEMENT, Position, Type, Typing, Values
 from relearn.engine.database import Database
 from relearn.engine.faults import OutOfSteps, ProofError
 from relearn.engine.solver import Solver
-from relearn.logic.terms import Predicate, Term, TermTooLarge, Var, compound, is_ground, resolve
+from relearn.logic.terms import (
+    NIL,
+    Predicate,
+    Term,
+    TermTooLarge,
+    Var,
+    compound,
+    is_ground,
+    resolve,
+    split_list,
+)
 
 _STEPS = 4000
 _CALLS = 48  # for each pattern of inputs and choice of their types
@@ -29,6 +39,9 @@ class Trials:
         recursive = [p for p in tabled if p in database.dependencies.reach(p)]
         self.solver = Solver(database.program, _STEPS, database.watch, recursive)
         self._never_true: dict[Predicate, list[Mode]] = {}
+        elements = typing.values.get(Position(ELEMENT, 0))
+        terms = map(database.symbols.term, elements.ids.tolist() if elements else ())
+        self._lists_are_flat = elements is not None and not any(map(_is_list, terms))
         self.tried: set[object] = set()
         self.broken: dict[Predicate, ProofError] = {}  # those that call what cannot be called
 
@@ -101,7 +114,7 @@ class Trials:
                         succeeded = True
                         for n, found in outputs.items():
                             found.append(resolve(args[n]))
-                            if not is_ground(found[-1]):
+                            if not is_ground(found[-1]) or self._is_misshapen(found[-1]):
                                 return None
             except ProofError as error:
                 if error.is_about_a_predicate:
@@ -113,6 +126,11 @@ class Trials:
             mode = Mode.of(predicate.name, roles, (kind.name for kind in typing))
             self._never_true.setdefault(predicate, []).append(mode)
         return outputs if succeeded else None
+
+    def _is_misshapen(self, term: Term) -> bool:
+        """A list has to end, and holds lists only if the examples' lists may."""
+        items, end = split_list(term)
+        return bool(items) and (end != NIL or (self._lists_are_flat and any(map(_is_list, items))))
 
     def _type_of(
         self,
@@ -142,6 +160,10 @@ class Trials:
             added.categorical = values.repeat and values.kind in ("term", "integer")
             added.ordered = added.measured = values.kind in ("integer", "real")
         return name
+
+
+def _is_list(term: Term) -> bool:
+    return split_list(term)[1] == NIL
 
 
 def _patterns(arity: int) -> Iterator[str]:

@@ -126,7 +126,9 @@ class ProgramRun(ClauseRun):
         bench, space = search.bench, search.space
         if not bench.fits or space.earlier:
             return None
-        found = with_other_outputs(self.database, space.problem, *bench.best.written, self.random)
+        found = with_other_outputs(
+            self.database, space.problem, space.bias, bench.best.written, self.random
+        )
         if not found:
             return None
         # Given negatives leave it open whether the target is a function, so those get a short try.
@@ -145,7 +147,7 @@ class ProgramRun(ClauseRun):
         (miss, error), extent = search.bench.fixed, search.extent
         size = (
             "size"
-            if self.learner.cost != "adaptive" or search.forms.is_plain
+            if self.learner.cost != "adaptive" or search.forms.has_even_prices
             else "size with surcharges"
         )
         if error == FORBIDDEN:

@@ -219,7 +219,8 @@ class Bench:
                 self.errors(program) - errors
             )
         return (
-            program.price + (bits + _BENEFIT_OF_DOUBT * (self.errors(program) >= positives)) / self.literal_bits
+            program.price
+            + (bits + _BENEFIT_OF_DOUBT * (self.errors(program) >= positives)) / self.literal_bits
         )
 
     @property

@@ -21,6 +21,7 @@ from relearn.logic.terms import (
     Var,
     arguments,
     compound,
+    is_ground,
     match,
     predicate_of,
     substitute,
@@ -66,6 +67,13 @@ class Form(NamedTuple):
     @property
     def is_flat(self) -> bool:
         return arguments(self.call) == self.variables
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has no constant, and neither compares nor negates."""
+        return self.kind == kernels.EQUAL or (
+            self.kind == kernels.HOLDS and not any(map(is_ground, arguments(self.call)))
+        )
 
     @property
     def key(self) -> object:
@@ -207,7 +215,7 @@ class Forms:
         return isinstance(view, Stored) and view.index.largest_group > 1
 
     @property
-    def is_plain(self) -> bool:
+    def has_even_prices(self) -> bool:
         return bool((self._numbers[0, : len(self.forms)] == 1).all())
 
     @property

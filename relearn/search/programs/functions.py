@@ -4,12 +4,13 @@ A short program often allows the right output among many: "drop some element" fo
 Negatives seldom happen to show that, but asking the program does.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
 
 import numpy as np
 
+from relearn.data.bias import Bias
 from relearn.data.inference import is_function
 from relearn.data.modes import CONSTANT, OUTPUT
 from relearn.data.problems import Problem
@@ -18,9 +19,9 @@ from relearn.engine.database import Database
 from relearn.engine.faults import OutOfSteps, ProofError
 from relearn.engine.rowset import RowSet
 from relearn.engine.solver import Solver
-from relearn.logic.clauses import Clause
 from relearn.logic.terms import Term, Var, compound, is_ground, resolve
 from relearn.search.programs.hunt import sample_of
+from relearn.search.programs.invention import Definitions
 from relearn.search.runner import TRIAL
 
 _ASKED, _ANSWERS = 48, 3
@@ -30,18 +31,25 @@ _LEAST_INPUTS = 4  # with other outputs: fewer say little
 def with_other_outputs(
     database: Database,
     problem: Problem,
-    clauses: Sequence[Clause],
-    invented: Sequence[Clause],
+    bias: Bias,
+    program: Definitions,
     random: np.random.Generator,
 ) -> tuple[Problem, int] | None:
     """The problem with the program's other outputs as negatives, and how many inputs have any."""
     mode, positives = problem.mode, np.flatnonzero(problem.statistics[0])
-    outputs = [n for n, role in enumerate(mode.roles) if role == OUTPUT]
-    if not (outputs and clauses and mode.is_flat) or CONSTANT in mode.roles:
+    # Where the head has no outputs, a recursive call may show which way the target runs.
+    ways = (
+        each.roles
+        for each in (mode, *bias.body)
+        if each.predicate == mode.predicate and each.is_flat
+    )
+    roles = next((roles for roles in ways if OUTPUT in roles), "")
+    outputs = [n for n, role in enumerate(roles) if role == OUTPUT]
+    if not (outputs and program.clauses and mode.is_flat) or CONSTANT in mode.roles:
         return None
     if problem.open_world or not is_function(problem.columns[:, positives], outputs):
         return None
-    solver = with_clauses(database, clauses, invented, TRIAL).solver_for(mode.template)
+    solver = with_clauses(database, *program, TRIAL).solver_for(mode.template)
     rows = RowSet(len(problem.columns))
     rows.add(problem.columns)
     known, inputs = len(rows), 0

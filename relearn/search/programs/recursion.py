@@ -7,6 +7,7 @@ leads from it to a base. The best programs by that reckoning are then really run
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
@@ -43,7 +44,7 @@ _NOISY = Penalties(1.5, 1.5)
 _MOST_BASES, _MOST_GUARDS, _MOST_PAIRS = 1024, 4096, 4096
 _MOST_COMBINED, _MOST_RUN = 6, 4
 _LONGEST_PAIRED, _LEAST_SPARE = 3, 2
-_USUAL_JOB = 600_000  # work
+_USUAL_JOB, _LARGEST_JOB = 600_000, 60_000_000  # work
 _SAMPLE_EXTENT = 200
 _STEPS_PER_WORK, _WORK_PER_GRAPH, _WORK_PER_CHOICE = 6, 40_000, 40_000
 
@@ -119,10 +120,18 @@ class Recursion:
         self.tracer = Tracer(self.forms, np.hstack([values[:, positives], values[:, negatives]]))
         self._graphs: dict[tuple[Descent, ...], CallGraph | None] = {}
 
-    @property
+    @cached_property
     def has_structure(self) -> bool:
         """Whether the examples hold lists or other terms, which recursion is usually for."""
         return bool((self.forms.database.symbols.kinds(self.tracer.examples) == COMPOUND).any())
+
+    @property
+    def is_likely(self) -> bool:
+        return not self.bench.space.bias.inferred or self.has_structure
+
+    @property
+    def _most_for_a_job(self) -> float:
+        return np.inf if self.exact else _LARGEST_JOB if self.is_likely else _LARGEST_JOB / 10
 
     @property
     def is_finished(self) -> bool:
@@ -131,7 +140,9 @@ class Recursion:
     def go_on(self, until: float) -> None:
         while self._queue and self.watch.work < until:
             priority, _, job = heappop(self._queue)
-            self._do(job)
+            with self.watch.allowing(self._most_for_a_job) as allowance:
+                self._do(job)
+            self.is_lossless &= not allowance.ran_out
             if not self._queue or int(2 * self._queue[0][0]) > int(2 * priority):
                 self._run_candidates()
         self._run_candidates()
@@ -287,8 +298,9 @@ class Recursion:
         enumeration = self.enumeration.begin(
             self.languages[position], start, Aim(kernels.DISTINCT), table, table[:, :0]
         )
-        if length >= 1:
-            enumeration.advance(np.inf, int(length))
+        until = self.watch.work + self._most_for_a_job / 3
+        if length >= 1 and not enumeration.advance(until, int(length)):
+            self.is_lossless = False
         found = enumeration.take()
         order = np.argsort(found.prices, kind="stable")[: None if self.exact else most]
         self.is_lossless &= (

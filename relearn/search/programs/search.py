@@ -74,6 +74,7 @@ class ProgramSearch:
         self.clauses: list[Clause] = []  # from anywhere but a hunt
         self.narrow: Hunt | None = None
         self.recursion: Recursion | None = None
+        self.recursions: list[Recursion] = []  # with that one last
         self.stop: Stop = "complete"
 
     def run(self) -> None:
@@ -82,10 +83,6 @@ class ProgramSearch:
         if self.enumerates:
             self._hunt(clean=not self.options.counts_errors).go_on(self._after(_FIRST_LOOK))
             self._start_recursion()
-        if self.recursion:
-            self.recursion.go_on(self._after(_FIRST_LOOK))
-            if self.recursion.has_structure and not self.bench.fits:
-                self._recurse_until_it_fits(self.recursion)
         cut_short = not self._is_settled() and self._beam(_FIRST_LOOK)
         self._go_on(self._after(_SECOND_LOOK))
         if cut_short and self.bench.errors(self.bench.best) > _FEW_ERRORS:
@@ -94,11 +91,6 @@ class ProgramSearch:
         self._go_on(max(self.started + self.options.effort, self._after(_SECOND_LOOK)))
         self._unite()
         self.bench.tighten()
-
-    def _recurse_until_it_fits(self, recursion: Recursion) -> None:
-        end = self._after(_RECURSION)
-        while not (self.bench.fits or recursion.is_finished) and self.watch.work < end:
-            recursion.go_on(self._after(_FIRST_LOOK))
 
     def wind_up(self) -> None:
         """After a stop: make what can be made of the clauses so far."""
@@ -126,8 +118,26 @@ class ProgramSearch:
             for x in literals
             if x.recursive and x.mode.is_flat and x.mode.types == self.start.types
         ]
-        if modes and mode.is_flat and not self.space.earlier:
-            self.recursion = Recursion(self.bench, self.answers, self.start, self.extent, modes)
+        if not modes or not mode.is_flat or self.space.earlier:
+            return
+        recursion = self.recursion = Recursion(
+            self.bench, self.answers, self.start, self.extent, modes
+        )
+        # Constants, thresholds and negation multiply the work on each graph, and are seldom needed.
+        plain = [form for form in self.forms.forms if form.is_plain]
+        if recursion.has_structure and len(plain) < len(self.forms.forms):
+            recursion = Recursion(
+                self.bench, self._answers_for(plain), self.start, self.extent, modes
+            )
+        recursion.go_on(self._after(_FIRST_LOOK))
+        end = self._after(_RECURSION * recursion.has_structure)
+        while not (self.bench.fits or recursion.is_finished) and self.watch.work < end:
+            recursion.go_on(self._after(_FIRST_LOOK))
+        self.recursions = list(dict.fromkeys([recursion, self.recursion]))
+
+    def _answers_for(self, forms: list[Form]) -> Answers:
+        own = self.forms
+        return Answers(Forms(own.vocabulary, own.bias, self.start, own.tariff).add_all(forms))
 
     def _is_settled(self) -> bool:
         """Whether the enumerator has left nothing for a beam to find."""
@@ -255,9 +265,8 @@ class ProgramSearch:
                 if bench.fits or bench.errors(bench.short) <= _FEW_ERRORS
                 else 1,
             )
-        if self.recursion and not self.recursion.is_finished:
-            likely = not self.space.bias.inferred or self.recursion.has_structure
-            yield self.recursion.go_on, 4 if likely else 0.3
+        for number, recursion in enumerate(r for r in self.recursions if not r.is_finished):
+            yield recursion.go_on, 1 if number else 4 if recursion.is_likely else 0.3
 
     def _invent(self) -> None:
         bench, work = self.bench, _INVENTION * self.options.effort
@@ -301,14 +310,11 @@ class ProgramSearch:
     def _hunt_with(self, more: list[Form], work: float) -> None:
         """A short hunt in a wider language."""
         if more:
-            bench, forms = self.bench, self.forms
-            wider = Forms(forms.vocabulary, forms.bias, self.start, forms.tariff).add_all(
-                [*more, *forms.forms]
-            )
+            bench, wider = self.bench, self._answers_for([*more, *self.forms.forms])
             clean = not bench.fixed and (
                 bench.fits or not bench.short.wrong or not bench.short.missed
             )
-            hunt = Hunt(bench, Answers(wider), self.start, self.extent, clean)
+            hunt = Hunt(bench, wider, self.start, self.extent, clean)
             hunt.go_on(self.watch.work + work)
             self._take([*hunt.known.values()])
 
