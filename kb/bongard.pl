@@ -2,7 +2,7 @@
 % scenes share?
 %
 % Expected:
-%   scene(A) :- contains(A,B), circle(B), inside(C,B), triangle(C).
+%   scene(A) :- contains(A,B), triangle(B), inside(B,C), circle(C).
 
 :- discontiguous contains/2, circle/1, square/1, triangle/1, inside/2.
 

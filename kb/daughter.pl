@@ -1,7 +1,7 @@
 % Who is whose daughter? The usual first example of learning a relation.
 %
 % Expected:
-%   daughter(A,B) :- parent(B,A), female(A).
+%   daughter(A,B) :- female(A), parent(B,A).
 
 parent(nora, ida).    parent(nora, ben).
 parent(omar, ida).    parent(omar, ben).

@@ -2,7 +2,7 @@
 % cars, so no one row of a table could describe it.
 %
 % Expected:
-%   eastbound(A) :- has_car(A,B), roof(B,closed), short(B).
+%   eastbound(A) :- has_car(A,B), short(B), roof(B,closed).
 
 :- discontiguous has_car/2, short/1, long/1, roof/2, wheels/2, load/2.
 

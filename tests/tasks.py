@@ -1,9 +1,12 @@
 """Small tasks, written out as Prolog text."""
 
 import random
-from itertools import product
+from itertools import permutations, product
 
 import relearn
+from relearn.logic.clauses import to_clause
+from relearn.logic.reader import read_term
+from relearn.logic.terms import variant_key
 
 
 def facts(name, rows):
@@ -56,12 +59,21 @@ def things(count, seed=0):
     return text, rows
 
 
-def learn(text, target=None, **settings):
-    return relearn.learner("foil", **settings).fit(relearn.load(text=text, target=target))
+def learn(text, target=None, name="foil", **settings):
+    return relearn.learner(name, **settings).fit(relearn.load(text=text, target=target))
 
 
 def clauses(learner):
     return [" ".join(str(clause).split()) for clause in learner.model_.clauses]
+
+
+def meanings(texts):
+    """Equal for programs that differ only in the order of clauses and of literals."""
+    programs = (to_clause(read_term(text)) for text in texts)
+    return {
+        frozenset(variant_key(clause.head, *body) for body in permutations(clause.body))
+        for clause in programs
+    }
 
 
 def mistakes(learner):

@@ -257,7 +257,11 @@ def features(
 @main.command()
 @options.model
 @click.option(
-    "--as", "form", type=click.Choice(["text", "prolog", "json"]), default="text", help="The form."
+    "--as",
+    "form",
+    type=click.Choice(["text", "prolog", "equations", "json"]),
+    default="text",
+    help="The form.",
 )
 @options.as_json
 def show(model_path: str, form: str, as_json: bool) -> None:

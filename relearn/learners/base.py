@@ -176,15 +176,18 @@ class Learner(Estimator):
         return float(np.average(actual == predicted, weights=sample_weight))
 
     def export(self, form: str = "prolog") -> str:
-        """The model as `text`, as a `prolog` file or as `json`."""
-        from relearn.formats import export, model_file
+        """The model as `text`, as a `prolog` file, as `equations` or as `json`."""
+        from relearn.formats import equations, export, model_file
 
         if form == "json":
             known = settings_of(self)
             kept = {n: v for n, v in self.checked_params().items() if known[n].group != "run"}
             return model_file.to_json(model_file.Stored(self.name, kept, self.model))
+        if form == "equations":
+            return equations.model_as_equations(self.model)
         if form not in ("text", "prolog"):
-            raise RelearnError(f"cannot export as {form}", hint="Choose text, prolog or json.")
+            hint = "Choose text, prolog, equations or json."
+            raise RelearnError(f"cannot export as {form}", hint=hint)
         return export.model_as_prolog(self.model) if form == "prolog" else str(self.model)
 
     def save(self, path: str | PathLike[str]) -> None:

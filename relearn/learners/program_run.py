@@ -69,6 +69,7 @@ class ProgramRun(ClauseRun):
         invents = learner.invent
         if invents is None:
             invents = declared or (bias.inferred and not learner.exact)
+        asks_negation = bool(learner.negation) and learner.invent is None and not learner.exact
         tariff = Tariff(problem.head, not counts_errors)
         if problem.mode not in self._answers:
             vocabulary, start = space.layout.vocabulary, Start.of(problem, bias)
@@ -89,7 +90,7 @@ class ProgramRun(ClauseRun):
             learner.beam,
             learner.exact,
             counts_errors,
-            negates=invents and any(mode.negated for mode in bias.body),
+            negates=(invents or asks_negation) and any(mode.negated for mode in bias.body),
             unites=invents and (declared or learner.invent is True),
         )
         return ProgramSearch(bench, judge, self._answers[problem.mode], options)

@@ -53,11 +53,15 @@ def write(
     return "".join(text)
 
 
-def write_clause(head: Term, body: Sequence[Term]) -> str:
-    """A clause with its variables lettered in order, and `_` for each that occurs once."""
-    uses = Counter(occurrences(head, *body))
+def clause_names(head: Term, body: Sequence[Term]) -> dict[Var, str]:
+    """Letters in order, and `_` for each variable that occurs once."""
     fresh = letters()
-    names = {variable: next(fresh) if n > 1 else "_" for variable, n in uses.items()}
+    uses = Counter(occurrences(head, *body))
+    return {variable: next(fresh) if n > 1 else "_" for variable, n in uses.items()}
+
+
+def write_clause(head: Term, body: Sequence[Term]) -> str:
+    names = clause_names(head, body)
     first, *goals = (write(term, names, 999) for term in (head, *body))
     clause = f"{first} :- {', '.join(goals)}" if goals else first
     if goals and len(clause) > _LINE_WIDTH:

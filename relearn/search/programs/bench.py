@@ -1,7 +1,6 @@
 """Runs whole programs on all the examples, and keeps the best."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from collections.abc import Callable, Sequence
 from math import log2
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from relearn.engine.calls import independent_parts
 from relearn.engine.database import Limits
 from relearn.engine.jit import Floats, Mask
 from relearn.logic.clauses import Clause
-from relearn.logic.terms import Var, arguments, predicate_of, substitute, variables
+from relearn.logic.terms import Var, arguments, predicate_of, variables
 from relearn.search.clause_space import ClauseSpace
 from relearn.search.criteria import Criterion, label_bits
 from relearn.search.programs.enumeration import FORBIDDEN, Penalties
@@ -122,46 +121,24 @@ class Bench:
 
     def _is_allowed(self, clause: Clause, position: int) -> bool:
         bias = self.space.bias
+        sizes = len(clause.body), len(variables(clause.head, *clause.body))
+        limits = zip(sizes, (bias.limits.max_body, bias.limits.max_vars), strict=True)
+        if any(limit is not None and size > limit for size, limit in limits):
+            return False
         if bias.constraints == Constraints():
             return True
-        return bias.constraints.are_met(clause, self._types_in(clause), position)
+        return bias.constraints.are_met(clause, self.types_in(clause), position)
 
-    def _types_in(self, clause: Clause) -> dict[Var, str]:
+    def types_in(self, clause: Clause) -> dict[Var, str]:
         types = {a.variable: a.type for a in self.space.problem.mode.arguments}
         for goal in clause.body:
             named = zip(arguments(goal), self._types.get(predicate_of(goal), ()), strict=False)
             types = {v: kind for v, kind in named if type(v) is Var} | types
         return {v: types[v] for v in variables(clause.head, *clause.body) if v in types}
 
-    def tighten(self) -> None:
-        """Of two clauses that cost and cover the same, take the one with fewer variables.
-
-        If a loose variable equals another on every example covered, that is seldom by chance.
-        """
-        best = self.best
-        clauses, fits = list(best.clauses), self.fits
-        if not any(map(self.is_recursive, clauses)):
-            for n, covers in enumerate(best.covers):
-                for tied in self._tied(clauses[n]):
-                    if (own := self.covers(tied)) is not None and (own == covers).all():
-                        clauses[n] = tied
-                        break
-            if (tighter := self.run(clauses)) and tighter.price == best.price:
-                self.exact = tighter if fits else self.exact
-                self.short = tighter if self.short is best else self.short
-
-    def _tied(self, clause: Clause) -> Iterator[Clause]:
-        """The clause with a loose variable of a stored relation replaced by an earlier one."""
-        types = self._types_in(clause)
-        for n, goal in enumerate(clause.body):
-            if self.space.database.relation(predicate_of(goal)) is not None:
-                before = variables(clause.head, *clause.body[:n])
-                others = [*before, *variables(*clause.body[n + 1 :])]
-                loose = [v for v in variables(goal) if v in types and v not in others]
-                for own, other in product(loose, before):
-                    if types[own] == types.get(other) and other not in variables(goal):
-                        body = tuple(substitute(each, {own: other}) for each in clause.body)
-                        yield Clause(clause.head, body)
+    def prefer(self, program: Program) -> None:
+        """Make a program the best, on grounds that its cost does not show."""
+        self.short, self.exact = program, None if self.errors(program) else program
 
     def offer(self, program: Program | None) -> None:
         most = self.space.bias.limits.max_clauses
@@ -210,6 +187,7 @@ class Bench:
                 program.price + self.fixed.miss * program.missed + self.fixed.error * program.wrong
             )
         positives, negatives = self.criterion.positives, self.criterion.negatives
+        trivial = positives if self.criterion.open_world else min(positives, negatives)
         if self.criterion.open_world:
             bits = label_bits(positives - program.missed, program.wrong)
             bits += label_bits(program.missed, max(0.0, negatives - program.wrong))
@@ -218,10 +196,8 @@ class Bench:
             bits = label_bits(errors, positives + negatives - errors) + (
                 self.errors(program) - errors
             )
-        return (
-            program.price
-            + (bits + _BENEFIT_OF_DOUBT * (self.errors(program) >= positives)) / self.literal_bits
-        )
+        bits += _BENEFIT_OF_DOUBT * (self.errors(program) >= trivial > 0)
+        return program.price + bits / self.literal_bits
 
     @property
     def fits(self) -> bool:

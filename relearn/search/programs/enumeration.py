@@ -15,6 +15,7 @@ MAX_BODY = 20
 # For all the tables of a path, and all their bitsets. A power of two would put all the columns of a
 # row in one set of the cache.
 _ROWS, _WORDS = (1 << 21) + 1088, 1 << 22
+ANY_ROWS = _ROWS
 _HARVEST, _JUDGES, _HASHES = 2048, 256, 1 << 18
 _PARTS, _PART_WORDS = 1 << 17, 1 << 23
 _STEPS_PER_WORK = 3  # the kernel's steps are quicker than the row tests that budgets count
@@ -47,7 +48,7 @@ class Extent(NamedTuple):
     body: int
     variables: int
     depth: int = kernels.MAX_VARS
-    rows: int = _ROWS  # for each example
+    rows: int = ANY_ROWS  # for each example
 
 
 def words(count: int) -> int:

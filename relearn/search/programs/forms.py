@@ -233,10 +233,10 @@ class Forms:
             return len(form.variables) > 2
         return any((a == b).any() for a, b in combinations(view.since(), 2))
 
-    def language(self, position: int = 0, repeats: bool = True) -> kernels.Language:
-        """For the clause at this position in a program."""
+    def language(self, position: int = 0, repeats: bool | None = None) -> kernels.Language:
+        """For the clause at this position. `repeats` lets a literal have one variable twice."""
         rows = self._rows[: len(self.forms)].copy()
-        rows[:, kernels.REPEATS] *= repeats and self.bias.equate
+        rows[:, kernels.REPEATS] *= self.bias.equate if repeats is None else repeats
         prices, constants = self._numbers[:, : len(rows)].copy()
         for ban in self.bias.constraints.bans:
             prices[[ban.matches(position, predicate_of(f.goals[-1])) for f in self.forms]] = np.inf

@@ -47,7 +47,7 @@ class Hunt:
         extent: Extent,
         clean: bool,
         exact: bool = False,
-        repeats: bool = True,
+        repeats: bool | None = None,
     ) -> None:
         self.bench, self.forms, self.start = bench, answers.forms, start
         self.clean, self.exact = clean, exact

@@ -25,6 +25,7 @@ from relearn.search.programs.bench import Bench
 from relearn.search.programs.call_graphs import CallGraph, Tracer, extent_of
 from relearn.search.programs.descents import FORWARD, Descent, Descents
 from relearn.search.programs.enumeration import (
+    ANY_ROWS,
     FORBIDDEN,
     Aim,
     Enumeration,
@@ -152,6 +153,7 @@ class Recursion:
         bench = self.bench
         is_all = len(self.tracer.examples[0]) == len(bench.positives) + len(bench.negatives)
         self.exact = True
+        self.enumeration.extent = self.enumeration.extent._replace(rows=ANY_ROWS)
         if not (is_all and self.is_lossless and bench.penalties(clean=True).error == FORBIDDEN):
             self._use(bench.positives, bench.negatives)
             self._start()

@@ -18,10 +18,11 @@ from relearn.search.probes import Query
 from relearn.search.programs import kernels
 from relearn.search.programs.answers import Answers
 from relearn.search.programs.bench import Bench, Program
-from relearn.search.programs.enumeration import FORBIDDEN, Extent, Penalties
+from relearn.search.programs.enumeration import ANY_ROWS, Extent, Penalties
 from relearn.search.programs.forms import Form, Forms, Start
 from relearn.search.programs.hunt import Hunt
 from relearn.search.programs.invention import either
+from relearn.search.programs.loose_ends import allow_one_exception, tie_up
 from relearn.search.programs.negation import quantified, with_exceptions
 from relearn.search.programs.recursion import Recursion
 from relearn.search.theories import Judge
@@ -62,9 +63,8 @@ class ProgramSearch:
                 known,
             ),
             kernels.MAX_VARS if limits.max_depth is None else limits.max_depth,
+            _ROWS,
         )
-        if not options.exact:
-            self.extent = self.extent._replace(rows=_ROWS)
         if options.counts_errors:
             error = bench.penalties(clean=False).error if bench.criterion.open_world else 1.0
             bench.fix(Penalties(1.0, error))
@@ -90,7 +90,9 @@ class ProgramSearch:
         self._invent()
         self._go_on(max(self.started + self.options.effort, self._after(_SECOND_LOOK)))
         self._unite()
-        self.bench.tighten()
+        if not (self.options.exact or self.bench.fixed):
+            allow_one_exception(self.bench)
+        tie_up(self.bench)
 
     def wind_up(self) -> None:
         """After a stop: make what can be made of the clauses so far."""
@@ -102,9 +104,8 @@ class ProgramSearch:
 
     def _hunt(self, clean: bool) -> Hunt:
         if clean not in self.hunts:
-            exact = self.options.exact and clean
             hunt = self.hunts[clean] = Hunt(
-                self.bench, self.answers, self.start, self.extent, clean, exact
+                self.bench, self.answers, self.start, self.extent, clean
             )
             hunt.consider(
                 [*self.clauses, *(c for each in self.hunts.values() for c in each.known.values())]
@@ -330,20 +331,18 @@ class ProgramSearch:
         """Fix the cost, and search on until no program within the bias can have a lower one."""
         bench = self.bench
         clean = bench.fits and not bench.fixed
-        penalties = bench.penalties(clean)
-        bench.fix(penalties)
+        bench.fix(bench.penalties(clean))
         if not self.enumerates:
             return False
-        if penalties.error != FORBIDDEN:
-            self.hunts = {
-                clean: Hunt(bench, self.answers, self.start, self.extent, clean, exact=True)
-            }
-            self.hunts[clean].consider(bench.best.clauses)
-        hunt = self.hunts[clean]
+        known = [c for hunt in self.hunts.values() for c in hunt.known.values()]
+        extent = self.extent._replace(rows=ANY_ROWS)
+        hunt = Hunt(bench, self.answers, self.start, extent, clean, exact=True, repeats=True)
+        self.hunts = {clean: hunt}
+        hunt.consider([*bench.best.clauses, *known])
         if self.recursion:
             self.recursion.prove()
         hunt.prove()
-        bench.tighten()
+        tie_up(bench)
         whole = (
             self.forms.is_whole and hunt.is_lossless and not hunt.enumeration.state[kernels.SKIPPED]
         )

@@ -1,0 +1,58 @@
+"""The enumerator, its bounds and the combiner, against brute force."""
+
+import os
+import random
+import re
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import relearn
+from relearn.control import Watch
+from relearn.search.programs.enumeration import Penalties, packed
+from relearn.search.programs.optimum import optimise
+from relearn.search.programs.pool import Pool
+from tests.search.brute_force import least_cost, random_puzzle
+from tests.tasks import mistakes
+
+SEEDS = range(int(os.environ.get("RELEARN_EXAMPLES", "20")))
+
+
+def proved(puzzle, **settings):
+    if len(set(puzzle.labels.values())) < 2:
+        pytest.skip("the labels came out all alike")
+    learner = relearn.learner("mdl", exact=True, **settings).fit(relearn.load(text=puzzle.text))
+    assert learner.stop_ == "proved"
+    return learner
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_clean_task_is_proved_at_the_least_cost_that_it_names(seed):
+    """So few examples may look noisy, and then errors have a price."""
+    puzzle = random_puzzle(seed, noise=0)
+    learner = proved(puzzle)
+    (claim,) = (note for note in learner.run_.notes if note.startswith("Proved"))
+    factor = re.search(r"([\d.]+) \* errors", claim)
+    error = 1000 if "no errors allowed" in claim else float(factor[1]) if factor else 1
+    assert learner.model_.literals + error * mistakes(learner) == least_cost(puzzle, error)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_noisy_task_is_proved_at_the_least_size_plus_errors(seed):
+    puzzle = random_puzzle(seed, noise=0.25)
+    learner = proved(puzzle, cost="size+errors")
+    assert learner.model_.literals + mistakes(learner) == least_cost(puzzle, 1)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_optimum_of_a_pool_is_the_best_of_all_choices(seed):
+    draw, random_bits = random.Random(seed), np.random.default_rng(seed)
+    penalties, most = Penalties(*draw.choices([0.5, 1, 2.25], k=2)), draw.choice([None, 2, 3])
+    pool = Pool(70, 30, penalties, most, Watch())
+    covers = packed(random_bits.random((11, 70)) < 0.3, random_bits.random((11, 30)) < 0.12)
+    pool.add(range(11), random_bits.integers(2, 6, 11).astype(float), covers)
+    choices = (c for n in range((most or 11) + 1) for c in combinations(range(len(pool)), n))
+    least = min(pool.cost(np.array(choice, np.int64)) for choice in choices)
+    assert optimise(pool)
+    assert pool.cost(pool.chosen) == pytest.approx(least)
