@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from relearn.learners.logistic import Logistic
     from relearn.learners.mdl import Mdl
     from relearn.learners.perceptron import Perceptron
+    from relearn.learners.progol import Progol
     from relearn.learners.rules import Rules
     from relearn.learners.transformer import Features
     from relearn.learners.tree import Tree
@@ -40,6 +41,7 @@ __all__ = [
     "Logistic",
     "Mdl",
     "Perceptron",
+    "Progol",
     "RelearnError",
     "Rules",
     "TableTask",

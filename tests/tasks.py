@@ -79,3 +79,25 @@ def meanings(texts):
 def mistakes(learner):
     scores = learner.run_.train.scores
     return scores.fn + scores.fp
+
+
+def trains(count, seed=0, **shares):
+    """Background on trains whose cars have each property by chance, and the cars of each train."""
+    draw = random.Random(seed)
+    cars = {
+        f"t{n}": {
+            f"c{n}_{k}": {name for name, share in shares.items() if draw.random() < share}
+            for k in range(draw.randint(1, 4))
+        }
+        for n in range(count)
+    }
+    text = facts("has_car", [(train, car) for train in cars for car in cars[train]])
+    for name in shares:
+        text += facts(name, [car for own in cars.values() for car in own if name in own[car]])
+    return text, {train: list(own.values()) for train, own in cars.items()}
+
+
+def exports_exactly(swi, path, learner, task):
+    """Whether SWI-Prolog, given the export beside a background file, proves what relearn does."""
+    atoms = task.examples().terms(task.program.symbols)
+    return swi.proved(path, learner.export(), atoms) == learner.predict(task).tolist()

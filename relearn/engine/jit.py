@@ -45,7 +45,7 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
             return self._load_overload(sig, target_context)
 
 
-def kernel(function: Function, **options: bool) -> Function:
+def kernel(function: Function, **options: bool | str) -> Function:
     # Kernels allocate nothing. Without reference counts they run and compile much faster.
     compiled = numba.njit(
         **{"nogil": True, **options}, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
@@ -56,8 +56,18 @@ def kernel(function: Function, **options: bool) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """For a kernel that another calls in its innermost loop."""
-    return kernel(function, forceinline=True)
+    """For a kernel that only others call, in their innermost loops."""
+    return kernel(function, forceinline=True, no_cpython_wrapper=True)
+
+
+def inner(function: Function) -> Function:
+    """For a kernel that Python never calls. The way in from Python is slow to compile."""
+    return kernel(function, no_cpython_wrapper=True)
+
+
+def merged(function: Function) -> Function:
+    """For a large kernel with one caller, which would compile it and all its callees again."""
+    return kernel(function, inline="always", no_cpython_wrapper=True)
 
 
 def kernel_holding_gil(function: Function) -> Function:

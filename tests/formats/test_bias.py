@@ -130,7 +130,7 @@ def test_malformed_declarations_are_located_errors(text):
 
 def test_what_has_no_effect_is_named_in_a_warning():
     text = (
-        ALEPH + ":- set(nodes,10).\n:- lazy_evaluate(p/2).\nprune(C) :- bad(C).\nfalse :- bad(_)."
+        ALEPH + ":- set(search,df).\n:- lazy_evaluate(p/2).\nprune(C) :- bad(C).\nfalse :- bad(_)."
     )
     warnings = " ".join(relearn.load(text=text).warnings)
-    assert all(word in warnings for word in ("nodes", "lazy_evaluate", "prune/1", "false/0"))
+    assert all(word in warnings for word in ("search", "lazy_evaluate", "prune/1", "false/0"))

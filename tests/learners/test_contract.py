@@ -217,7 +217,7 @@ def test_ctrl_c_keeps_the_first_rule_or_member(name):
 
     learner = relearn.learner(name, jobs=1, **({"max_depth": 1} if name == "adaboost" else {}))
     learner.fit(stripes, progress=interrupt)
-    reports = name in ("mdl", "foil", "adaboost", "boost", "bagging", "forest")
+    reports = name in ("mdl", "foil", "progol", "adaboost", "boost", "bagging", "forest")
     assert (learner.stop_, len(news)) == (("interrupted", 1) if reports else ("complete", 0))
     assert learner.model_.size.rules == 1 if name == "foil" else learner.model_.size.rules > 0
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

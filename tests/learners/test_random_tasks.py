@@ -71,7 +71,7 @@ def random_task(draw):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RELEARN_EXAMPLES", "40"))))
-@pytest.mark.parametrize("name", ["foil", "mdl"])
+@pytest.mark.parametrize("name", ["foil", "mdl", "progol"])
 def test_reported_coverage_is_what_the_solver_proves(seed, name):
     draw = random.Random(seed)
     task = relearn.load(text=random_task(draw))

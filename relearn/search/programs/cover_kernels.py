@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from relearn.engine.jit import Floats, Longs, inlined, kernel
+from relearn.engine.jit import Floats, Longs, inlined, inner, kernel
 from relearn.search.intrinsics import bit_count, lowest_bit
 
 _SLACK = 1e-6
@@ -19,7 +19,7 @@ def _beyond(covers: Longs, clause: int, covered: Longs, first: int, last: int) -
     return count
 
 
-@kernel
+@inner
 def _unite(covers: Longs, members: Longs, count: int, skipped: int, covered: Longs) -> None:
     for word in range(len(covered)):
         covered[word] = 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from relearn.engine.jit import Floats, Ids, Longs, inlined, kernel
+from relearn.engine.jit import Floats, Ids, Longs, inlined, inner, kernel
 from relearn.search.intrinsics import as_long, bit_count
 from relearn.search.programs.kernels import (
     ACCURACY,
@@ -74,7 +74,7 @@ def could_do(aims: Floats, least: Floats, aim: int, hits: int, price: float, lim
     return aim < GAIN or score(aim, aims, float(hits), 0.0, price) > aims[FLOOR] + SLACK
 
 
-@inlined
+@kernel
 def allowance(aim: int, aims: Floats, hits: int, price: float) -> float:
     """The most negatives that a clause may cover, and still be wanted."""
     most = min(aims[MOST_WRONG], hits / aims[PRECISION] - hits + SLACK)
@@ -85,7 +85,7 @@ def allowance(aim: int, aims: Floats, hits: int, price: float) -> float:
     return most
 
 
-@kernel
+@inner
 def judged(
     judges: Longs,
     verdicts: Floats,
@@ -107,7 +107,7 @@ def judged(
     return limit
 
 
-@kernel
+@inner
 def is_news(
     hashes: Longs, cheapest: Floats, state: Longs, covers: Longs, salt: int, price: float
 ) -> bool:
@@ -130,7 +130,7 @@ def is_news(
     return True
 
 
-@kernel
+@inner
 def reap(harvest: Harvest, state: Longs, hits: int, wrong: int, price: float) -> bool:
     """Keep the clause whose examples are in the next free place, if it is wanted.
 
@@ -155,7 +155,7 @@ def reap(harvest: Harvest, state: Longs, hits: int, wrong: int, price: float) ->
     return True
 
 
-@kernel
+@inner
 def _write(
     parts: Parts, lists: Ids, nodes: Longs, depth: int, last: int, head: int, out: Ids
 ) -> None:
@@ -172,7 +172,7 @@ def _write(
     out[length, 0] = -1
 
 
-@kernel
+@inner
 def _try_parts(
     parts: Parts,
     harvest: Harvest,

@@ -48,7 +48,7 @@ def allow_one_exception(bench: Bench) -> None:
     So a loose end goes if all that it does is keep one negative from a rule that says everything.
     """
     if not bench.fits or bench.criterion.open_world or len(bench.positives) not in _FEW_POSITIVES:
-        return None
+        return
     for clause in bench.best.clauses:
         for shorter in () if bench.is_recursive(clause) else _without_loose_end(clause):
             program = bench.run([shorter])

@@ -7,7 +7,7 @@ that need its new variables. So a candidate that is dropped is gone from every c
 
 import numpy as np
 
-from relearn.engine.jit import Ids, inlined, kernel
+from relearn.engine.jit import Ids, inlined, inner
 from relearn.search.intrinsics import as_long
 from relearn.search.programs.kernels import (
     ARGS,
@@ -46,7 +46,7 @@ from relearn.search.programs.kernels import (
 )
 
 
-@kernel
+@inner
 def _propose(
     language: Language, stack: Stack, depth: int, draft: Ids, limit: float, tops: Ids
 ) -> None:
@@ -97,7 +97,7 @@ def _is_first_chance(forms: Ids, draft: Ids, available: int, before: int, is_roo
     return True
 
 
-@kernel
+@inner
 def _fill(
     language: Language, stack: Stack, depth: int, form: int, model: int, draft: Ids, tops: Ids
 ) -> None:
@@ -148,7 +148,7 @@ def _fill(
         stack.state[WORK] += 1
 
 
-@kernel
+@inner
 def _lift(
     language: Language, stack: Stack, depth: int, source: int, limit: float, draft: Ids, tops: Ids
 ) -> None:
@@ -173,7 +173,7 @@ def _lift(
         _propose(language, stack, depth, draft, limit if limit >= 0 else np.inf, tops)
 
 
-@kernel
+@inner
 def offer(language: Language, stack: Stack, depth: int, draft: Ids, tops: Ids) -> None:
     """List the candidates of a node that has a table of its own."""
     forms, node, parent = language.forms, stack.nodes[depth], stack.nodes[max(depth - 1, 0)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from relearn.engine.jit import Floats, Ids, Longs, Rows, inlined, kernel
+from relearn.engine.jit import Floats, Ids, Longs, Rows, inlined, inner, kernel
 from relearn.engine.join_kernels import HASHED, HEADER, LOWEST, PARTIAL, PAYLOAD, ROWS, SLOTS, WIDTH
 from relearn.search.intrinsics import as_long, bit_count, lowest_bit
 from relearn.search.programs.kernels import (
@@ -110,7 +110,7 @@ def _fits(arena: Ids, at: int, answer: int, cells: Ids, plan: Ids, rest: int, ro
     return True
 
 
-@kernel
+@inner
 def _compare(
     kind: int, constant: float, numbers: Floats, left: Ids, right: Ids, row: int, out: Longs
 ) -> None:
@@ -173,7 +173,7 @@ def _sift(arena: Ids, at: int, cells: Ids, plan: Ids, keys: int, start: int, has
     return passed
 
 
-@kernel
+@inner
 def _look_up(
     forms: Ids,
     lookups: Lookups,
@@ -241,7 +241,7 @@ def _look_up(
     return trouble
 
 
-@kernel
+@inner
 def mark_rows(
     language: Language,
     lookups: Lookups,
@@ -285,7 +285,7 @@ def _examples(bits: Longs, at: int, ends: int, word: int, carry: int) -> tuple[i
     return (total | rows) & ~inner, ((rows & inner) | (inner & ~total)) >> 63 & 1
 
 
-@kernel
+@inner
 def count_examples(bits: Longs, at: int, ends: int, first: int, last: int) -> int:
     count = carry = 0
     for word in range(first, last):
@@ -294,7 +294,7 @@ def count_examples(bits: Longs, at: int, ends: int, first: int, last: int) -> in
     return count
 
 
-@kernel
+@inner
 def project(bits: Longs, at: int, node: Longs, words: int, owners: Ids, out: Longs) -> None:
     """From a bitset of rows to one of examples."""
     for word in range(len(out)):
@@ -333,7 +333,7 @@ def frame(cells: Ids, bits: Longs, node: Longs, section: int, start: int, stop: 
     return padded
 
 
-@kernel
+@inner
 def join(forms: Ids, lookups: Lookups, stack: Stack, depth: int) -> bool:
     """Make the table of a node whose literal opens. False if there is nothing to do below it."""
     state, nodes, _, variables, cells, candidates, _, bits, plan = stack

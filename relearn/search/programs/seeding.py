@@ -7,6 +7,7 @@ import numpy as np
 
 from relearn.data.bias import Limits
 from relearn.engine.jit import Ids, Longs, Mask
+from relearn.errors import RelearnError
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import predicate_of, substitute
 from relearn.search.presentation import in_reading_order
@@ -53,7 +54,12 @@ class Seeding:
             bench.space.problem.values,
             Start.of(bench.space.problem, bench.space.bias),
         )
-        extent = Extent(limits.max_body, limits.max_vars or kernels.MAX_VARS)
+        if (known := len(self.start.variables)) > kernels.MAX_VARS:
+            raise RelearnError(
+                f"progol takes a head of at most {kernels.MAX_VARS} variables, not {known}",
+                hint="Try -l mdl or -l rules.",
+            )
+        extent = Extent(limits.max_body, max(known, limits.max_vars or kernels.MAX_VARS))
         self.enumeration = Enumeration(answers, extent, hashes=1 << 13)
         self.evalfn = "posonly" if bench.criterion.open_world else limits.evalfn
         self.left, self.negatives = bench.positives, bench.negatives

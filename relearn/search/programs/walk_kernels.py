@@ -7,7 +7,7 @@ share only the head's variables is left to `conjoin`, which needs no table at al
 The stack lives in arrays, so `search` can return at any node and go on later.
 """
 
-from relearn.engine.jit import Ids, Longs, inlined, kernel
+from relearn.engine.jit import Ids, Longs, inlined, inner, kernel, merged
 from relearn.search.intrinsics import as_long, lowest_bit
 from relearn.search.programs.harvest_kernels import allowance, could_do, is_news, judged, reap
 from relearn.search.programs.kernels import (
@@ -137,7 +137,7 @@ def _islands(node: Longs, uses: int) -> int:
     return count
 
 
-@kernel
+@inner
 def _write(stack: Stack, depth: int, last: int, out: Ids) -> int:
     """The literals down to a candidate. Returns the set of variables that they mention."""
     mentioned = 0
@@ -150,7 +150,7 @@ def _write(stack: Stack, depth: int, last: int, out: Ids) -> int:
     return mentioned
 
 
-@kernel
+@inner
 def _keep_part(
     language: Language,
     stack: Stack,
@@ -187,7 +187,7 @@ def _keep_part(
         state[PARTS] += 1
 
 
-@kernel
+@inner
 def _weigh(
     language: Language,
     lookups: Lookups,
@@ -271,7 +271,7 @@ def _weigh(
     return promising and spare > 0
 
 
-@kernel
+@merged
 def _expand(
     language: Language, lookups: Lookups, stack: Stack, harvest: Harvest, parts: Parts, depth: int
 ) -> int:
@@ -320,7 +320,7 @@ def _expand(
     return ASKING if state[ASKED] else DONE
 
 
-@kernel
+@inner
 def _descend(language: Language, stack: Stack, depth: int, chosen: int) -> bool:
     """Set up the child for one candidate of a node. False if there is to be none."""
     forms, variables = language.forms, stack.variables
