@@ -41,9 +41,13 @@ def test_every_task_loads_and_its_bias_reads_back(data):
     [(name, True, least) for name, least in WITH_BIAS.items()]
     + [(name, False, least) for name, least in WITHOUT_BIAS.items()],
 )
-def test_accuracy_and_exact_export(data, swi, name, bias, least):
+@pytest.mark.parametrize("learner", ["foil", "mdl"])
+def test_accuracy_and_exact_export(data, swi, learner, name, bias, least):
     public = PublicTask(data / name)
-    learner, held_out = relearn.Foil().fit(public.load("train", bias)), public.load("test")
+    learner, held_out = (
+        relearn.learner(learner).fit(public.load("train", bias)),
+        public.load("test"),
+    )
     assert learner.score(held_out) >= least
     atoms = held_out.examples().terms(held_out.program.symbols)
     assert (
@@ -51,17 +55,22 @@ def test_accuracy_and_exact_export(data, swi, name, bias, least):
     )
 
 
-def test_mem_is_learned_recursively(data):
-    learner = relearn.Foil().fit(relearn.load(data / "aleph/mem"))
+@pytest.mark.parametrize("name", ["foil", "mdl", "progol"])
+def test_mem_is_learned_recursively(data, name):
+    learner = relearn.learner(name).fit(relearn.load(data / "aleph/mem"))
     assert clauses(learner) == ["mem(A,B) :- B = [A|_].", "mem(A,B) :- B = [_|C], mem(A,C)."]
 
 
-def test_three_pairs_give_all_ancestors(data):
+@pytest.mark.parametrize("name", ["foil", "mdl"])
+def test_three_pairs_give_all_ancestors(data, name):
     folder = data / "popper/kinship-ancestor"
-    learner, background = relearn.Foil().fit(relearn.load(folder)), relearn.load(folder / "bk.pl")
+    learner, background = (
+        relearn.learner(name).fit(relearn.load(folder)),
+        relearn.load(folder / "bk.pl"),
+    )
     people = [
-        name
-        for (name,) in relearn.query(
+        person
+        for (person,) in relearn.query(
             background, "mother(X,_) ; mother(_,X) ; father(X,_) ; father(_,X)"
         )
     ]

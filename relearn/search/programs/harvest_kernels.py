@@ -60,7 +60,7 @@ def score(aim: int, aims: Floats, hits: float, wrong: float, price: float) -> fl
     if aim == COVERAGE:
         return aims[MISS] * hits - aims[ERROR] * wrong
     if aim == POSONLY:
-        return np.log(hits) - np.log((wrong + 1) / (aims[WEIGHT] + 2)) - price / hits
+        return np.log(hits) - np.log((wrong + 1) / (aims[WEIGHT] + 2)) - (price + 1) / hits
     weight = 0.0 if aim == ACCURACY else 2.0 if aim == LAPLACE else aims[WEIGHT]
     weight = np.sqrt(hits + wrong) if weight < 0 else weight
     return (hits + weight * (0.5 if aim == LAPLACE else aims[PRIOR])) / (hits + wrong + weight)
