@@ -3,7 +3,6 @@
 import os
 import random
 import statistics
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,20 +10,20 @@ from pathlib import Path
 import click
 
 import relearn
-from benchmarks import agreement, attributes, peers
+from benchmarks import agreement, attributes, peers, programs
 from benchmarks.common import data, existing, names, runs, swipl, table
 from benchmarks.peers import RELEARN
 from benchmarks.swi import Swi
 from benchmarks.synthesis import synthesis
 from benchmarks.tasks import PublicTask, public_tasks
+from relearn.learners.base import Learner
 
 ALEPH_RUNS = {"aleph/trains4": "len7", "aleph/mutagenesis": "noise", "aleph/pyrimidines": "noise"}
-POPPER_RUNS = [f"popper/{name}" for name in ("trains1", "trains4", "zendo2", "imdb3")]
 
 
-def fit(public: PublicTask, bias: bool = True) -> relearn.Foil:
+def fit(public: PublicTask, name: str, bias: bool = True) -> Learner:
     """Loads afresh, so that a fit reuses nothing but compiled code."""
-    return relearn.Foil(jobs=1).fit(public.load("train", bias))
+    return relearn.learner(name, jobs=1).fit(public.load("train", bias))
 
 
 def judged(swi: Swi, public: PublicTask, program: str) -> tuple[list[bool], float]:
@@ -35,7 +34,7 @@ def judged(swi: Swi, public: PublicTask, program: str) -> tuple[list[bool], floa
     return proved, float((examples.positive == proved).mean())
 
 
-@click.group(commands=[*attributes.COMMANDS, synthesis])
+@click.group(commands=[*attributes.COMMANDS, synthesis, programs.popper, programs.progol])
 def main() -> None:
     pass
 
@@ -43,13 +42,16 @@ def main() -> None:
 @main.command()
 @data
 @swipl()
+@click.option("--learner", "name", default="mdl", show_default=True)
 @click.option("--no-bias", is_flag=True, help="Leave bias.pl out.")
 @names
-def accuracy(data: Path, swipl: str | None, no_bias: bool, names: tuple[str, ...]) -> None:
+def accuracy(
+    data: Path, swipl: str | None, name: str, no_bias: bool, names: tuple[str, ...]
+) -> None:
     """Train and test on each task. SWI-Prolog, if given, runs the exported programs."""
 
     def row(public: PublicTask) -> Iterator[object]:
-        learner = fit(public, not no_bias)
+        learner = fit(public, name, not no_bias)
         result = learner.test(public.load("test"))
         yield from (public.name, len(learner.model_.rules), learner.model_.literals)
         yield from (result.scores.accuracy, result.scores.balanced_accuracy)
@@ -59,7 +61,7 @@ def accuracy(data: Path, swipl: str | None, no_bias: bool, names: tuple[str, ...
             yield "same" if proved == result.predictions.predicted.tolist() else "DIFFERENT"
 
     tasks = public_tasks(data, names)
-    fit(tasks[0])
+    fit(tasks[0], name)
     header = "Task, Rules, Literals, Accuracy, Balanced, Seconds, Stop"
     table(header + ", SWI-Prolog" * bool(swipl), map(row, tasks))
 
@@ -67,39 +69,32 @@ def accuracy(data: Path, swipl: str | None, no_bias: bool, names: tuple[str, ...
 @main.command()
 @data
 @swipl(required=True)
-@click.option("--aleph", type=existing, help="The path of Aleph 5's one source file.")
-@click.option("--popper", type=existing, help="The path of a Popper checkout.")
-@click.option("--popper-python", type=existing, help="A Python that has Popper installed.")
+@click.option("--aleph", required=True, type=existing, help="Aleph 5's one source file.")
 @runs
-def learning(
-    data: Path, swipl: str, aleph: Path | None, popper: Path | None, popper_python: Path, runs: int
-) -> None:
-    """Time learning and the whole command beside Aleph and Popper."""
+def foil(data: Path, swipl: str, aleph: Path, runs: int) -> None:
+    """Time learning and the whole command beside Aleph, with settings that suit each task."""
 
     def row(name: str) -> Iterator[object]:
         public = PublicTask(data / name)
-        if aleph and name in ALEPH_RUNS:
-            peer = peers.aleph(swipl, aleph, public, ALEPH_RUNS[name], min(runs, 3))
-            label = f"Aleph ({ALEPH_RUNS[name]})"
-        else:
-            assert popper
-            peer, label = (
-                peers.popper(popper_python or sys.executable, popper, public, 30),
-                "Popper",
-            )
-        learner = fit(public)
-        seconds = statistics.median(fit(public).run_.seconds for _ in range(runs))
-        whole = peers.timed([RELEARN, "learn", "-j1", *public.sources("train")], runs).seconds
-        yield from (name, label, seconds, peer.learning or "")
-        yield f"{peer.learning / seconds:.0f}" if peer.learning else ""
-        yield from (whole, peer.whole, f"{peer.whole / whole:.1f}")
+        peer = peers.aleph(swipl, aleph, public, ALEPH_RUNS[name], min(runs, 3))
+        learner = fit(public, "foil")
+        seconds = statistics.median(fit(public, "foil").run_.seconds for _ in range(runs))
+        command = [RELEARN, "learn", "-j1", "-l", "foil", *public.sources("train")]
+        whole = peers.timed(command, runs).seconds
+        yield from (name, ALEPH_RUNS[name], seconds, peer.learning)
+        yield from (
+            f"{peer.learning / seconds:.0f}",
+            whole,
+            peer.whole,
+            f"{peer.whole / whole:.1f}",
+        )
         yield judged(Swi(swipl), public, learner.export("prolog"))[1]
         yield judged(Swi(swipl), public, peer.program)[1]
 
-    table(
-        "Task, Peer, Learning s, Peer's, Ratio, Command s, Peer's, Ratio, Accuracy, Peer's",
-        map(row, [*(ALEPH_RUNS if aleph else ()), *(POPPER_RUNS if popper else ())]),
+    header = (
+        "Task, Settings, Learning s, Aleph's, Ratio, Command s, Aleph's, Ratio, Accuracy, Aleph's"
     )
+    table(header, map(row, ALEPH_RUNS))
 
 
 def million_facts(draw: random.Random) -> str:

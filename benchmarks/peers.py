@@ -38,11 +38,13 @@ class Timed(NamedTuple):
 
 class PeerRun(NamedTuple):
     whole: float
-    learning: float | None
+    learning: float
     program: str
+    megabytes: float
+    has_ended: bool = True
 
 
-def timed(command: Sequence[object], runs: int = 1, **options) -> Timed:
+def timed(command: Sequence[object], runs: int = 1, may_fail: bool = False, **options) -> Timed:
     """The median of some runs of a whole command."""
     results = []
     for _ in range(runs):
@@ -50,7 +52,7 @@ def timed(command: Sequence[object], runs: int = 1, **options) -> Timed:
         done = subprocess.run(
             wrapped, stdin=subprocess.DEVNULL, capture_output=True, text=True, **options
         )
-        if done.returncode:
+        if done.returncode and not may_fail:
             raise RuntimeError(f"{command[0]} failed:\n{done.stderr[-2000:]}")
         seconds, kilobytes = done.stderr.split()[-2:]
         results.append(Timed(float(seconds), int(kilobytes) / 1024, done.stdout, done.stderr))
@@ -74,19 +76,25 @@ def aleph(swipl: str, source: Path, public: PublicTask, settings: str, runs: int
         )
         result = timed([swipl, "-g", goal, "-t", "halt"], runs, cwd=scratch)
         program = Path(scratch, "rules.out").read_text()
-    return PeerRun(result.seconds, float(re.findall(r"induce (\S+)", result.output)[-1]), program)
+    learning = float(re.findall(r"induce (\S+)", result.output)[-1])
+    return PeerRun(result.seconds, learning, program, result.megabytes)
 
 
 def popper(python: Path, checkout: Path, public: PublicTask, limit: int) -> PeerRun:
+    """Its learning time is that of its last new program. It is killed 20 s after its limit."""
     with tempfile.TemporaryDirectory() as scratch:
         background, bias, examples = public.sources("train")
         for path, name in ((background, "bk.pl"), (bias, "bias.pl"), (examples, "exs.pl")):
             shutil.copyfile(path, Path(scratch, name))
-        noisy = ["--noisy"] * public.folder.name.startswith("noisy")
+        noisy = ["--noisy"] * public.is_noisy
         # -P keeps the checkout off the path, so that the installed, compiled package is used.
         command = [python, "-P", checkout / "popper.py", scratch, "--timeout", limit, *noisy]
-        result = timed(command)
-    _, found, solution = result.log.rpartition("* SOLUTION *")
+        result = timed(["timeout", "--foreground", "-sKILL", limit + 20, *command], may_fail=True)
+    found = re.findall(r"^([\d.]+)s New best hypothesis:", result.log, re.M)
     if not found:
-        raise RuntimeError(f"Popper printed no solution:\n{result.log[-2000:]}")
-    return PeerRun(result.seconds, None, "\n".join(re.findall(r"^\S+s (.*:-.*)$", solution, re.M)))
+        raise RuntimeError(f"Popper printed no program:\n{result.log[-2000:]}")
+    last = re.split(r"New best hypothesis:|\* SOLUTION \*", result.log)[-1]
+    program = "\n".join(re.findall(r"^\S+s (.*:-.*)$", last, re.M))
+    return PeerRun(
+        result.seconds, float(found[-1]), program, result.megabytes, result.seconds < limit
+    )

@@ -15,6 +15,10 @@ class PublicTask:
         return f"{self.folder.parent.name}/{self.folder.name}"
 
     @property
+    def is_noisy(self) -> bool:
+        return self.folder.name.startswith("noisy")
+
+    @property
     def background(self) -> Path:
         return next(self.folder.glob("*.b"), self.folder / "bk.pl")
 
