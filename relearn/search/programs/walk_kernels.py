@@ -118,9 +118,31 @@ def _can_pay(variables: Ids, reach: Ids, pending: int, literals: int) -> bool:
     return pending == 0 or literals > 0
 
 
+@inner
+def _meets_at_once(language: Language, stack: Stack, depth: int, candidate: Ids) -> bool:
+    """Whether the bottom clause has a literal with a new term of this one and an old local term."""
+    bottom, known = language.bottom, stack.nodes[depth, VARS]
+    stack.state[WORK] += len(bottom)
+    for k in range(language.forms[candidate[FORM], ARITY]):
+        term = bottom[candidate[SOURCE], 1 + k]
+        for row in range(len(bottom) if candidate[ARGS + k] >= known else 0):
+            arity, has_new, has_old = language.forms[bottom[row, 0], ARITY], False, False
+            for j in range(arity):
+                has_new |= bottom[row, 1 + j] == term
+            for j in range(arity if has_new else 0):
+                for variable in range(known):
+                    is_local = ~stack.state[SHARED] >> variable & 1 == 1
+                    has_old |= is_local and stack.variables[variable, WITNESS] == bottom[row, 1 + j]
+            if has_old:
+                return True
+    return False
+
+
 @inlined
 def _could_meet(language: Language, stack: Stack, depth: int, candidate: Ids) -> bool:
     """Whether some later literal could join the island that this one starts to the others."""
+    if len(language.bottom) and stack.state[BODY] == depth + 2:
+        return _meets_at_once(language, stack, depth, candidate)
     types = 0
     for variable in range(stack.nodes[depth, VARS]):
         is_local = ~stack.state[SHARED] >> variable & 1
