@@ -51,7 +51,7 @@ class ProgramRun(ClauseRun):
                 self._search(space, judge)
             if self.ran_out:
                 watch.stop = "budget"
-            elif learner.exact and self.claims and all(self.claims):
+            elif learner.exact and self._is_proved():
                 watch.stop = "proved"
                 self.run.notes += dict.fromkeys(filter(None, self.claims))
             elif learner.exact:
@@ -60,6 +60,12 @@ class ProgramRun(ClauseRun):
                     "does not reach all of this bias. docs/mdl.md says what it leaves out."
                 )
         return self.result("-s max_vars=8 -s budget=1")
+
+    def _is_proved(self) -> bool:
+        """Each head is searched by itself, which is exact only for classes that share no limit."""
+        most, heads = self.bias.limits.max_clauses, self.bias.heads
+        within = most is None or len(self.learned) + len(self.invented) <= most
+        return bool(self.claims) and all(self.claims) and len(heads) == 1 and within
 
     def _new_search(
         self, space: ClauseSpace, judge: Judge[Query, Draft], effort: float = 1.0
@@ -171,6 +177,11 @@ class ProgramRun(ClauseRun):
         if error != FORBIDDEN:
             limits.append("clauses that each pay for themselves")
         if search.recursion:
-            limits.append("one recursive clause with one call")
+            two = search.recursion.proves_pairs
+            limits.append(
+                "two recursive clauses of one call each"
+                if two
+                else "one recursive clause with one call"
+            )
         bias = "the inferred bias" if self.bias.inferred else "the given bias"
         return f"Proved best for the cost {cost}, within {bias} and {', '.join(limits)}."

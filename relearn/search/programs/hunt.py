@@ -68,16 +68,15 @@ class Hunt:
 
     @property
     def is_finished(self) -> bool:
-        return self.enumeration.is_finished and not self._could_widen
+        could_widen = self.has_skipped and self.enumeration.extent.rows < _MOST_ROWS
+        return self.enumeration.is_finished and not could_widen
 
     @property
-    def _could_widen(self) -> bool:
-        return (
-            bool(self.enumeration.state[kernels.SKIPPED])
-            and self.enumeration.extent.rows < _MOST_ROWS
-        )
+    def has_skipped(self) -> bool:
+        """Whether some clause was passed over for the size of its table."""
+        return bool(self.enumeration.state[kernels.SKIPPED])
 
-    def widen(self, rows: int) -> None:
+    def _widen(self, rows: int) -> None:
         """Start again, and allow larger tables."""
         self.enumeration.extent = self.enumeration.extent._replace(rows=rows)
         self._more = max(1, min(self.enumeration.body, 3))
@@ -136,7 +135,7 @@ class Hunt:
     def go_on(self, until: float) -> None:
         while not self.is_finished and self.watch.work < until:
             if self.enumeration.is_finished:
-                self.widen(8 * self.enumeration.extent.rows)
+                self._widen(8 * self.enumeration.extent.rows)
             self._tighten()
             before = self.watch.work
             try:

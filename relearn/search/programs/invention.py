@@ -20,6 +20,8 @@ from relearn.logic.terms import (
     variables,
     variant_key,
 )
+from relearn.search.programs import kernels
+from relearn.search.programs.forms import Form, Forms
 
 _LONGEST_SHARED, _LONGEST_SEARCHED = 5, 10  # literals of a shared part, and of a body that has one
 
@@ -32,6 +34,16 @@ class Definitions(NamedTuple):
 def either(predicates: Sequence[Predicate], args: Sequence[Term]) -> Term:
     goal, *others = (compound(predicate.name, *args) for predicate in predicates)
     return compound(";", goal, either(predicates[1:], args)) if others else goal
+
+
+def union_forms(forms: Forms) -> Iterator[list[Form]]:
+    """For each two predicates of the same types: that either holds, in each direction."""
+    flat = [form for form in forms.calls if form.kind == kernels.HOLDS and form.is_flat]
+    for first, second in combinations(flat, 2):
+        if first.types == second.types:
+            goal = either([predicate_of(first.call), predicate_of(second.call)], first.variables)
+            ways = (form.inputs for form in forms.forms if form.key == first.key)
+            yield [first._replace(goals=(goal,), call=goal, inputs=way) for way in ways]
 
 
 class Inventor:

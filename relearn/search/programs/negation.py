@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from relearn.engine.jit import Mask
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import compound, conjunction, variables
 from relearn.search.programs import kernels
@@ -20,12 +17,8 @@ _MOST_QUANTIFIED = 150
 
 def quantified(forms: Forms) -> Iterator[Form]:
     """For a literal that gives many things, and a test on those: none passes, or none fails."""
-    tests = [
-        f for f in forms.forms if len(f.variables) == 1 and f.inputs and f.kind != kernels.HOLDS
-    ]
-    tests = [
-        f for f in forms.forms if len(f.variables) == 1 and f.inputs and f.kind == kernels.HOLDS
-    ] + tests
+    tests = [form for form in forms.forms if len(form.variables) == 1 and form.inputs]
+    tests.sort(key=lambda form: form.kind != kernels.HOLDS)
     many = [
         form
         for number, form in enumerate(forms.forms)
@@ -56,12 +49,12 @@ def with_exceptions(
     start: Start,
     extent: Extent,
     clause: Clause,
-    covers: Mask,
     work: float,
 ) -> Iterator[Clause]:
     """The clause with one exception after another: bodies that hold for the negatives it covers."""
     forms, watch, random = answers.forms, answers.database.watch, bench.space.random
-    if variables(clause.head) != list(start.variables):
+    covers = None if bench.is_recursive(clause) else bench.space.runner.clause(clause)
+    if covers is None or variables(clause.head) != list(start.variables):
         return
     start = start._replace(available=(1 << len(start.variables)) - 1, pending=0)
     enumeration, language = (
@@ -90,7 +83,6 @@ def with_exceptions(
         ):
             return
         clause = Clause(clause.head, (*clause.body, compound("\\+", conjunction(exception.body))))
-        if (narrower := bench.space.runner.clause(clause)) is None:
+        if (covers := bench.space.runner.clause(clause)) is None:
             return
-        covers = np.asarray(narrower)
         yield clause

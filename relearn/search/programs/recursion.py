@@ -14,52 +14,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relearn.data.modes import OUTPUT, Mode
-from relearn.engine.jit import Floats, Ids, Longs
+from relearn.data.modes import Mode
+from relearn.engine.jit import Floats, Longs
 from relearn.engine.symbol_kernels import COMPOUND
-from relearn.logic.clauses import Clause
-from relearn.logic.terms import Var
-from relearn.search.programs import cover_kernels, kernels
 from relearn.search.programs.answers import Answers
 from relearn.search.programs.bench import Bench
 from relearn.search.programs.call_graphs import CallGraph, Tracer, extent_of
+from relearn.search.programs.completion import Candidate, Completion, Order
 from relearn.search.programs.descents import FORWARD, Descent, Descents
 from relearn.search.programs.enumeration import (
     ANY_ROWS,
     FORBIDDEN,
-    Aim,
-    Enumeration,
     Extent,
     Penalties,
-    packed,
-    unpacked,
 )
-from relearn.search.programs.forms import Form, Start, scheduled
+from relearn.search.programs.forms import Start
 from relearn.search.programs.hunt import sample_of
-from relearn.search.programs.kernels import Found
-from relearn.search.programs.optimum import optimise
-from relearn.search.programs.pool import Pool
 
 _SAMPLE, _ADDED, _SIZED = 32, 8, 2000  # of each class
 _NOISY = Penalties(1.5, 1.5)
-_MOST_BASES, _MOST_GUARDS, _MOST_PAIRS = 1024, 4096, 4096
-_MOST_COMBINED, _MOST_RUN = 6, 4
+_MOST_RUN = 4
 _LONGEST_PAIRED, _LEAST_SPARE = 3, 2
 _USUAL_JOB, _LARGEST_JOB = 600_000, 60_000_000  # work
 _SAMPLE_EXTENT = 200
-_STEPS_PER_WORK, _WORK_PER_GRAPH, _WORK_PER_CHOICE = 6, 40_000, 40_000
-
-
-class _Step(NamedTuple):
-    descent: Descent
-    start: Start  # of its guards
-    guard: Ids
-
-
-class _Candidate(NamedTuple):
-    cost: float
-    bases: list[Ids]
-    steps: list[_Step]
 
 
 class _Job(NamedTuple):
@@ -93,13 +70,11 @@ class Recursion:
     ) -> None:
         self.bench, self.forms, self.start, self.extent = bench, answers.forms, start, extent
         self.watch, self.random = answers.database.watch, bench.space.random
-        self.enumeration = Enumeration(answers, extent, hashes=1 << 15)
-        self.languages = self.forms.language(0), self.forms.language(1)
+        self.completion = Completion(bench, answers, start, extent)
         self.descents = Descents(self.forms, start, modes, extent.variables)
-        self.exact = False
+        self.proves_pairs = False  # whether the proof takes in two recursive clauses
         self._queue: list[tuple[float, int, _Job]]
-        self.is_lossless = True
-        self._candidates: tuple[list[_Candidate], ...] = [], []
+        self._candidates: tuple[list[Candidate], ...] = [], []
         self._use(
             *(self._smallest(examples, _SAMPLE) for examples in (bench.positives, bench.negatives))
         )
@@ -132,7 +107,13 @@ class Recursion:
 
     @property
     def _most_for_a_job(self) -> float:
-        return np.inf if self.exact else _LARGEST_JOB if self.is_likely else _LARGEST_JOB / 10
+        return (
+            np.inf
+            if self.completion.exact
+            else _LARGEST_JOB
+            if self.is_likely
+            else _LARGEST_JOB / 10
+        )
 
     @property
     def is_finished(self) -> bool:
@@ -143,7 +124,7 @@ class Recursion:
             priority, _, job = heappop(self._queue)
             with self.watch.allowing(self._most_for_a_job) as allowance:
                 self._do(job)
-            self.is_lossless &= not allowance.ran_out
+            self.completion.is_lossless &= not allowance.ran_out
             if not self._queue or int(2 * self._queue[0][0]) > int(2 * priority):
                 self._run_candidates()
         self._run_candidates()
@@ -152,13 +133,20 @@ class Recursion:
         """Go on, with all the examples and nothing left out, until no better program is left."""
         bench = self.bench
         is_all = len(self.tracer.examples[0]) == len(bench.positives) + len(bench.negatives)
-        self.exact = True
-        self.enumeration.extent = self.enumeration.extent._replace(rows=ANY_ROWS)
-        if not (is_all and self.is_lossless and bench.penalties(clean=True).error == FORBIDDEN):
+        self.completion.exact = True
+        enumeration = self.completion.enumeration
+        enumeration.extent = enumeration.extent._replace(rows=ANY_ROWS)
+        steps, most = (
+            sum(map(bench.is_recursive, bench.best.clauses)),
+            bench.space.bias.limits.max_clauses,
+        )
+        self.proves_pairs = steps > 1 or (most or 0) > 2
+        is_clean = bench.penalties(clean=True).error == FORBIDDEN
+        if self.proves_pairs or not (is_all and is_clean and self.completion.is_lossless):
             self._use(bench.positives, bench.negatives)
             self._start()
         self._queue = sorted(entry for entry in self._queue if len(entry[2].descents) < 2)
-        self.is_lossless = True
+        self.completion.is_lossless = True
         self.go_on(np.inf)
 
     def _penalties(self) -> list[Penalties]:
@@ -169,7 +157,11 @@ class Recursion:
         if bench.criterion.open_world:
             return [Penalties(clean.miss, clean.error * scale)]
         if bench.fixed:
-            return [clean if self.exact or len(self.positives) == len(bench.positives) else _NOISY]
+            return [
+                clean
+                if self.completion.exact or len(self.positives) == len(bench.positives)
+                else _NOISY
+            ]
         return [clean] if bench.fits else [clean, _NOISY]
 
     def _ceilings(self) -> Floats:
@@ -181,13 +173,14 @@ class Recursion:
             if program:
                 cost = program.price + miss * (~program.covered[self.positives]).sum()
                 cost += error * program.covered[self.negatives].sum()
-            hopes = [] if self.exact else [candidate.cost + 0.5 for candidate in waiting]
+            hopes = [] if self.completion.exact else [candidate.cost + 0.5 for candidate in waiting]
             ceilings.append(min([cost, *hopes]) - 1e-6)
         return np.array(ceilings)
 
     def _start(self) -> None:
         self._queue = []
         self._pairable: list[tuple[Descent, float]] = []
+        self._listed: list[Descent] = []
         self._since_run: list[_Job] = []
         self._kinds: dict[bytes, tuple[Descent, ...]] = {}
         self._serial = count()
@@ -203,6 +196,11 @@ class Recursion:
             if spare < self.extent.body and self._affords(spare + 4):
                 for descent in self.descents.of_length(spare):
                     self._plan(_Job((descent,), _LEAST_SPARE))
+                    self._listed.append(descent)
+                    for earlier in self._listed if self.proves_pairs else ():
+                        if not self._affords(6 + len(earlier.moves) + spare):
+                            break
+                        self._plan(_Job((earlier, descent), _LEAST_SPARE))
                 self._plan(_Job((), spare + 1))
             return
         fixed = 1 + sum(2 + len(descent.moves) for descent in descents)
@@ -219,7 +217,11 @@ class Recursion:
             return
         self._since_run.append(job)
         before = self.watch.work
-        self._try(descents, graph, spare)
+        order = Order(
+            len(self.positives), self._penalties(), self._ceilings, self._most_for_a_job / 3
+        )
+        for row, candidate in self.completion.candidates(descents, graph, spare, order):
+            self._candidates[row].append(candidate)
         # The next length will cost several times as much as this one.
         delay += max(0.0, np.log2((self.watch.work - before + 1) / _USUAL_JOB) / 2)
         if spare < 2 * self.extent.body and is_new:
@@ -229,7 +231,7 @@ class Recursion:
         """For a graph that is large, endless, like an earlier one or of use to few positives."""
         positives = graph.examples[: len(self.positives)]
         moving = [np.isin(positives, edges[0]) for edges in graph.edges]
-        if not all(map(np.any, moving)):
+        if not (any if self.proves_pairs else all)(map(np.any, moving)):
             return np.inf
         edges = np.hstack(graph.edges)
         first = graph.calls[:, edges[:, np.isin(edges[0], graph.examples)]].reshape(
@@ -252,7 +254,7 @@ class Recursion:
         (last, *others), most = descents, self.bench.space.bias.limits.max_clauses
         if (
             others
-            or self.exact
+            or self.completion.exact
             or len(last.moves) > _LONGEST_PAIRED
             or (most or 3) < 3
             or delay > 3
@@ -270,146 +272,6 @@ class Recursion:
     def _affords(self, price: float) -> bool:
         return price < self._ceilings().max()
 
-    def _try(self, descents: tuple[Descent, ...], graph: CallGraph, spare: int) -> None:
-        """With a base and a guard of `spare` literals between them."""
-        self.watch.work += _WORK_PER_GRAPH
-        prices = self.languages[1].prices
-        fixed = sum(2 + sum(prices[move.form] for move in descent.moves) for descent in descents)
-        room = self._ceilings().max() - fixed
-        bases = self._distinct(0, self.start, graph.calls, min(spare, room - 1), _MOST_BASES)
-        if not len(bases.prices):
-            return
-        shortest = int((bases.literals[:, :, 0] < 0).argmax(axis=1).min())
-        starts, guards = [self._guard_start(descent) for descent in descents], []
-        for descent, start, table in zip(descents, starts, graph.bindings, strict=True):
-            most = min(
-                spare - shortest + len(descents[-1].moves) - len(descent.moves),
-                room - bases.prices.min(),
-            )
-            found = self._distinct(
-                1, start, table, min(most, self.extent.body - 1 - len(descent.moves)), _MOST_GUARDS
-            )
-            if not start.pending:
-                empty = np.full((1, *found.literals.shape[1:]), -1, np.int32)
-                found = Found.joined([Found(empty, np.ones(1), packed(table[:1] >= 0)), found])
-            guards.append(found)
-        self._combine(graph, bases, guards, fixed, [*zip(descents, starts, strict=True)])
-
-    def _distinct(self, position: int, start: Start, table: Ids, length: float, most: int) -> Found:
-        """The cheapest body for each set of rows."""
-        enumeration = self.enumeration.begin(
-            self.languages[position], start, Aim(kernels.DISTINCT), table, table[:, :0]
-        )
-        until = self.watch.work + self._most_for_a_job / 3
-        if length >= 1 and not enumeration.advance(until, int(length)):
-            self.is_lossless = False
-        found = enumeration.take()
-        order = np.argsort(found.prices, kind="stable")[: None if self.exact else most]
-        self.is_lossless &= (
-            len(order) == len(found.prices) and not enumeration.state[kernels.SKIPPED]
-        )
-        return found.subset(order)
-
-    def _guard_start(self, descent: Descent) -> Start:
-        """Head outputs that the descent does not bind are left for the guard."""
-        bound = {
-            n for n, role in zip(descent.call, descent.mode.roles, strict=True) if role == OUTPUT
-        }
-        mentioned, once = set(descent.call), 0
-        for move in descent.moves:
-            bound.update(move.args[n] for n in self.forms.forms[move.form].outputs)
-            mentioned.update(move.args)
-            once |= self.forms.once(move.form)
-        known, start = len(self.start.types), self.start
-        available = start.available | sum(
-            1 << n for n in bound.union(range(known, len(descent.types)))
-        )
-        pending = start.pending & ~(available & sum(1 << n for n in mentioned))
-        variables = (*start.variables, *(Var() for _ in descent.types[known:]))
-        return Start(start.head, variables, descent.types, available, pending, once)
-
-    def _combine(
-        self,
-        graph: CallGraph,
-        bases: Found,
-        guards: list[Found],
-        fixed: float,
-        steps: list[tuple[Descent, Start]],
-    ) -> None:
-        """Bound what each choice of guards could cost, and choose bases for the most hopeful."""
-        penalties, ceilings = self._penalties(), self._ceilings()
-        grids = np.meshgrid(*(np.arange(len(found.prices)) for found in guards), indexing="ij")
-        choices = np.column_stack([grid.ravel() for grid in grids])
-        own = [found.prices[column] - 1 for found, column in zip(guards, choices.T, strict=True)]
-        prices = fixed + np.sum(own, axis=0)
-        order = np.argsort(prices, kind="stable")[: _MOST_PAIRS if len(guards) > 1 else None]
-        order = order[prices[order] + bases.prices.min() < ceilings.max()]
-        choices, prices = choices[order], prices[order]
-        pairs = np.ascontiguousarray(choices[:, [0, -1]])
-        pairs[:, 1] += len(guards[0].prices) * (len(guards) - 1)
-        width = max(found.covers.shape[1] for found in guards)
-        enabled = np.vstack(
-            [np.pad(g.covers, ((0, 0), (0, width - g.covers.shape[1]))) for g in guards]
-        )
-        edges = np.hstack(
-            [
-                np.vstack([e, np.full(e.shape[1], n), np.arange(e.shape[1])])
-                for n, e in enumerate(graph.edges)
-            ]
-        )
-        edges = np.ascontiguousarray(edges[:, np.argsort(edges[0], kind="stable")])
-        ending = packed(unpacked(bases.covers, graph.calls.shape[1]).T)
-        proved, examples = np.empty_like(ending), graph.examples.astype(np.int64)
-        rows = np.array([(*each, 0.0 if self.exact else each.error) for each in penalties])
-        bounds, counts = np.empty((len(pairs), len(rows))), np.empty((3, len(bases.prices)))
-        for at in range(
-            0, len(pairs), batch := 1 + 20_000_000 // (edges.shape[1] * (4 + ending.shape[1]))
-        ):
-            self.watch.check()
-            self.watch.work += cover_kernels.bound_steps(
-                ending, bases.prices, edges, enabled, pairs[at : at + batch], examples,
-                len(self.positives), rows, proved, counts, bounds[at : at + batch],
-            ) // _STEPS_PER_WORK  # fmt: skip
-        most = self.bench.space.bias.limits.max_clauses
-        for row, each in enumerate(penalties):
-            hopes = bounds[:, row] + prices
-            for tried, n in enumerate(np.argsort(hopes, kind="stable").tolist()):
-                if hopes[n] >= ceilings[row]:
-                    break
-                if tried == _MOST_COMBINED and not self.exact:
-                    self.is_lossless = False
-                    break
-                cover_kernels.spread(ending, edges, enabled, pairs[n, 0], pairs[n, 1], proved)
-                covers = unpacked(proved[examples], len(bases.prices)).T
-                pool = Pool[Ids](
-                    len(self.positives),
-                    len(self.negatives),
-                    each,
-                    most and most - len(steps),
-                    self.watch,
-                )
-                pool.add(
-                    bases.literals, bases.prices, packed(*np.hsplit(covers, [len(self.positives)]))
-                )
-                self.watch.work += _WORK_PER_CHOICE
-                if self.exact:
-                    self.is_lossless &= optimise(pool)
-                else:
-                    pool.combine(6)
-                    self.is_lossless &= pool.cost(pool.chosen) <= bounds[n, row] + 1e-6
-                if (
-                    len(pool.chosen)
-                    and (cost := prices[n] + pool.cost(pool.chosen)) < ceilings[row]
-                ):
-                    chosen = [
-                        _Step(*step, g.literals[k])
-                        for step, g, k in zip(steps, guards, choices[n], strict=True)
-                    ]
-                    self._candidates[row].append(
-                        _Candidate(cost, [pool.items[k] for k in pool.chosen], chosen)
-                    )
-                    ceilings = self._ceilings()
-
     def _run_candidates(self) -> None:
         """If one is right on the sample but not on all, some of its errors join the sample."""
         bench, waiting, self._candidates = self.bench, self._candidates, ([], [])
@@ -420,10 +282,10 @@ class Recursion:
             for tried, candidate in enumerate(sorted(candidates, key=lambda each: each.cost)):
                 if row >= len(ceilings := self._ceilings()) or candidate.cost >= ceilings[row]:
                     break
-                if tried == _MOST_RUN and not self.exact:
-                    self.is_lossless = False
+                if tried == _MOST_RUN and not self.completion.exact:
+                    self.completion.is_lossless = False
                     break
-                steps = [self._clause(step) for step in candidate.steps]
+                steps = [self.completion.clause(step) for step in candidate.steps]
                 bases = [self.forms.clause(base, self.start) for base in candidate.bases]
                 program = bench.run([*bases, *filter(None, steps)]) if all(steps) else None
                 bench.offer(program)
@@ -444,32 +306,3 @@ class Recursion:
             grown = zip((self.positives, self.negatives), (missed, wrong), strict=True)
             self._use(*(np.append(old, self._smallest(new, _ADDED)) for old, new in grown))
         return bool(len(missed) or len(wrong))
-
-    def _clause(self, step: _Step) -> Clause | None:
-        """None if its literals have no order in which each gets its inputs."""
-        descent, start, guard = step
-        mode, terms = descent.mode, start.variables
-        inputs = tuple(n for n, role in enumerate(mode.roles) if role != OUTPUT)
-        call = Form(
-            kernels.HOLDS,
-            (mode.template,),
-            tuple(a.variable for a in mode.arguments),
-            mode.types,
-            inputs,
-        )
-        forward, back = (
-            [
-                (self.forms.forms[m.form], [terms[n] for n in m.args])
-                for m in descent.moves
-                if (m.sought == FORWARD) == way
-            ]
-            for way in (True, False)
-        )
-        literals = [
-            *forward,
-            *self.forms.goals(guard, terms),
-            (call, [terms[n] for n in descent.call]),
-            *back[::-1],
-        ]
-        body = scheduled(literals, self.start, last=call)
-        return None if body is None else Clause(start.head, tuple(body))

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from relearn.control import Stop, Stopped
 from relearn.logic.clauses import Clause
-from relearn.logic.terms import predicate_of
 from relearn.search.closures import transitive_closures
 from relearn.search.covering import Covering
 from relearn.search.drafts import Draft
@@ -21,7 +20,7 @@ from relearn.search.programs.bench import Bench, Program
 from relearn.search.programs.enumeration import ANY_ROWS, Extent, Penalties
 from relearn.search.programs.forms import Form, Forms, Start
 from relearn.search.programs.hunt import Hunt
-from relearn.search.programs.invention import either
+from relearn.search.programs.invention import union_forms
 from relearn.search.programs.loose_ends import allow_one_exception, tie_up
 from relearn.search.programs.negation import quantified, with_exceptions
 from relearn.search.programs.recursion import Recursion
@@ -33,6 +32,7 @@ _ROWS, _FEW_ROWS = 32, 3  # of a table, for each example, until smaller ones hav
 _FIRST_LOOK, _SECOND_LOOK, _LAST_LOOK = 0.03, 0.3, 0.1
 _RECURSION, _BEAM, _INVENTION = 0.7, 0.2, 0.03
 _SHORTEST_INVENTED = 7  # literals: no smaller program is shortened by a predicate of its own
+_SHORTEST_NEGATED = 5
 _MOST_UNIONS, _MOST_CONTEXTS, _FEW_ERRORS = 12, 3, 3
 
 
@@ -87,7 +87,8 @@ class ProgramSearch:
         self._go_on(self._after(_SECOND_LOOK))
         if cut_short and self.bench.errors(self.bench.best) > _FEW_ERRORS:
             self._beam(_BEAM)
-        self._invent()
+        if self.enumerates:
+            self._invent()
         self._go_on(max(self.started + self.options.effort, self._after(_SECOND_LOOK)))
         self._unite()
         if not (self.options.exact or self.bench.fixed):
@@ -201,9 +202,7 @@ class ProgramSearch:
     def _go_on(self, end: float) -> None:
         """Give each search its turn, until the effort is spent or a fit has stood long enough."""
         bench, effort, turn = self.bench, self.options.effort, _FIRST_LOOK
-        while self.enumerates and (
-            turns := [(go, weight) for go, weight in self._turns() if weight]
-        ):
+        while self.enumerates and (turns := list(self._turns())):
             stood = bench.found_at + max(_LAST_LOOK * effort, (bench.found_at - self.started) / 3)
             stood = end if self._may_memorise() else stood
             if self.watch.work >= (limit := min(end, stood) if bench.fits else end):
@@ -239,74 +238,41 @@ class ProgramSearch:
         )
 
     def _turns(self) -> Iterator[tuple[Callable[[float], None], float]]:
-        bench = self.bench
+        """The searches that have more to do, each with its share of the work."""
+        bench, short = self.bench, self.bench.short
         if not bench.fixed:
             # A program that only misses positives may just lack the clauses for them.
             seems_clean = (
-                bench.fits
-                or bench.short.wrong <= 2 + bench.short.missed / 4
-                or bench.criterion.open_world
+                bench.fits or bench.criterion.open_world or short.wrong <= 2 + short.missed / 4
             )
-            yield (
-                self._hunt(True).go_on,
-                0 if self._hunt(True).is_finished else 1 if seems_clean else 0.1,
-            )
-            if (
-                seems_clean
-                and not bench.fits
-                and self._hunt(True).enumeration.state[kernels.SKIPPED]
-            ):
-                yield self._go_narrow, 0 if self.narrow and self.narrow.is_finished else 4
+            if not (hunt := self._hunt(clean=True)).is_finished:
+                yield hunt.go_on, 1 if seems_clean else 0.1
+            is_held_back = seems_clean and not bench.fits and hunt.has_skipped
+            if is_held_back and not (self.narrow and self.narrow.is_finished):
+                yield self._go_narrow, 4
         if not bench.fits or bench.fixed or self._may_memorise():
-            yield (
-                self._hunt(False).go_on,
-                0
-                if self._hunt(False).is_finished
-                else 0.3
-                if bench.fits or bench.errors(bench.short) <= _FEW_ERRORS
-                else 1,
-            )
+            hunt = self._hunt(clean=False)
+            if not hunt.is_finished:
+                yield (
+                    hunt.go_on,
+                    0.3 if bench.fits or bench.errors(bench.short) <= _FEW_ERRORS else 1,
+                )
         for number, recursion in enumerate(r for r in self.recursions if not r.is_finished):
             yield recursion.go_on, 1 if number else 4 if recursion.is_likely else 0.3
 
     def _invent(self) -> None:
         bench, work = self.bench, _INVENTION * self.options.effort
-        if not self.enumerates:
-            return
-        if self.options.negates and (not bench.fits or bench.best.price > 5):
-            contexts = [*bench.short.clauses, *self.clauses][:_MOST_CONTEXTS]
-            for clause in [Clause(self.start.head)] * (not self.start.pending) + contexts:
-                if (
-                    not bench.is_recursive(clause)
-                    and (covers := self.space.runner.clause(clause)) is not None
-                ):
-                    self._take(
-                        [
-                            *with_exceptions(
-                                bench,
-                                self.answers,
-                                self.start,
-                                self.extent,
-                                clause,
-                                covers,
-                                work / 3,
-                            )
-                        ]
-                    )
+        if self.options.negates and (not bench.fits or bench.best.price > _SHORTEST_NEGATED):
+            bare = [Clause(self.start.head)] * (not self.start.pending)
+            for clause in bare + [*bench.short.clauses, *self.clauses][:_MOST_CONTEXTS]:
+                found = with_exceptions(
+                    bench, self.answers, self.start, self.extent, clause, work / 3
+                )
+                self._take([*found])
             self._hunt_with([*quantified(self.forms)], work)
         if self.options.unites and (not bench.fits or bench.best.price >= _SHORTEST_INVENTED):
-            stored = [
-                f for n, f in enumerate(self.forms.calls) if f.kind == kernels.HOLDS and f.is_flat
-            ]
-            pairs = [pair for pair in combinations(stored, 2) if pair[0].types == pair[1].types]
-            for first, second in pairs[:_MOST_UNIONS]:
-                goal = either(
-                    [predicate_of(first.call), predicate_of(second.call)], first.variables
-                )
-                ways = (form.inputs for form in self.forms.forms if form.key == first.key)
-                self._hunt_with(
-                    [first._replace(goals=(goal,), call=goal, inputs=way) for way in ways], work
-                )
+            for directions in islice(union_forms(self.forms), _MOST_UNIONS):
+                self._hunt_with(directions, work)
 
     def _hunt_with(self, more: list[Form], work: float) -> None:
         """A short hunt in a wider language."""
@@ -336,6 +302,9 @@ class ProgramSearch:
             return False
         known = [c for hunt in self.hunts.values() for c in hunt.known.values()]
         extent = self.extent._replace(rows=ANY_ROWS)
+        if bench.inventor.shares and self._is_short():
+            # A shorter program with invented predicates would unfold to one within these limits.
+            extent = extent._replace(body=max(extent.body, 4), variables=3 * extent.variables)
         hunt = Hunt(bench, self.answers, self.start, extent, clean, exact=True, repeats=True)
         self.hunts = {clean: hunt}
         hunt.consider([*bench.best.clauses, *known])
@@ -343,12 +312,18 @@ class ProgramSearch:
             self.recursion.prove()
         hunt.prove()
         tie_up(bench)
-        whole = (
-            self.forms.is_whole and hunt.is_lossless and not hunt.enumeration.state[kernels.SKIPPED]
+        return hunt.is_lossless and not hunt.has_skipped and self._has_reached_all()
+
+    def _is_short(self) -> bool:
+        return self.bench.cost(self.bench.best) <= _SHORTEST_INVENTED
+
+    def _has_reached_all(self) -> bool:
+        """Whether nothing that the bias allows could beat the best that the enumerator has seen."""
+        recursion, options = self.recursion, self.options
+        recursed = (
+            recursion.completion.is_lossless and recursion.tracer.is_whole
+            if recursion
+            else not self.space.recurses
         )
-        if self.recursion:
-            whole &= self.recursion.is_lossless and self.recursion.tracer.is_whole
-        invents = self.options.negates or self.options.unites or bench.inventor.shares
-        return whole and not (
-            invents and (self.options.negates or bench.best.price > _SHORTEST_INVENTED)
-        )
+        could_invent = self.bench.inventor.shares and not self._is_short()
+        return self.forms.is_whole and recursed and not (could_invent or options.negates)
