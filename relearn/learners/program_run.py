@@ -176,6 +176,8 @@ class ProgramRun(ClauseRun):
             limits.append(f"max_clauses={most}")
         if error != FORBIDDEN:
             limits.append("clauses that each pay for themselves")
+        if not search.repeats:
+            limits.append("no variable twice in a literal")
         if search.recursion:
             two = search.recursion.proves_pairs
             limits.append(

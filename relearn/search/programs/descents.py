@@ -6,7 +6,7 @@ len(C,D), succ(D,B)`, the head `len([x,y],2)` leads to the call `len([y],1)`.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from relearn.data.modes import OUTPUT, Mode
@@ -14,6 +14,7 @@ from relearn.search.programs import kernels
 from relearn.search.programs.forms import Form, Forms, Start
 
 FORWARD = -1
+_MOST_CHAINS = 30_000  # of one length
 
 
 class Move(NamedTuple):
@@ -44,7 +45,7 @@ class Descent(NamedTuple):
 class Descents:
     def __init__(self, forms: Forms, start: Start, modes: Sequence[Mode], max_vars: int) -> None:
         self.forms, self.start, self.max_vars = forms, start, max_vars
-        self.watch = forms.database.watch
+        self.watch, self.is_whole = forms.database.watch, True
         prices = forms.language(position=1).prices
         self._usable = [
             (number, form)
@@ -63,7 +64,9 @@ class Descents:
         for mode, levels in self._chains.items():
             while len(levels) <= length:
                 longer = (new for chain in levels[-1] for new in self._longer(chain))
-                levels.append(list({frozenset(chain.names): chain for chain in longer}.values()))
+                kept = {frozenset(chain.names): chain for chain in islice(longer, _MOST_CHAINS)}
+                self.is_whole &= next(longer, None) is None
+                levels.append(list(kept.values()))
             for chain in levels[length]:
                 for call in self._calls(chain, mode):
                     key = frozenset(chain.names), *(chain.names[n] for n in call)

@@ -33,7 +33,7 @@ from relearn.search.programs.hunt import sample_of
 
 _SAMPLE, _ADDED, _SIZED = 32, 8, 2000  # of each class
 _NOISY = Penalties(1.5, 1.5)
-_MOST_RUN = 4
+_MOST_RUN, _MOST_JOBS = 4, 100_000
 _LONGEST_PAIRED, _LEAST_SPARE = 3, 2
 _USUAL_JOB, _LARGEST_JOB = 600_000, 60_000_000  # work
 _SAMPLE_EXTENT = 200
@@ -116,11 +116,18 @@ class Recursion:
         )
 
     @property
+    def is_whole(self) -> bool:
+        """Whether nothing has been left out for its size."""
+        return self.completion.is_lossless and self.tracer.is_whole and self.descents.is_whole
+
+    @property
     def is_finished(self) -> bool:
         return not self._queue
 
     def go_on(self, until: float) -> None:
-        while self._queue and self.watch.work < until:
+        while (
+            self._queue and self.watch.work < until and (self.is_whole or not self.completion.exact)
+        ):
             priority, _, job = heappop(self._queue)
             with self.watch.allowing(self._most_for_a_job) as allowance:
                 self._do(job)
@@ -130,7 +137,10 @@ class Recursion:
         self._run_candidates()
 
     def prove(self) -> None:
-        """Go on, with all the examples and nothing left out, until no better program is left."""
+        """Go on, with all the examples and nothing left out, until no better program is left.
+
+        Or until something has to be left out, after which there can be no proof.
+        """
         bench = self.bench
         is_all = len(self.tracer.examples[0]) == len(bench.positives) + len(bench.negatives)
         self.completion.exact = True
@@ -188,7 +198,10 @@ class Recursion:
             self._plan(_Job((), 0))
 
     def _plan(self, job: _Job) -> None:
-        heappush(self._queue, (job.priority, next(self._serial), job))
+        if len(self._queue) < _MOST_JOBS:
+            heappush(self._queue, (job.priority, next(self._serial), job))
+        else:
+            self.completion.is_lossless = False
 
     def _do(self, job: _Job) -> None:
         descents, spare, delay, is_weighed, is_new = job

@@ -30,7 +30,7 @@ _USUAL_BODY, _USUAL_VARS, _OWN_VARS = 10, 6, 3  # where the bias sets no limit
 _ROWS, _FEW_ROWS = 32, 3  # of a table, for each example, until smaller ones have run out
 # Shares of the effort.
 _FIRST_LOOK, _SECOND_LOOK, _LAST_LOOK = 0.03, 0.3, 0.1
-_RECURSION, _BEAM, _INVENTION = 0.7, 0.2, 0.03
+_RECURSION, _BEAM, _INVENTION, _REPEATS = 0.7, 0.2, 0.03, 2.0
 _SHORTEST_INVENTED = 7  # literals: no smaller program is shortened by a predicate of its own
 _SHORTEST_NEGATED = 5
 _MOST_UNIONS, _MOST_CONTEXTS, _FEW_ERRORS = 12, 3, 3
@@ -75,6 +75,7 @@ class ProgramSearch:
         self.narrow: Hunt | None = None
         self.recursion: Recursion | None = None
         self.recursions: list[Recursion] = []  # with that one last
+        self.repeats = True  # whether a proof takes in literals that have one variable twice
         self.stop: Stop = "complete"
 
     def run(self) -> None:
@@ -305,9 +306,17 @@ class ProgramSearch:
         if bench.inventor.shares and self._is_short():
             # A shorter program with invented predicates would unfold to one within these limits.
             extent = extent._replace(body=max(extent.body, 4), variables=3 * extent.variables)
-        hunt = Hunt(bench, self.answers, self.start, extent, clean, exact=True, repeats=True)
-        self.hunts = {clean: hunt}
-        hunt.consider([*bench.best.clauses, *known])
+        # Popper has no literal with one variable twice, so under its bias those get just one try.
+        for repeats in (True, False):
+            self.repeats = repeats
+            hunt = Hunt(bench, self.answers, self.start, extent, clean, True, self.repeats)
+            self.hunts = {clean: hunt}
+            hunt.consider([*bench.best.clauses, *known])
+            if self.space.bias.equate or not hunt.language.forms[:, kernels.REPEATS].any():
+                break
+            hunt.go_on(self._after(_REPEATS))
+            if hunt.is_finished:
+                break
         if self.recursion:
             self.recursion.prove()
         hunt.prove()
@@ -320,10 +329,6 @@ class ProgramSearch:
     def _has_reached_all(self) -> bool:
         """Whether nothing that the bias allows could beat the best that the enumerator has seen."""
         recursion, options = self.recursion, self.options
-        recursed = (
-            recursion.completion.is_lossless and recursion.tracer.is_whole
-            if recursion
-            else not self.space.recurses
-        )
+        recursed = recursion.is_whole if recursion else not self.space.recurses
         could_invent = self.bench.inventor.shares and not self._is_short()
         return self.forms.is_whole and recursed and not (could_invent or options.negates)
