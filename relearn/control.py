@@ -91,7 +91,7 @@ class Watch:
     @contextmanager
     def allowing(self, work: float) -> Iterator["Allowed"]:
         """Leave the block once it has done this much work, and let the run go on."""
-        budget, allowed = self.budget, Allowed()
+        budget, stop, allowed = self.budget, self.stop, Allowed()
         self.budget = min(budget, self.work + work)
         try:
             yield allowed
@@ -101,6 +101,8 @@ class Watch:
             allowed.ran_out = True
         finally:
             self.budget = budget
+            if self.stop == "budget" and self.work <= budget:  # only the block's own ran out
+                self.stop = stop
 
     def part(self) -> "Watch":
         """For a piece of this run that has a budget of its own."""

@@ -143,7 +143,8 @@ class Inference:
     @cached_property
     def typing(self) -> Typing:
         relations = {self.target: self.examples.columns, **self.relations}
-        return Typing(self.database.symbols, self.target, relations, self.declared_types)
+        has_rules = len(self.relations) < len(self.predicates)
+        return Typing(self.database.symbols, self.target, relations, self.declared_types, has_rules)
 
     def _types_at(self, predicate: Predicate) -> Iterator[tuple[str, ...]]:
         if predicate in self.declared_types:
@@ -234,12 +235,21 @@ class Inference:
             self.typing.values[self.typing.head[-1]],
         )
         shared = any(self.typing.of[position] is kind for position in self.typing.head[:-1])
+        is_computed = (
+            kind.kind == "integer"
+            and self.typing.has_rules
+            and set(self.typing.head) <= set(kind.positions)
+        )
         labels = len(values.ids) < positive.sum() or values.repeat
         labels &= kind.kind == "term" or (
             kind.kind == "integer" and len(values.ids) <= _MAX_CLASSES
         )
         links = [p for p in kind.positions if p.predicate != self.target and p.predicate.arity > 1]
-        if not labels or Position(ELEMENT, 0) in kind.positions or (shared and last == 1):
+        if (
+            not labels
+            or Position(ELEMENT, 0) in kind.positions
+            or (shared and (last == 1 or is_computed))
+        ):
             return False
         if any(self.typing.of[position].kind == "list" for position in self.typing.head):
             return kind.kind == "term" and not links

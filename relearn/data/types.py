@@ -84,7 +84,9 @@ class Typing:
         target: Predicate,
         relations: Mapping[Predicate, Ids],
         declared: Mapping[Predicate, tuple[str, ...]],
+        has_rules: bool = False,
     ) -> None:
+        self.has_rules = has_rules  # whether the background computes anything
         self.symbols = symbols
         self.target = target
         self.values = {
@@ -227,14 +229,15 @@ class Typing:
         if not set(declared).issuperset(self.positions):
             for i, j in self._links():
                 merge(self.positions[i], self.positions[j])
-        # With nothing else to go on, two integers may be related by arithmetic.
-        if self.target.arity == 2 and all(
+        # With nothing else to go on, integers may be related by arithmetic.
+        if (self.target.arity == 2 or self.has_rules) and all(
             self.values[p].kind == "integer"
             and len(self.values[p].ids) > 3
-            and len(group_of[p]) == 1
+            and set(group_of[p]) <= set(self.head)
             for p in self.head
         ):
-            merge(*self.head)
+            for position in self.head[1:]:
+                merge(self.head[0], position)
         groups = {id(group): group for group in group_of.values()}.values()
         return [sorted(group, key=self.numbering.__getitem__) for group in groups]
 

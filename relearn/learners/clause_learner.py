@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from relearn.errors import SettingError
 from relearn.learners.base import Learner
 from relearn.learners.run import Run
-from relearn.learners.settings import setting
+from relearn.learners.settings import setting, settings_of
 
 if TYPE_CHECKING:
     from relearn.data.dataset import Dataset
@@ -47,5 +48,10 @@ class ClauseLearner(Learner):
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
         from relearn.learners.rules import Rules
 
+        used = {"max_body", "max_clauses", *self.table_settings()}
+        for name, known in settings_of(self).items():
+            if known.group == "own" and name not in used and getattr(self, name) != known.default:
+                hint = f"On a table, {self.name} learns as `rules` does. See its settings."
+                raise SettingError(f"{name} is for examples in a knowledge base", hint=hint)
         rules = Rules(max_body=self.max_body, max_clauses=self.max_clauses)
         return rules.set_params(**self.table_settings()).learn_columns(data, run)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.control import Stopped
-from relearn.data.bias import ALEPH_SETTINGS, ONLY_FOR_PROGOL, Bias, Extras
+from relearn.data.bias import ALEPH_SETTINGS, ONLY_FOR_PROGOL, AlephSetting, Bias, Extras
 from relearn.data.inference import Inference
 from relearn.data.modes import CONSTANT, Mode
 from relearn.data.problems import EXPLANATIONS, Problem, Problems
@@ -65,6 +65,7 @@ class Language(NamedTuple):
 
 class ClauseRun:
     idle_settings: tuple[str, ...] = ONLY_FOR_PROGOL  # of Aleph's
+    named_limits = ("max_body", "max_vars", "max_clauses")
 
     def __init__(self, learner: Estimator, task: Task, run: Run) -> None:
         self.settings = settings = Language.of(learner)
@@ -225,8 +226,10 @@ class ClauseRun:
             candidates = count(dropped, "candidate")
             yield f"Dropped {candidates} that raised an error or did not end{cause}."
         if self.watch.stop == "complete" and (train.scores.fn or train.scores.fp):
-            for name in ("max_body", "max_vars", "max_clauses"):
-                if (limit := getattr(self.bias.limits, name)) is not None:
+            for name in self.named_limits:
+                setting = ALEPH_SETTINGS.get(name, AlephSetting(name))
+                if (limit := getattr(self.bias.limits, setting.field)) is not None:
+                    limit += setting.excess
                     yield f"Rules were held to {name}={limit}; -s {name}=N changes that."
             unused = [name for name in Extras._fields[:3] if getattr(self.settings, name) is None]
             if unused and not self.bias.inferred:

@@ -25,7 +25,7 @@ class Mdl(ClauseLearner):
     )
     exact: bool = setting(False, "Go on until the program is proved best within the bias.")
     invent: bool | None = setting(
-        None, "Invent predicates. If auto, under enable_pi, or with no bias and no exact."
+        None, "Invent predicates. If auto, under enable_pi, or with no bias."
     )
     beam: int = setting(4, "Partial clauses kept at each step of the beam search.", 1)
     budget: float = setting(0.2, "Work after which to keep the best so far, in 10^9 row tests.")

@@ -11,6 +11,7 @@ from relearn.data.task import Task
 from relearn.errors import count
 from relearn.learners.clause_run import GRACE_SECONDS, ClauseRun
 from relearn.learners.run import Run
+from relearn.logic.clauses import Clause
 from relearn.models.clauses import ClauseModel
 from relearn.search.clause_space import ClauseSpace
 from relearn.search.drafts import Draft
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from relearn.learners.mdl import Mdl
 
 _LOOKAHEAD, _MOST_RETRIES, _DOUBTFUL_EFFORT = 2, 3, 0.7
+_PATIENCE = 3  # budgets
 _CONSTANTS, _CUTS, _ALL = 48, 7, 1024  # for each mode, and for each type; and for a proof
 _USUAL_EXAMPLES, _MOST_BUDGETS = 20_000, 15  # more examples get more work, up to so many budgets
 
@@ -38,7 +40,8 @@ class ProgramRun(ClauseRun):
     def __init__(self, learner: "Mdl", task: Task, run: Run) -> None:
         super().__init__(learner, task, run)
         self.learner = learner
-        self.claims: list[str | None] = []  # for each head: what has been proved
+        self.claims: dict[str, str] = {}  # what has been proved for each head
+        self.obstacle: str | None = None  # to a proof
         self.ran_out = False
         self._answers: dict[Mode, Answers] = {}
 
@@ -51,31 +54,39 @@ class ProgramRun(ClauseRun):
                 self._search(space, judge)
             if self.ran_out:
                 watch.stop = "budget"
-            elif learner.exact and self._is_proved():
-                watch.stop = "proved"
-                self.run.notes += dict.fromkeys(filter(None, self.claims))
             elif learner.exact:
-                self.run.notes.append(
-                    "The program is the best that was met, but not proved best: the enumerator "
-                    "does not reach all of this bias. docs/mdl.md says what it leaves out."
-                )
+                self._conclude()
         return self.result("-s max_vars=8 -s budget=1")
 
-    def _is_proved(self) -> bool:
+    def _conclude(self) -> None:
         """Each head is searched by itself, which is exact only for classes that share no limit."""
-        most, heads = self.bias.limits.max_clauses, self.bias.heads
-        within = most is None or len(self.learned) + len(self.invented) <= most
-        return bool(self.claims) and all(self.claims) and len(heads) == 1 and within
+        most, notes, obstacle = self.bias.limits.max_clauses, self.run.notes, self.obstacle
+        if len(self.bias.heads) > 1 or (
+            most is not None and len(self.learned) + len(self.invented) > most
+        ):
+            obstacle = "the rules for each head were sought apart"
+        if obstacle:
+            notes.append(f"The program is the best that was met, but not proved best: {obstacle}.")
+        elif claims := set(self.claims.values()):
+            self.watch.stop = "proved"
+            if len(claims) == 1:
+                notes.append(f"Proved best {claims.pop()}")
+            else:
+                notes += [f"For {head}: proved best {claim}" for head, claim in self.claims.items()]
 
     def _new_search(
-        self, space: ClauseSpace, judge: Judge[Query, Draft], effort: float = 1.0
+        self,
+        space: ClauseSpace,
+        judge: Judge[Query, Draft],
+        effort: float = 1.0,
+        patience: float = np.inf,
     ) -> ProgramSearch:
         learner, bias, problem = self.learner, self.bias, space.problem
         counts_errors, declared = learner.cost != "adaptive", self.task.declarations.invention
         invents = learner.invent
         if invents is None:
-            invents = declared or (bias.inferred and not learner.exact)
-        asks_negation = bool(learner.negation) and learner.invent is None and not learner.exact
+            invents = declared or bias.inferred
+        asks_negation = bool(learner.negation) and learner.invent is None
         tariff = Tariff(problem.head, not counts_errors)
         if problem.mode not in self._answers:
             vocabulary, start = space.layout.vocabulary, Start.of(problem, bias)
@@ -86,12 +97,14 @@ class ProgramRun(ClauseRun):
             forms.is_whole &= not vocabulary.is_abridged
             self._answers[problem.mode] = Answers(forms)
         taken = {clause.predicate.name for clause in self.invented}
-        inventor = Inventor(self.database, self.examples.predicate, taken, invents)
+        inventor = Inventor(self.database, self.examples.predicate, taken, invents, bias.limits)
         bench = Bench(space, judge.criterion, tariff, inventor, self._report)
         size = np.clip(self.examples.size / _USUAL_EXAMPLES, 1, _MOST_BUDGETS)
         share = max(judge.criterion.positives / self.examples.positive.sum(), 0.02) ** 0.5
+        work = learner.budget * 1e9 * min(share, 1.0) * effort
         options = Options(
-            learner.budget * 1e9 * min(share, 1.0) * effort,
+            work,
+            min(patience, _PATIENCE * work),
             float(size),
             learner.beam,
             learner.exact,
@@ -112,7 +125,8 @@ class ProgramRun(ClauseRun):
                         break
                     search = stricter
             if learner.exact:
-                self.claims.append(self._claim(search) if search.prove() else None)
+                self.obstacle = search.prove() or self.obstacle
+                self.claims[str(Clause(space.problem.head))[:-1]] = self._claim(search)
             self.ran_out |= search.stop == "budget" and not learner.exact
         except Stopped:
             self.watch.restart(GRACE_SECONDS)
@@ -140,7 +154,8 @@ class ProgramRun(ClauseRun):
             return None
         # Given negatives leave it open whether the target is a function, so those get a short try.
         effort = 1.0 if space.problem.assumed.any() else _DOUBTFUL_EFFORT
-        rival = self._new_search(*self.space_for(found[0], _LOOKAHEAD, ()), effort)
+        patience = 2 * (bench.found_at - search.started)
+        rival = self._new_search(*self.space_for(found[0], _LOOKAHEAD, ()), effort, patience)
         rival.run()
         allowed = bench.best.price + min(found[1], bench.best.price)
         return rival if rival.bench.fits and rival.bench.best.price <= allowed else None
@@ -185,5 +200,7 @@ class ProgramRun(ClauseRun):
                 if two
                 else "one recursive clause with one call"
             )
+        if (search.bench.inventor.shares or search.options.negates) and not search.options.unites:
+            limits.append("no invented predicates")
         bias = "the inferred bias" if self.bias.inferred else "the given bias"
-        return f"Proved best for the cost {cost}, within {bias} and {', '.join(limits)}."
+        return f"for the cost {cost}, within {bias} and {', '.join(limits)}."

@@ -29,10 +29,12 @@ if TYPE_CHECKING:
 _DEFAULTS = Limits(
     max_body=3, max_depth=2, max_negatives=0, max_nodes=5000, evalfn="coverage", sample_size=100
 )
+_FEW_POSITIVES = 5
 
 
 class SeededRun(ClauseRun):
     idle_settings = ()
+    named_limits = ("clauselength", "max_vars", "max_clauses")
 
     def __init__(self, learner: "Progol", task: Task, run: Run) -> None:
         super().__init__(learner, task, run)
@@ -51,6 +53,9 @@ class SeededRun(ClauseRun):
     @cached_property
     def bias(self) -> Bias:
         given = {name: x for name, x in asdict(self.given.limits).items() if x is not None}
+        # With every constant and threshold to choose from, any one example can be picked out.
+        if self.given.inferred and self.examples.positive.sum() > _FEW_POSITIVES:
+            given.setdefault("min_positives", 2)
         return replace(self.given, limits=replace(_DEFAULTS, **given))
 
     def learn(self) -> ClauseModel:
@@ -58,16 +63,17 @@ class SeededRun(ClauseRun):
         with self.watch.stoppable():
             for space, judge in self.problems(lookahead=0):
                 self._cover(space, judge.criterion)
+        self.dropped += sum(saturation.dropped for _, saturation in self._prepared.values())
         if any(saturation.is_cut for _, saturation in self._prepared.values()):
             self.run.warnings.append(
                 f"Some bottom clauses were cut at {MOST_LITERALS:,} literals. "
                 "A lower i, or a recall in the modes, keeps them whole."
             )
-        return self.result("a greater clauselength, i, nodes or noise, as in -s clauselength=6")
+        return self.result("a greater i, nodes or noise, as in -s i=3")
 
     def _cover(self, space: ClauseSpace, criterion: Criterion) -> None:
         tariff, target = Tariff(space.problem.head, False), self.examples.predicate
-        inventor = Inventor(self.database, target, set(), shares=False)
+        inventor = Inventor(self.database, target, set(), False, self.bias.limits)
         bench = Bench(space, criterion, tariff, inventor, lambda _: None)
         if space.problem.mode not in self._prepared:
             self._prepared[space.problem.mode] = self._prepare(space, tariff)
@@ -79,6 +85,7 @@ class SeededRun(ClauseRun):
                 self.report_clauses(theory.clauses)
         finally:
             self.keep(space, *theory)
+            self.dropped += seeding.dropped
 
     def _prepare(self, space: ClauseSpace, tariff: Tariff) -> tuple[Answers, Saturation]:
         database = self.database

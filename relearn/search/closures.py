@@ -4,16 +4,27 @@ Covering finds a recursive clause only after base cases that the examples show. 
 are a few distant pairs, none do.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from relearn.logic.terms import Var, compound
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import Var, compound, variant_key
 from relearn.search.clause_space import ClauseSpace
 from relearn.search.drafts import Condition, Draft
 from relearn.search.literals import Literal
 from relearn.search.runner import TRIAL
 
 _LIMITS = TRIAL._replace(rows=300_000)
+
+
+def is_transitive(clauses: Sequence[Clause]) -> bool:
+    """Whether a program has that form: links of one literal, and `p(A,B) :- p(A,C), p(C,B)`."""
+    if len(clauses) < 2 or any(len(clause.body) != 1 for clause in clauses[:-1]):
+        return False
+    name, (a, b, c) = clauses[-1].predicate.name, (Var() for _ in range(3))
+    return clauses[-1].key == variant_key(
+        *(compound(name, *pair) for pair in ((a, b), (a, c), (c, b)))
+    )
 
 
 def transitive_closures(space: ClauseSpace) -> Iterator[list[Draft]]:

@@ -1,10 +1,11 @@
 import random
 from functools import partial
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 
 import relearn
+from relearn.errors import SettingError
 from tests import tasks
 from tests.tasks import (
     clauses,
@@ -211,3 +212,60 @@ def test_a_proof_that_runs_out_of_time_is_not_reported():
     learner = learn(text + labels, exact=True, cost="size+errors", max_vars=8, time_limit=0.5)
     assert learner.stop_ == "time-limit"
     assert not any("Proved" in note for note in learner.run_.notes)
+
+
+def test_a_clause_is_folded_to_come_within_the_limits(swi, files):
+    nodes = [f"n{n}" for n in range(16)]
+    (path,) = files(bk_pl=facts("p", pairwise(nodes)))
+    labels = examples("f", pairs_of(nodes), lambda a, b: int(a[1:]) + 4 == int(b[1:]))
+    bias = "head_pred(f,2). body_pred(p,2). max_body(2). max_vars(3).\n"
+    task = relearn.load(path, text=bias + "enable_pi.\n" + labels)
+    learner = relearn.Mdl(exact=True).fit(task)
+    assert clauses(learner) == ["f(A,B) :- inv1(A,C), inv1(C,B)."]
+    assert (mistakes(learner), learner.stop_) == (0, "complete")
+    assert exports_exactly(swi, path, learner, task)
+    assert clauses(relearn.Mdl().fit(relearn.load(path, text=bias + labels))) == []
+
+
+def test_exact_keeps_an_invented_fit_and_says_why_it_is_not_proved():
+    text, cars = trains(40, short=0.7)
+    labels = examples("f", cars, lambda train: all("short" in car for car in cars[train]))
+    learner = learn(text + labels, exact=True, max_body=3)
+    assert (mistakes(learner), learner.stop_) == (0, "complete")
+    assert "invented predicates are not enumerated" in learner.run_.notes[0]
+
+
+def test_exact_does_not_fit_random_labels():
+    text, cars = trains(300, **dict.fromkeys("abcde", 0.4))
+    draw = random.Random(0)
+    labels = examples("f", cars, lambda _: draw.random() < 0.5)
+    learner = learn(text + labels, exact=True, invent=False, negation=False, max_body=3)
+    assert learner.stop_ == "proved"
+    assert learner.model_.literals <= 4
+
+
+@pytest.mark.parametrize("negatives", [False, True])
+def test_arithmetic_needs_no_bias(negatives):
+    rows = [(a, b, a * b + a + k) for a, b in pairs_of(range(2, 9)) for k in range(1 + negatives)]
+    text = "add(X,Y,Z) :- Z is X+Y.\nmul(X,Y,Z) :- Z is X*Y.\n"
+    learner = learn(text + examples("f", rows, lambda a, b, c: c == a * b + a))
+    fresh = examples("f", [(20, 30, 620), (11, 3, 44), (11, 3, 43)], lambda a, b, c: c == a * b + a)
+    assert (len(clauses(learner)), learner.score(relearn.load(text=text + fresh))) == (1, 1)
+
+
+def test_append_is_learned():
+    modes = [f"{name}({MODES[name]})" for name in ("head", "tail", "empty", "cons")]
+    text = "".join(f":- modeb(1,{mode}).\n" for mode in [*modes, "same(+list,-list)"])
+    text += ":- mode(1,f(+list,+list,-list)). :- set(equate,false).\nsame(X,X).\n" + LISTS
+    pairs = list(zip([[], [], *lists(20, 0, 4)], lists(22, 1, 4), strict=True))
+    learner = learn(text + facts("pos", [f"f({a},{b},{a + b})" for a, b in pairs]))
+    rows = [
+        (a, b, c) for a, b in zip(lists(9, 2), lists(9, 3), strict=True) for c in (a + b, b + a)
+    ]
+    fresh = examples("f", rows, lambda a, b, c: a + b == c)
+    assert learner.score(relearn.load(text="same(X,X).\n" + LISTS + fresh)) == 1
+
+
+def test_a_setting_that_a_table_cannot_honour_is_refused():
+    with pytest.raises(SettingError, match="exact is for examples in a knowledge base"):
+        relearn.Mdl(exact=True).fit(relearn.load("kb/tennis.csv", target="play"))

@@ -175,3 +175,12 @@ def test_settings_with_no_effect_are_named():
 def test_a_setting_out_of_range_is_refused(setting):
     with pytest.raises(RelearnError, match=setting.split(",")[0] + " is a"):
         relearn.load(text=f":- set({setting}).")
+
+
+def test_inferred_thresholds_do_not_pick_out_single_examples():
+    text, rows = things(80)
+    draw = random.Random(0)
+    rules = learn(
+        text + examples("f", rows, lambda o: rows[o][2] > 80 or draw.random() < 0.3)
+    ).model_.rules
+    assert min(rule.covers.positives for rule in rules) > 1

@@ -121,10 +121,10 @@ class Bench:
 
     def _is_allowed(self, clause: Clause, position: int) -> bool:
         bias = self.space.bias
-        sizes = len(clause.body), len(variables(clause.head, *clause.body))
-        limits = zip(sizes, (bias.limits.max_body, bias.limits.max_vars), strict=True)
-        if any(limit is not None and size > limit for size, limit in limits):
-            return False
+        if (bias.limits.max_body, bias.limits.max_vars) != (None, None):
+            written = self.inventor.named([clause])
+            if not all(map(self.inventor.fits, [*written.clauses, *written.invented])):
+                return False
         if bias.constraints == Constraints():
             return True
         return bias.constraints.are_met(clause, self.types_in(clause), position)
@@ -224,8 +224,11 @@ class Bench:
         slack = (criterion.clean_data_bits + criterion.exact_fit_bits) / _LITERAL_BITS
         return exact if modest and self.cost(exact) <= self.cost(short) + slack else short
 
-    def penalties(self, clean: bool) -> Penalties:
-        """What one more error would add to the cost of the best program, or of one without any."""
+    def penalties(self, clean: bool, is_final: bool = False) -> Penalties:
+        """What one more error would add to the cost of the best program, or of one without any.
+
+        Until they are final, they leave room for a better program that would show less noise.
+        """
         if self.fixed:
             return self.fixed
         positives, negatives = self.criterion.positives, self.criterion.negatives
@@ -238,5 +241,11 @@ class Bench:
             return Penalties(FORBIDDEN, FORBIDDEN)
         errors = self.errors(self.short)
         odds = max(1.0, (positives + negatives - errors + 1) / (errors + 1))
-        penalty = max(_LEAST_PENALTY, round(4 * log2(odds) / self.literal_bits) / 4)
+        penalty = log2(odds) / self.literal_bits
+        penalty = (
+            round(4 * penalty) / 4
+            if penalty > _LEAST_PENALTY or not is_final
+            else int(32 * penalty) / 32
+        )
+        penalty = max(penalty, 1 / 32 if is_final else _LEAST_PENALTY)
         return Penalties(penalty, penalty)

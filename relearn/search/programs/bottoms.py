@@ -60,7 +60,7 @@ class Saturation:
 
     def __init__(self, forms: Forms, layers: int) -> None:
         self.forms, self.database, self.layers = forms, forms.database, layers
-        self.is_cut = False
+        self.is_cut, self.dropped = False, 0
         self._questions = [q for q in self._all_questions() if self._fits(q)]
         self._number = cache(self._add_form)
 
@@ -200,6 +200,7 @@ class Saturation:
         keys = np.arange(1, len(calls), 2, dtype=np.int32)
         matches = self.database.view(question.goal, inputs).lookup(calls, keys)
         sure = np.ones(calls.shape[1], np.bool_) if matches.doubtful is None else ~matches.doubtful
+        self.dropped += int((~sure).sum())
         if len(inputs) == len(question.arguments):
             return calls.compress(sure & (matches.found != question.is_negated), axis=1)
         counts = np.minimum(matches.last - matches.first, question.recall or MOST_LITERALS) * sure

@@ -10,6 +10,8 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from relearn.data.modes import OUTPUT, Mode
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import arguments, predicate_of
 from relearn.search.programs import kernels
 from relearn.search.programs.forms import Form, Forms, Start
 
@@ -50,7 +52,9 @@ class Descents:
         self._usable = [
             (number, form)
             for number, form in enumerate(forms.forms)
-            if form.kind == kernels.HOLDS and prices[number] < float("inf")
+            if form.kind == kernels.HOLDS
+            and prices[number] < float("inf")
+            and not self._only_renames(form)
         ]
         self._chains: dict[Mode, list[list[Chain]]] = {}
         for mode in modes:
@@ -58,6 +62,17 @@ class Descents:
             self._chains[mode] = [
                 [Chain((), start.types, late, tuple(range(len(start.types))), ())]
             ]
+
+    def _only_renames(self, form: Form) -> bool:
+        """As `eq(X,X)` does."""
+        definition = self.forms.database.program.definitions.get(predicate_of(form.call))
+        parts = definition.parts if definition else []
+        return (
+            len(parts) == 1
+            and isinstance(only := parts[0], Clause)
+            and not only.body
+            and len(set(arguments(only.head))) == 1 < len(arguments(only.head))
+        )
 
     def of_length(self, length: int) -> Iterator[Descent]:
         seen = set()

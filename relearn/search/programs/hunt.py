@@ -195,6 +195,8 @@ class Hunt:
                 pool.discard(failed)
                 self.is_lossless = False
                 continue
+            # One that has to be folded into the limits costs more than the pool knows.
+            self.is_lossless &= all(map(bench.inventor.fits, clauses.values()))
             self.known |= {clause.key: clause for clause in clauses.values()}
             bench.offer(program := bench.run(list(clauses.values())))
             if program and self.clean and not bench.fixed:

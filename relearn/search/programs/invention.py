@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, count
 from typing import NamedTuple
 
+from relearn.data.bias import Limits
 from relearn.engine.calls import independent_parts
 from relearn.engine.database import Database
 from relearn.logic.clauses import Clause
@@ -31,6 +32,12 @@ class Definitions(NamedTuple):
     invented: tuple[Clause, ...]
 
 
+class _Use(NamedTuple):
+    clause: int
+    places: tuple[int, ...]  # in its body
+    args: list[Var]
+
+
 def either(predicates: Sequence[Predicate], args: Sequence[Term]) -> Term:
     goal, *others = (compound(predicate.name, *args) for predicate in predicates)
     return compound(";", goal, either(predicates[1:], args)) if others else goal
@@ -50,9 +57,10 @@ class Inventor:
     """Its names are `inv1`, `inv2` and so on, less those that are `taken`."""
 
     def __init__(
-        self, database: Database, target: Predicate, taken: set[str], shares: bool
+        self, database: Database, target: Predicate, taken: set[str], shares: bool, limits: Limits
     ) -> None:
         self.database, self.target, self.shares = database, target, shares
+        self.limits = limits
         self.taken = taken | {predicate.name for predicate in database.program.definitions}
 
     def named(self, clauses: Sequence[Clause]) -> Definitions:
@@ -78,7 +86,7 @@ class Inventor:
             Clause(c.head, tuple(plain(g, [c.head, *c.body[:n]]) for n, g in enumerate(c.body)))
             for c in clauses
         )
-        return Definitions(rewritten, tuple(invented))
+        return self._within_limits(Definitions(rewritten, tuple(invented)))
 
     def _names(self, invented: Sequence[Clause]) -> Iterator[str]:
         taken = self.taken | {clause.predicate.name for clause in invented}
@@ -87,24 +95,58 @@ class Inventor:
     def folded(self, program: Definitions) -> Definitions:
         """With a predicate for each conjunction that is used often enough to pay for it."""
         while self.shares:
-            uses: dict[object, dict[int, tuple[tuple[int, ...], list[Var]]]] = defaultdict(dict)
-            for number, clause in enumerate(program.clauses):
-                for places, args in self._parts(clause):
-                    key = variant_key(*args, *(clause.body[n] for n in places))
-                    uses[len(args), key].setdefault(number, (places, args))
-            best = max(uses.values(), key=_saving, default=None)
+            best = max(self._uses(program), key=_saving, default=None)
             if best is None or _saving(best) <= 0:
                 break
-            name, clauses = next(self._names(program.invented)), list(program.clauses)
-            for number, (places, args) in best.items():
-                head, body = compound(name, *args), clauses[number].body
-                definition = Clause(head, tuple(body[n] for n in places))
-                rest = (
-                    head if n == places[0] else g for n, g in enumerate(body) if n not in places[1:]
-                )
-                clauses[number] = Clause(clauses[number].head, tuple(rest))
-            program = Definitions(tuple(clauses), (*program.invented, definition))
+            shorter, most = self._with_name_for(best, program), self.limits.max_clauses
+            if most is not None and sum(map(len, shorter)) > most:
+                break
+            program = shorter
         return program
+
+    def _within_limits(self, program: Definitions) -> Definitions:
+        """A clause that is too large may come within the limits if parts of it get names."""
+        while self.shares and (
+            large := [n for n, c in enumerate(program.clauses) if not self.fits(c)]
+        ):
+            useful = (uses for uses in self._uses(program) if uses[0].clause in large)
+            ranked = sorted(useful, key=lambda uses: (_saving(uses), len(uses)), reverse=True)
+            folds = (self._with_name_for(uses, program) for uses in ranked)
+            if not (
+                smaller := next((fold for fold in folds if self.fits(fold.invented[-1])), None)
+            ):
+                break
+            program = smaller
+        return program
+
+    def fits(self, clause: Clause) -> bool:
+        sizes = len(clause.body), len(variables(clause.head, *clause.body))
+        limits = self.limits.max_body, self.limits.max_vars
+        return all(most is None or size <= most for size, most in zip(sizes, limits, strict=True))
+
+    def _uses(self, program: Definitions) -> list[list[_Use]]:
+        """For each conjunction, places where it stands that do not overlap."""
+        found: dict[object, list[_Use]] = defaultdict(list)
+        for number, clause in enumerate(program.clauses):
+            for places, args in self._parts(clause):
+                uses = found[len(args), variant_key(*args, *(clause.body[n] for n in places))]
+                if all(use.clause != number or set(use.places).isdisjoint(places) for use in uses):
+                    uses.append(_Use(number, places, args))
+        return list(found.values())
+
+    def _with_name_for(self, uses: list[_Use], program: Definitions) -> Definitions:
+        name = next(self._names(program.invented))
+        bodies: list[list[Term | None]] = [list(clause.body) for clause in program.clauses]
+        for number, places, args in uses:
+            goals = program.clauses[number].body
+            definition = Clause(compound(name, *args), tuple(goals[n] for n in places))
+            for n in places:
+                bodies[number][n] = definition.head if n == places[0] else None
+        clauses = (
+            Clause(clause.head, tuple(goal for goal in body if goal is not None))
+            for clause, body in zip(program.clauses, bodies, strict=True)
+        )
+        return Definitions(tuple(clauses), (*program.invented, definition))
 
     def _parts(self, clause: Clause) -> Iterator[tuple[tuple[int, ...], list[Var]]]:
         """Connected literals that may be moved together, and the variables that they share out."""
@@ -147,6 +189,6 @@ class Inventor:
             yield list({clause.key: clause for clause in widened}.values())
 
 
-def _saving(uses: dict[int, tuple[tuple[int, ...], list[Var]]]) -> int:
-    size = len(next(iter(uses.values()))[0])
+def _saving(uses: list[_Use]) -> int:
+    size = len(uses[0].places)
     return len(uses) * (size - 1) - (size + 1)

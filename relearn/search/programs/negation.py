@@ -78,9 +78,10 @@ def with_exceptions(
         if not len(found.prices):
             return
         exception = forms.clause(found.literals[-1], start)
-        if variables(exception.head) != list(start.variables) or (
-            len(exception.body) == 1 and not clause.body
-        ):
+        is_plain = len(exception.body) == 1 and (
+            not clause.body or forms.database.is_negation(exception.body[0])
+        )
+        if is_plain or variables(exception.head) != list(start.variables):
             return
         clause = Clause(clause.head, (*clause.body, compound("\\+", conjunction(exception.body))))
         if (covers := bench.space.runner.clause(clause)) is None:

@@ -71,7 +71,7 @@ def optimise(pool: Pool[Any]) -> bool:
 def _step(pool: Pool[Any]) -> float:
     """The least difference between two costs."""
     amounts = np.append(pool.prices, pool.penalties)
-    return next((step for step in (1.0, 0.25) if not (amounts % step).any()), 1e-6)
+    return next((step for step in (1.0, 0.25, 1 / 32) if not (amounts % step).any()), 1e-6)
 
 
 def _lower_bound(pool: Pool[Any]) -> float:

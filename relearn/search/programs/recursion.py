@@ -34,9 +34,9 @@ from relearn.search.programs.hunt import sample_of
 _SAMPLE, _ADDED, _SIZED = 32, 8, 2000  # of each class
 _NOISY = Penalties(1.5, 1.5)
 _MOST_RUN, _MOST_JOBS = 4, 100_000
-_LONGEST_PAIRED, _LEAST_SPARE = 3, 2
-_USUAL_JOB, _LARGEST_JOB = 600_000, 60_000_000  # work
-_SAMPLE_EXTENT = 200
+_LONGEST_PAIRED, _FEW_PAIRABLE, _LEAST_SPARE = 3, 6, 2
+_USUAL_JOB, _LARGEST_JOB, _FOR_PAIRS = 600_000, 60_000_000, 40_000_000  # work
+_SAMPLE_EXTENT, _WORK_PER_EXAMPLE = 200, 1000
 
 
 class _Job(NamedTuple):
@@ -129,12 +129,23 @@ class Recursion:
             self._queue and self.watch.work < until and (self.is_whole or not self.completion.exact)
         ):
             priority, _, job = heappop(self._queue)
+            self._singles -= len(job.descents) < 2
+            if job.descents[1:] and self._must_wait():
+                self._plan(job._replace(delay=job.delay + 1))
+                continue
+            before = self.watch.work
             with self.watch.allowing(self._most_for_a_job) as allowance:
                 self._do(job)
+            self._spent[len(job.descents) > 1] += self.watch.work - before
             self.completion.is_lossless &= not allowance.ran_out
             if not self._queue or int(2 * self._queue[0][0]) > int(2 * priority):
-                self._run_candidates()
-        self._run_candidates()
+                self._run_in_bounds()
+        self._run_in_bounds()
+
+    def _must_wait(self) -> bool:
+        """Pairs are so many that they would crowd out the longer single descents."""
+        is_ahead = self._spent[True] > _FOR_PAIRS + self._spent[False] / 3
+        return is_ahead and self._singles > 0
 
     def prove(self) -> None:
         """Go on, with all the examples and nothing left out, until no better program is left.
@@ -188,7 +199,8 @@ class Recursion:
         return np.array(ceilings)
 
     def _start(self) -> None:
-        self._queue = []
+        self._queue, self._singles = [], 0
+        self._spent = {False: 0, True: 0}  # on single descents, and on pairs
         self._pairable: list[tuple[Descent, float]] = []
         self._listed: list[Descent] = []
         self._since_run: list[_Job] = []
@@ -199,6 +211,7 @@ class Recursion:
 
     def _plan(self, job: _Job) -> None:
         if len(self._queue) < _MOST_JOBS:
+            self._singles += len(job.descents) < 2
             heappush(self._queue, (job.priority, next(self._serial), job))
         else:
             self.completion.is_lossless = False
@@ -274,16 +287,24 @@ class Recursion:
         ):
             return
         self._pairable.append((last, delay))
+        crowding = max(0.0, np.log2(len(self._pairable) / _FEW_PAIRABLE))
         for earlier, waited in self._pairable:
             first, second = (
                 {(m.form, m.args[:1]) for m in d.moves if m.sought == FORWARD}
                 for d in (earlier, last)
             )
             if len(last.moves) == 1 or (first and first <= second):
-                self._plan(_Job((earlier, last), _LEAST_SPARE, max(delay, waited) / 2))
+                self._plan(_Job((earlier, last), _LEAST_SPARE, max(delay, waited) / 2 + crowding))
 
     def _affords(self, price: float) -> bool:
         return price < self._ceilings().max()
+
+    def _run_in_bounds(self) -> None:
+        """A program that recurses through a dense relation can take more than all the rest."""
+        most = 2 * self._most_for_a_job + _WORK_PER_EXAMPLE * self.bench.statistics.shape[1]
+        with self.watch.allowing(most) as allowance:
+            self._run_candidates()
+        self.completion.is_lossless &= not allowance.ran_out
 
     def _run_candidates(self) -> None:
         """If one is right on the sample but not on all, some of its errors join the sample."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from relearn.control import Stop, Stopped
 from relearn.logic.clauses import Clause
-from relearn.search.closures import transitive_closures
+from relearn.search.closures import is_transitive, transitive_closures
 from relearn.search.covering import Covering
 from relearn.search.drafts import Draft
 from relearn.search.presentation import in_reading_order
@@ -30,7 +31,8 @@ _USUAL_BODY, _USUAL_VARS, _OWN_VARS = 10, 6, 3  # where the bias sets no limit
 _ROWS, _FEW_ROWS = 32, 3  # of a table, for each example, until smaller ones have run out
 # Shares of the effort.
 _FIRST_LOOK, _SECOND_LOOK, _LAST_LOOK = 0.03, 0.3, 0.1
-_RECURSION, _BEAM, _INVENTION, _REPEATS = 0.7, 0.2, 0.03, 2.0
+_RECURSION, _BEAM, _PLAIN, _INVENTION, _REPEATS = 0.7, 0.2, 0.25, 0.03, 2.0
+_LITTLE = 0.75  # of the cost of no program
 _SHORTEST_INVENTED = 7  # literals: no smaller program is shortened by a predicate of its own
 _SHORTEST_NEGATED = 5
 _MOST_UNIONS, _MOST_CONTEXTS, _FEW_ERRORS = 12, 3, 3
@@ -38,6 +40,7 @@ _MOST_UNIONS, _MOST_CONTEXTS, _FEW_ERRORS = 12, 3, 3
 
 class Options(NamedTuple):
     effort: float  # work
+    patience: float  # work for recursion over lists, while no program explains much
     scale: float  # what the beam gets more, as it works on all the examples
     beam: int
     exact: bool
@@ -86,6 +89,8 @@ class ProgramSearch:
             self._start_recursion()
         cut_short = not self._is_settled() and self._beam(_FIRST_LOOK)
         self._go_on(self._after(_SECOND_LOOK))
+        if self.stop == "budget" and self._plain:
+            self._hunt_in(self._plain, self.extent, _PLAIN * self.options.effort)
         if cut_short and self.bench.errors(self.bench.best) > _FEW_ERRORS:
             self._beam(_BEAM)
         if self.enumerates:
@@ -126,17 +131,22 @@ class ProgramSearch:
         recursion = self.recursion = Recursion(
             self.bench, self.answers, self.start, self.extent, modes
         )
-        # Constants, thresholds and negation multiply the work on each graph, and are seldom needed.
-        plain = [form for form in self.forms.forms if form.is_plain]
-        if recursion.has_structure and len(plain) < len(self.forms.forms):
-            recursion = Recursion(
-                self.bench, self._answers_for(plain), self.start, self.extent, modes
-            )
+        if recursion.has_structure and self._plain:
+            recursion = Recursion(self.bench, self._plain, self.start, self.extent, modes)
         recursion.go_on(self._after(_FIRST_LOOK))
         end = self._after(_RECURSION * recursion.has_structure)
-        while not (self.bench.fits or recursion.is_finished) and self.watch.work < end:
+        last = max(end, self.watch.work + self.options.patience * recursion.has_structure)
+        while not (self.bench.fits or recursion.is_finished):
+            if self.watch.work >= (last if self._explains_little(self.bench.best) else end):
+                break
             recursion.go_on(self._after(_FIRST_LOOK))
         self.recursions = list(dict.fromkeys([recursion, self.recursion]))
+
+    @cached_property
+    def _plain(self) -> Answers | None:
+        """Constants, thresholds and negation multiply the work, so it pays to try without them."""
+        plain = [form for form in self.forms.forms if form.is_plain]
+        return self._answers_for(plain) if 0 < len(plain) < len(self.forms.forms) else None
 
     def _answers_for(self, forms: list[Form]) -> Answers:
         own = self.forms
@@ -194,7 +204,7 @@ class ProgramSearch:
         ]
         # A transitive closure has a given form, and costs only the naming of its predicates.
         is_closure = (
-            bench.criterion.open_world and not bench.fixed and any(r.tentative for r in rules)
+            bench.criterion.open_world and not bench.fixed and is_transitive(clauses[: len(rules)])
         )
         price = covering.theory.fit.rule_bits / bench.literal_bits if is_closure else None
         bench.offer(bench.run(clauses[: len(rules)], price))
@@ -232,11 +242,11 @@ class ProgramSearch:
     def _may_memorise(self) -> bool:
         """Whether an exact fit is so long, for what it explains, that it needs more rivals."""
         best = self.bench.best
-        return (
-            len(best.clauses) > 1
-            and best.price > self.bench.cost(self.bench.empty) / 2
-            and not any(map(self.bench.is_recursive, best.clauses))
-        )
+        is_flat = len(best.clauses) > 1 and not any(map(self.bench.is_recursive, best.clauses))
+        return is_flat and best.price > self.bench.cost(self.bench.empty) / 2
+
+    def _explains_little(self, program: Program) -> bool:
+        return self.bench.cost(program) > _LITTLE * self.bench.cost(self.bench.empty)
 
     def _turns(self) -> Iterator[tuple[Callable[[float], None], float]]:
         """The searches that have more to do, each with its share of the work."""
@@ -272,19 +282,22 @@ class ProgramSearch:
                 self._take([*found])
             self._hunt_with([*quantified(self.forms)], work)
         if self.options.unites and (not bench.fits or bench.best.price >= _SHORTEST_INVENTED):
+            if (roomy := self._unfolded(self.extent)) != self.extent and not bench.fits:
+                self._hunt_in(self.answers, roomy, _SECOND_LOOK * self.options.effort)
             for directions in islice(union_forms(self.forms), _MOST_UNIONS):
                 self._hunt_with(directions, work)
 
     def _hunt_with(self, more: list[Form], work: float) -> None:
         """A short hunt in a wider language."""
         if more:
-            bench, wider = self.bench, self._answers_for([*more, *self.forms.forms])
-            clean = not bench.fixed and (
-                bench.fits or not bench.short.wrong or not bench.short.missed
-            )
-            hunt = Hunt(bench, wider, self.start, self.extent, clean)
-            hunt.go_on(self.watch.work + work)
-            self._take([*hunt.known.values()])
+            self._hunt_in(self._answers_for([*more, *self.forms.forms]), self.extent, work)
+
+    def _hunt_in(self, answers: Answers, extent: Extent, work: float) -> None:
+        bench = self.bench
+        clean = not bench.fixed and (bench.fits or not bench.short.wrong or not bench.short.missed)
+        hunt = Hunt(bench, answers, self.start, extent, clean)
+        hunt.go_on(self.watch.work + work)
+        self._take([*hunt.known.values()])
 
     def _unite(self) -> None:
         """Programs that are over the limit on clauses may come within it, too."""
@@ -294,18 +307,21 @@ class ProgramSearch:
             for clauses in self.bench.inventor.unions(tried.clauses):
                 self.bench.offer(self.bench.run(clauses))
 
-    def prove(self) -> bool:
-        """Fix the cost, and search on until no program within the bias can have a lower one."""
+    def prove(self) -> str | None:
+        """Fix the cost, and search on until no program within the bias can have a lower one.
+
+        Returns what stands in the way of that, if anything does.
+        """
         bench = self.bench
         clean = bench.fits and not bench.fixed
-        bench.fix(bench.penalties(clean))
+        bench.fix(bench.penalties(clean, is_final=True))
         if not self.enumerates:
-            return False
+            return "the head has too many variables, or the body no room"
         known = [c for hunt in self.hunts.values() for c in hunt.known.values()]
         extent = self.extent._replace(rows=ANY_ROWS)
-        if bench.inventor.shares and self._is_short():
+        if self.options.unites and self._is_short():
             # A shorter program with invented predicates would unfold to one within these limits.
-            extent = extent._replace(body=max(extent.body, 4), variables=3 * extent.variables)
+            extent = self._unfolded(extent)
         # Popper has no literal with one variable twice, so under its bias those get just one try.
         for repeats in (True, False):
             self.repeats = repeats
@@ -321,14 +337,28 @@ class ProgramSearch:
             self.recursion.prove()
         hunt.prove()
         tie_up(bench)
-        return hunt.is_lossless and not hunt.has_skipped and self._has_reached_all()
+        return self._obstacle(hunt)
+
+    def _unfolded(self, extent: Extent) -> Extent:
+        """How large a clause within the bias can get if its invented predicates are spelled out."""
+        limits = self.space.bias.limits
+        body = max(extent.body, min(extent.body**2, _USUAL_BODY))
+        return extent._replace(
+            body=body, variables=extent.variables * (3 if limits.max_vars else 1)
+        )
 
     def _is_short(self) -> bool:
         return self.bench.cost(self.bench.best) <= _SHORTEST_INVENTED
 
-    def _has_reached_all(self) -> bool:
-        """Whether nothing that the bias allows could beat the best that the enumerator has seen."""
-        recursion, options = self.recursion, self.options
-        recursed = recursion.is_whole if recursion else not self.space.recurses
-        could_invent = self.bench.inventor.shares and not self._is_short()
-        return self.forms.is_whole and recursed and not (could_invent or options.negates)
+    def _obstacle(self, hunt: Hunt) -> str | None:
+        recursion, inventor = self.recursion, self.bench.inventor
+        if not self.forms.is_whole:
+            return "some modes have more constants or variables than can be listed"
+        if self.space.recurses and not recursion:
+            return "recursion through such modes is not enumerated"
+        if not hunt.is_lossless or hunt.has_skipped or (recursion and not recursion.is_whole):
+            return "some clauses or their bindings were too many to hold"
+        invents = self.options.unites or inventor.folded(self.bench.best.written).invented
+        if invents and (self.options.negates or not self._is_short()):
+            return "invented predicates are not enumerated, and -s invent=false leaves them out"
+        return None

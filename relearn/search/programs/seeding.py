@@ -66,7 +66,7 @@ class Seeding:
         if bench.criterion.open_world:
             self.negatives = sample_of(bench.negatives, limits.sample_size or 0, bench.space.random)
         self._bottoms: deque[tuple[int, Bottom]] = deque()
-        self._batch = _FIRST_BATCH
+        self._batch, self.dropped = _FIRST_BATCH, 0
 
     def with_next_clause(self, theory: Theory) -> Theory | None:
         """A seed that has no acceptable clause stays uncovered, and counts for no later one."""
@@ -120,6 +120,7 @@ class Seeding:
         enumeration.aims[kernels.FLOOR] = self._floor()
         clauses = [Clause(start.head)] * enumeration.accepts_root(len(positives), len(negatives))
         found = enumeration.run(body=self.limits.max_body or 0 if len(bottom.literals) else 0)
+        self.dropped += int(enumeration.state[kernels.DROPPED])
         inputs = tuple(v for n, v in enumerate(start.variables) if start.available >> n & 1)
         for literals in found.literals[-_MOST_TRIED:]:
             clauses.append(self.forms.clause(literals, start))
