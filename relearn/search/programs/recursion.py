@@ -35,7 +35,7 @@ _SAMPLE, _ADDED, _SIZED = 32, 8, 2000  # of each class
 _NOISY = Penalties(1.5, 1.5)
 _MOST_RUN, _MOST_JOBS = 4, 100_000
 _LONGEST_PAIRED, _FEW_PAIRABLE, _LEAST_SPARE = 3, 6, 2
-_USUAL_JOB, _LARGEST_JOB, _FOR_PAIRS = 600_000, 60_000_000, 40_000_000  # work
+_USUAL_JOB, _LARGEST_JOB, _LEAD_OF_PAIRS = 600_000, 60_000_000, 40_000_000  # work
 _SAMPLE_EXTENT, _WORK_PER_EXAMPLE = 200, 1000
 
 
@@ -64,6 +64,9 @@ class _Job(NamedTuple):
         )
 
 
+_Queue = list[tuple[float, int, _Job]]
+
+
 class Recursion:
     def __init__(
         self, bench: Bench, answers: Answers, start: Start, extent: Extent, modes: Sequence[Mode]
@@ -73,7 +76,6 @@ class Recursion:
         self.completion = Completion(bench, answers, start, extent)
         self.descents = Descents(self.forms, start, modes, extent.variables)
         self.proves_pairs = False  # whether the proof takes in two recursive clauses
-        self._queue: list[tuple[float, int, _Job]]
         self._candidates: tuple[list[Candidate], ...] = [], []
         self._use(
             *(self._smallest(examples, _SAMPLE) for examples in (bench.positives, bench.negatives))
@@ -122,30 +124,27 @@ class Recursion:
 
     @property
     def is_finished(self) -> bool:
-        return not self._queue
+        return not (self._singles or self._pairs)
 
     def go_on(self, until: float) -> None:
-        while (
-            self._queue and self.watch.work < until and (self.is_whole or not self.completion.exact)
-        ):
-            priority, _, job = heappop(self._queue)
-            self._singles -= len(job.descents) < 2
-            if job.descents[1:] and self._must_wait():
-                self._plan(job._replace(delay=job.delay + 1))
-                continue
-            before = self.watch.work
+        while (queue := self._next_queue()) and self.watch.work < until:
+            if self.completion.exact and not self.is_whole:
+                break
+            (priority, _, job), before = heappop(queue), self.watch.work
             with self.watch.allowing(self._most_for_a_job) as allowance:
                 self._do(job)
-            self._spent[len(job.descents) > 1] += self.watch.work - before
+            self._lead += (self.watch.work - before) * (1 if job.descents[1:] else -1)
             self.completion.is_lossless &= not allowance.ran_out
-            if not self._queue or int(2 * self._queue[0][0]) > int(2 * priority):
+            if not (queue := self._next_queue()) or int(2 * queue[0][0]) != int(2 * priority):
                 self._run_in_bounds()
         self._run_in_bounds()
 
-    def _must_wait(self) -> bool:
+    def _next_queue(self) -> _Queue:
         """Pairs are so many that they would crowd out the longer single descents."""
-        is_ahead = self._spent[True] > _FOR_PAIRS + self._spent[False] / 3
-        return is_ahead and self._singles > 0
+        if not (self._singles and self._pairs):
+            return self._singles or self._pairs
+        may_go = self._lead < _LEAD_OF_PAIRS and self._pairs[0] < self._singles[0]
+        return self._pairs if may_go else self._singles
 
     def prove(self) -> None:
         """Go on, with all the examples and nothing left out, until no better program is left.
@@ -166,7 +165,7 @@ class Recursion:
         if self.proves_pairs or not (is_all and is_clean and self.completion.is_lossless):
             self._use(bench.positives, bench.negatives)
             self._start()
-        self._queue = sorted(entry for entry in self._queue if len(entry[2].descents) < 2)
+        self._pairs.clear()
         self.completion.is_lossless = True
         self.go_on(np.inf)
 
@@ -199,8 +198,9 @@ class Recursion:
         return np.array(ceilings)
 
     def _start(self) -> None:
-        self._queue, self._singles = [], 0
-        self._spent = {False: 0, True: 0}  # on single descents, and on pairs
+        self._singles: _Queue = []
+        self._pairs: _Queue = []
+        self._lead = 0  # the work on pairs, less that on singles
         self._pairable: list[tuple[Descent, float]] = []
         self._listed: list[Descent] = []
         self._since_run: list[_Job] = []
@@ -210,9 +210,8 @@ class Recursion:
             self._plan(_Job((), 0))
 
     def _plan(self, job: _Job) -> None:
-        if len(self._queue) < _MOST_JOBS:
-            self._singles += len(job.descents) < 2
-            heappush(self._queue, (job.priority, next(self._serial), job))
+        if len(queue := self._pairs if job.descents[1:] else self._singles) < _MOST_JOBS:
+            heappush(queue, (job.priority, next(self._serial), job))
         else:
             self.completion.is_lossless = False
 
