@@ -5,7 +5,7 @@ Negatives seldom happen to show that, but asking the program does.
 """
 
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import islice
 
 import numpy as np
@@ -24,7 +24,7 @@ from relearn.search.programs.hunt import sample_of
 from relearn.search.programs.invention import Definitions
 from relearn.search.runner import TRIAL
 
-_ASKED, _ANSWERS = 48, 3
+_ASKED, _ANSWERS, _MOST_FAILURES = 48, 3, 2
 _LEAST_INPUTS = 4  # with other outputs: fewer say little
 
 
@@ -52,13 +52,18 @@ def with_other_outputs(
     solver = with_clauses(database, *program, TRIAL).solver_for(mode.template)
     rows = RowSet(len(problem.columns))
     rows.add(problem.columns)
-    known, inputs = len(rows), 0
+    known, inputs, failures = len(rows), 0, 0
     for args in database.symbols.rows(problem.columns[:, sample_of(positives, _ASKED, random)]):
         asked = [Var() if n in outputs else term for n, term in enumerate(args)]
         before = len(rows)
-        for answer in islice(_answers(solver, mode.predicate.name, asked), _ANSWERS):
-            rows.add(database.symbols.intern_all(answer)[:, None])
+        try:
+            for answer in islice(_answers(solver, mode.predicate.name, asked), _ANSWERS):
+                rows.add(database.symbols.intern_all(answer)[:, None])
+        except (ProofError, OutOfSteps):  # it may not run in this direction at all
+            failures += 1
         inputs += len(rows) > before
+        if failures > _MOST_FAILURES + inputs:
+            break
     if inputs < _LEAST_INPUTS:
         return None
     others = rows.since(known)
@@ -73,7 +78,7 @@ def with_other_outputs(
 
 
 def _answers(solver: Solver, name: str, args: list[Term]) -> Iterator[list[Term]]:
-    with suppress(ProofError, OutOfSteps), closing(solver.solve(compound(name, *args))) as proofs:
+    with closing(solver.solve(compound(name, *args))) as proofs:
         for _ in proofs:
             if all(map(is_ground, answer := [*map(resolve, args)])):
                 yield answer
