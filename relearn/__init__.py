@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from relearn.learners import CLASSES
 
 if TYPE_CHECKING:
-    from relearn.api import cv, describe, learner, load, load_model, query
+    from relearn.api import cv, describe, learner, load, load_model, query, theory
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.errors import RelearnError
@@ -53,6 +53,7 @@ __all__ = [
     "load",
     "load_model",
     "query",
+    "theory",
 ]
 
 # Importing the package imports next to nothing else, so that `relearn --help` is quick.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from os import PathLike
+from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from relearn.errors import ReadError, RelearnError, SettingError
@@ -12,6 +12,7 @@ from relearn.learners.run import Progress, silence
 if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
+    from relearn.editing.theory import Theory
     from relearn.engine.query import Query
     from relearn.evaluate.splits import Folds
     from relearn.evaluate.validation import Comparison
@@ -73,10 +74,20 @@ def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
     return FOR_CLASSES if labels and labels.target.classes else FOR_NUMBERS
 
 
+def is_theory(path: str | PathLike[str]) -> bool:
+    return fspath(path).lower().endswith(".pl")
+
+
 def load_model(path: str | PathLike[str], background: object = None) -> "Learner":
-    """A fitted learner, as `save` wrote it. The file does not hold any `background`."""
+    """A fitted learner, as `save` wrote it or as a `.pl` theory. It holds no `background`."""
     from relearn.formats import model_file
 
+    if is_theory(path):
+        from relearn.formats import theory_file
+
+        written = learner(background=background)
+        written.model_ = theory_file.load(path)
+        return written
     stored = model_file.load(path)
     try:
         fitted = learner(stored.learner, **stored.settings, background=background)
@@ -84,6 +95,20 @@ def load_model(path: str | PathLike[str], background: object = None) -> "Learner
         raise ReadError(f"cannot open the model {path}: {error}") from None
     fitted.model_ = stored.model
     return fitted
+
+
+def theory(fitted: "Learner", X: Any, y: Any = None) -> "Theory":
+    """A model's rules on labelled examples. Its `table()` has the figures of each."""
+    from relearn.editing.clause_theory import ClauseTheory
+    from relearn.editing.table_theory import TableTheory
+    from relearn.learners.base import of_atoms
+    from relearn.learners.clause_run import Language
+    from relearn.models.table_model import TableModel
+
+    model, task = fitted.model, fitted.labelled_task(X, y)
+    if isinstance(model, TableModel):
+        return TableTheory(model, task)
+    return ClauseTheory(model, of_atoms(model, task), Language.of(fitted))
 
 
 def query(task: "Task | TableTask", goal: str, max_steps: int = QUERY_STEPS) -> "Query":
@@ -100,7 +125,7 @@ def query(task: "Task | TableTask", goal: str, max_steps: int = QUERY_STEPS) -> 
 
 
 def describe(task: "Task | TableTask", **settings: Any) -> "Description | TableDescription":
-    """A table's columns; or a knowledge base, with the bias that `foil` would search."""
+    """A table's columns; or a knowledge base, with the bias that a learner would search."""
     from relearn.data.task import Task
     from relearn.learners.clause_run import Language
     from relearn.learners.description import Description

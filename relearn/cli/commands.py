@@ -259,7 +259,7 @@ def features(
 @click.option(
     "--as",
     "form",
-    type=click.Choice(["text", "prolog", "equations", "json"]),
+    type=click.Choice(["text", "prolog", "equations", "dot", "json"]),
     default="text",
     help="The form.",
 )
@@ -267,6 +267,80 @@ def features(
 def show(model_path: str, form: str, as_json: bool) -> None:
     """Print a model."""
     click.echo(api.load_model(model_path).export("json" if as_json else form))
+
+
+@main.command()
+@options.model
+@options.sources
+@click.option(
+    "-e", "--example", required=True, metavar="E", help="An atom; or a row as `predict` lists it."
+)
+@click.option("--as", "form", type=click.Choice(["text", "dot"]), default="text", help="The form.")
+@options.as_json
+def explain(
+    model_path: str, sources: tuple[str, ...], example: str, form: str, as_json: bool
+) -> None:
+    """Say why a model predicts what it does for one example."""
+    from relearn.formats.dot import explanation_as_dot
+
+    learner = api.load_model(model_path)
+    explanation = learner.explain(_load(sources, for_model=learner), example)
+    console.warn(explanation.warnings)
+    if as_json:
+        _print_json(explanation.as_dict())
+    else:
+        click.echo(explanation_as_dot(explanation) if form == "dot" else str(explanation))
+
+
+@main.command()
+@options.model
+@options.sources
+@click.option("-o", "--output", metavar="FILE", help="Write CSV to this file.")
+@options.as_json
+def rules(model_path: str, sources: tuple[str, ...], output: str | None, as_json: bool) -> None:
+    """List a model's rules with their support, precision and recall on labelled examples."""
+    from relearn.editing.theory import RuleFigures
+    from relearn.shell.displays import rule_table
+
+    learner = api.load_model(model_path)
+    task = _load(sources, for_model=learner)
+    options.check_output(output, [model_path, *task.files])
+    theory = api.theory(learner, task)
+    console.warn(theory.warnings)
+    if output:
+        _write_csv([[*RuleFigures._fields], *map(list, theory.table())], output)
+    if as_json:
+        _print_json({"rules": [figures._asdict() for figures in theory.table()]})
+    elif not output:
+        console.show(rule_table(theory.table()))
+
+
+@main.command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@options.reading
+@click.option("--model", "model_path", metavar="MODEL", help="Start with this model.")
+@click.option(
+    "-f", "--file", "script", type=click.File(encoding="utf-8-sig"), help="Run its commands."
+)
+@options.running
+def shell(
+    sources: tuple[str, ...], model_path: str | None, script: TextIO | None, **given: Any
+) -> None:
+    """Question a model and change its rules. Commands may also come from a pipe."""
+    from relearn.shell import commands, loop
+    from relearn.shell.session import Session
+
+    click.get_current_context().with_resource(console.announcing_compilation())
+    session = Session(assignments={name: str(x) for name, x in options.divided(given)[1].items()})
+    if sources:
+        commands.load_task(session, sources, **given)
+    if model_path:
+        commands.open_model(session, model_path)
+    session.past.clear()
+    if not script and sys.stdin.isatty() and sys.stdout.isatty():
+        loop.run_terminal(session)
+    elif not loop.run_script(session, script or sys.stdin):
+        sys.exit(1)
 
 
 @main.command()
@@ -294,7 +368,7 @@ def query(
     else:
         line = None
         for answer in answers.texts():
-            line = ", ".join(f"{name} = {value}" for name, value in answer.items()) or "true"
+            line = reports.answer_as_text(answer)
             sys.stdout.write(line + "\n")
         if line is None:
             click.echo("false")

@@ -14,7 +14,11 @@ _QUIET_SECONDS = 0.7  # a run that ends sooner shows no progress, and never impo
 
 
 def say(text: str) -> None:
-    click.echo("\n".join(map(printable, text.split("\n"))), err=True)
+    show(text, err=True)
+
+
+def show(text: str, err: bool = False) -> None:
+    click.echo("\n".join(map(printable, text.split("\n"))), err=err)
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -62,6 +62,10 @@ def learned_as_text(learner: "Learner") -> str:
     return "\n".join([str(model), "", *map(printable, lines)])
 
 
+def answer_as_text(answer: dict[str, str]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in answer.items()) or "true"
+
+
 def learners_as_dict(learners: "Sequence[type[Learner]]") -> dict[str, Any]:
     return {
         learner.name: {

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from relearn.data.bias import ALEPH_SETTINGS, UNLIMITED, Bias, Constraints
 from relearn.data.modes import Mode
 from relearn.engine.builtins import BUILTINS
+from relearn.engine.dependencies import Dependencies
 from relearn.engine.instructions import META
+from relearn.engine.program import Program
 from relearn.formats import aleph
 from relearn.logic.operators import ALEPH, Operators
 from relearn.logic.terms import Predicate, Var, compound
@@ -28,8 +30,10 @@ def model_as_prolog(model: "ClauseModel | TableModel") -> str:
 
         return rules_as_prolog(model)
     target, directives = model.target, permission(model.target)
-    if model.is_recursive:
-        directives.append(f":- table {indicator(target)}.")
+    dependencies = Dependencies(model.defined_in(Program()))
+    for predicate in dependencies.definitions:
+        if predicate in dependencies.reach(predicate):
+            directives.append(f":- table {indicator(predicate)}.")
     if not model.rules:
         directives.append(f":- dynamic {indicator(target)}.")
     return "\n".join([*directives, str(model)])

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from relearn.learners.results import Evaluation, Predictions
     from relearn.learners.table_results import TableEvaluation, TablePredictions
     from relearn.models.clauses import ClauseModel
+    from relearn.models.explanations import Explanation
     from relearn.models.predictor import Predictor
     from relearn.models.table_model import TableModel
 
@@ -139,7 +140,7 @@ class Learner(Estimator):
         from relearn.learners.classes import classify, open_questions
         from relearn.learners.results import predict
 
-        atoms = _of_atoms(model, task)
+        atoms = of_atoms(model, task)
         if questions := open_questions(model.target, atoms):
             return classify(model, atoms, questions)
         return predict(model, atoms, atoms.questions(model.target))
@@ -161,8 +162,10 @@ class Learner(Estimator):
 
     def test(self, X: Any, y: Any = None) -> "Evaluation | TableEvaluation":
         """Score the examples given, and no others."""
-        aim: Any = "classify" if hasattr(self, "classes_") else "regress"
-        return _evaluation(self.model, self.as_task(X, y, None, aim), type(self).__name__)
+        return _evaluation(self.model, self.labelled_task(X, y), type(self).__name__)
+
+    def labelled_task(self, X: Any, y: Any = None) -> "Task | TableTask":
+        return self.as_task(X, y, None, "classify" if hasattr(self, "classes_") else "regress")
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy; or for a number, R squared."""
@@ -175,18 +178,42 @@ class Learner(Estimator):
             return NumberScores.of(actual, predicted, sample_weight).r2 or 0.0
         return float(np.average(actual == predicted, weights=sample_weight))
 
+    def explain(self, X: Any, example: object, every_rule: bool = False) -> "Explanation":
+        """`example` is an atom as text; or a row's identifier, or its number from 1.
+
+        With `every_rule`, rules that fail are shown even where another has applied.
+        """
+        from relearn.learners.proof_explanations import ProofExplainer
+        from relearn.learners.row_explanations import explain_row
+        from relearn.models.table_model import TableModel
+
+        model, task = self.model, self.as_task(X)
+        if isinstance(model, TableModel):
+            return explain_row(model, task, example, every_rule)
+        return ProofExplainer(model, of_atoms(model, task)).explain(example, every_rule)
+
+    def importance(self) -> dict[str, float]:
+        """For trees and their ensembles: each column's share of the gain, the greatest first."""
+        model: Any = self.model
+        if (gains := getattr(getattr(model, "predictor", None), "importance", None)) is None:
+            raise RelearnError("only trees and their ensembles rank columns", hint="Try `explain`.")
+        ranked, total = sorted(gains, key=lambda n: -gains[n]), sum(gains.values()) or 1.0
+        return {model.schema.columns[n].name: gains[n] / total for n in ranked}
+
     def export(self, form: str = "prolog") -> str:
-        """The model as `text`, as a `prolog` file, as `equations` or as `json`."""
-        from relearn.formats import equations, export, model_file
+        """The model as `text`, as a `prolog` file, as `equations`, `dot` or `json`."""
+        from relearn.formats import dot, equations, export, model_file
 
         if form == "json":
             known = settings_of(self)
             kept = {n: v for n, v in self.checked_params().items() if known[n].group != "run"}
             return model_file.to_json(model_file.Stored(self.name, kept, self.model))
+        if form == "dot":
+            return dot.model_as_dot(self.model)
         if form == "equations":
             return equations.model_as_equations(self.model)
         if form not in ("text", "prolog"):
-            hint = "Choose text, prolog, equations or json."
+            hint = "Choose text, prolog, equations, dot or json."
             raise RelearnError(f"cannot export as {form}", hint=hint)
         return export.model_as_prolog(self.model) if form == "prolog" else str(self.model)
 
@@ -196,11 +223,16 @@ class Learner(Estimator):
         with replacing(path) as file:
             file.write(self.export("json") + "\n")
 
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return f"<pre>{escape(str(self))}</pre>"
+
     def __str__(self) -> str:
         return str(self.model_) if "model_" in vars(self) else repr(self)
 
 
-def _of_atoms(model: "ClauseModel", task: "Task | TableTask") -> "Task":
+def of_atoms(model: "ClauseModel", task: "Task | TableTask") -> "Task":
     from relearn.data.task import Task
 
     if not isinstance(task, Task):
@@ -220,7 +252,7 @@ def _evaluation(
     from relearn.learners.classes import rival_classes
     from relearn.learners.results import Evaluation, predict
 
-    atoms = _of_atoms(model, task)
+    atoms = of_atoms(model, task)
     found = predict(model, atoms, atoms.examples(model.target))
     found.warnings += rival_classes(model, atoms, found)
     return Evaluation(found)

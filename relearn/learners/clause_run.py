@@ -183,15 +183,11 @@ class ClauseRun:
             clauses = [clauses[n] for n in sorted(np.argsort(losses, kind="stable")[:limit])]
             proofs = prove(self.database, clauses, examples.columns, self.invented)
 
-        def counts(chosen: np.ndarray, assumed: int) -> Counts:
-            positives = int((chosen & examples.positive).sum())
-            return Counts(positives, int(chosen.sum()) - positives, assumed)
-
         rules = tuple(
-            Rule(clause, counts(covers, self.learned[clause]))
+            Rule(clause, Counts.of(covers, examples.positive, self.learned[clause]))
             for clause, covers in zip(clauses, proofs.by_clause, strict=True)
         )
-        uncovered = counts(~proofs.covered, self.assumed_uncovered)
+        uncovered = Counts.of(~proofs.covered, examples.positive, self.assumed_uncovered)
         model = ClauseModel(
             examples.predicate,
             rules,

@@ -99,7 +99,7 @@ def predictions(model: TableModel, task: Task | TableTask, name: str) -> TablePr
     from relearn.learners.atoms import asked
 
     task = task.fork()
-    return _for_atoms(model, task, *asked(_subject(model), task))
+    return for_atoms(model, task, *asked(subject_of(model), task))
 
 
 def labelled(
@@ -109,13 +109,13 @@ def labelled(
     if isinstance(task, Task):
         from relearn.learners.atoms import labels_at, texts_of
 
-        (predicate, label_at), symbols = _subject(model), task.program.symbols
+        (predicate, label_at), symbols = subject_of(model), task.program.symbols
         examples, is_number = task.examples(predicate), model.target.classes is None
         examples = examples.take(examples.positive) if is_number else examples
         inputs = (
             examples.columns if label_at is None else np.delete(examples.columns, label_at, axis=0)
         )
-        found = _for_atoms(model, task, inputs, lambda: texts_of(examples, symbols))
+        found = for_atoms(model, task, inputs, lambda: texts_of(examples, symbols))
         if label_at is None:
             return found, Labels(model.target, examples.positive.astype(np.int32))
         return found, labels_at(examples, label_at, symbols, is_number)
@@ -140,7 +140,7 @@ def evaluation(model: TableModel, task: Task | TableTask, name: str) -> TableEva
     found, named, examples = (
         judged.predictions,
         judged.outcomes.actual,
-        task.examples(_subject(model).predicate),
+        task.examples(subject_of(model).predicate),
     )
     if examples.positive.all():
         return judged
@@ -168,7 +168,7 @@ def _judged(found: TablePredictions, labels: Labels) -> TableEvaluation:
     )
 
 
-def _subject(model: TableModel) -> Subject:
+def subject_of(model: TableModel) -> Subject:
     if model.schema.subject is None:
         raise DataError("the model was learned from a table, and there is none among the sources")
     return model.schema.subject
@@ -271,8 +271,8 @@ def _queried(
     return np.ascontiguousarray(values.T), warnings
 
 
-def _for_atoms(
+def for_atoms(
     model: TableModel, task: Task, inputs: Ids, names: Callable[[], list[str]]
 ) -> TablePredictions:
-    values, warnings = _queried(model, task, _subject(model).predicate, inputs)
+    values, warnings = _queried(model, task, subject_of(model).predicate, inputs)
     return TablePredictions(model, values, lambda: ("example", names()), warnings)

@@ -8,7 +8,8 @@ import numpy as np
 
 from relearn.engine.coverage import Proofs, prove
 from relearn.engine.database import Database
-from relearn.engine.jit import Floats, Ids
+from relearn.engine.jit import Floats, Ids, Mask
+from relearn.engine.program import Program
 from relearn.errors import count
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Predicate, is_callable, match, predicate_of
@@ -23,6 +24,11 @@ class Counts(NamedTuple):
     positives: int
     negatives: int
     assumed: int = 0
+
+    @classmethod
+    def of(cls, chosen: Mask, positive: Mask, assumed: int) -> "Counts":
+        positives = int((chosen & positive).sum())
+        return cls(positives, int(chosen.sum()) - positives, assumed)
 
     @property
     def probability(self) -> float:
@@ -57,6 +63,21 @@ class ClauseModel:
     max_steps: int
     invented: tuple[Clause, ...] = ()  # for the other predicates that the rules call
 
+    @classmethod
+    def empty(cls, target: Predicate, max_steps: int) -> "ClauseModel":
+        return cls(target, (), Counts(0, 0), max_steps)
+
+    @property
+    def is_counted(self) -> bool:
+        """A theory that was written by hand has seen no examples."""
+        return any(self.uncovered) or any(any(rule.covers) for rule in self.rules)
+
+    def defined_in(self, program: Program) -> Program:
+        for predicate in dict.fromkeys([self.target, *(c.predicate for c in self.invented)]):
+            own = (c for c in (*self.clauses, *self.invented) if c.predicate == predicate)
+            program = program.redefined(predicate, own)
+        return program
+
     @property
     def clauses(self) -> list[Clause]:
         return [rule.clause for rule in self.rules]
@@ -72,16 +93,13 @@ class ClauseModel:
     def summary(self) -> str:
         return f"{count(self.size.rules, 'rule')} of {count(self.literals, 'literal')}"
 
-    @property
-    def is_recursive(self) -> bool:
-        goals = (goal for clause in self.clauses for goal in clause.body)
-        return any(is_callable(goal) and predicate_of(goal) == self.target for goal in goals)
-
     def prove(self, database: Database, examples: Ids) -> Proofs:
         return prove(database, self.clauses, examples, self.invented)
 
     def probabilities(self, proofs: Proofs) -> Floats:
         """That of the surest rule that covers each example, kept on the side of the prediction."""
+        if not self.is_counted:
+            return proofs.covered.astype(float)
         of_rules = np.array([rule.covers.probability for rule in self.rules])
         best = (proofs.by_clause * of_rules[:, None]).max(axis=0, initial=0.5)
         return np.where(proofs.covered, best, min(self.uncovered.probability, 0.5))
@@ -92,7 +110,9 @@ class ClauseModel:
             return f"% No rules: {self.target} is always false."
         texts = [str(clause) for clause in self.clauses]
         width = max(map(len, texts))
-        if width < _COMMENT_COLUMN:
+        if not self.is_counted:
+            lines = texts
+        elif width < _COMMENT_COLUMN:
             lines = [f"{t:<{width}}  % {r.covers}" for t, r in zip(texts, self.rules, strict=True)]
         else:
             lines = [f"% {r.covers}\n{t}" for t, r in zip(texts, self.rules, strict=True)]

@@ -15,7 +15,7 @@ from relearn.errors import aligned, count, printable
 from relearn.models.conditions import with_gap_note
 from relearn.models.predictor import Predictor, Scored, greatest
 from relearn.models.size import Size
-from relearn.models.tree import DecisionTree, Grove, Tree
+from relearn.models.tree import DecisionTree, Grove, Tree, along_paths
 
 _COLUMNS_SHOWN, _DEPTH_SHOWN = 12, 3
 
@@ -54,6 +54,11 @@ class TreeSum(Scored):
             return np.tile(self.base, (values.shape[0], 1))
         scores = self._grove.sums(values)
         return np.add(scores, self.base, out=scores)
+
+    def contributions(self, row: Floats, label: int) -> tuple[float, dict[int, float]]:
+        output, sign = self.score_for(label)
+        base, amounts = along_paths(self.trees, row, output)
+        return sign * (base + float(self.base[output])), {n: sign * x for n, x in amounts.items()}
 
     @property
     def used(self) -> set[int]:
@@ -105,6 +110,10 @@ class Vote(Predictor):
 
     @cached_property
     def _grove(self) -> Grove | None:
+        return Grove(trees, self.classes or 1) if (trees := self._trees()) else None
+
+    def _trees(self) -> list[Tree] | None:
+        """Trees whose sum is the vote, if all the members are trees."""
         trees = []
         for member, weight in zip(self.members, self.weights / self.weights.sum(), strict=True):
             if not isinstance(member, DecisionTree):
@@ -114,7 +123,22 @@ class Vote(Predictor):
                 ones = np.ones(len(tree.weight))
                 tree = Tree.of_amounts(tree.shape, tree.weight, ones, tree.winners()[0])
             trees.append(tree._replace(amounts=tree.amounts * weight))
-        return Grove(trees, self.classes or 1)
+        return trees
+
+    @property
+    def measure_name(self) -> str:
+        return "share of the vote" if self.classes else "mean"
+
+    def contributions(self, row: Floats, label: int) -> tuple[float, dict[int, float]]:
+        trees = self._trees()
+        return along_paths(trees, row, label) if trees else super().contributions(row, label)
+
+    @property
+    def importance(self) -> dict[int, float]:
+        found: Counter[int] = Counter()
+        for member in self.members:
+            found.update(member.importance if isinstance(member, DecisionTree) else {})
+        return dict(found)
 
     def outputs(self, values: Matrix, counted: Mask | None = None) -> Floats:
         """`counted`, (members, rows), says which members have a voice on which rows."""
@@ -180,10 +204,10 @@ class Vote(Predictor):
                 else f"(RMSE) is {self.out_of_bag:.4g}"
             )
             lines += [f"On the rows that each member did not see, the error {error}.", ""]
-        importance: Counter[int] = Counter()
-        for member in self.members:
-            importance.update(member.importance if isinstance(member, DecisionTree) else {})
-        lines += [*_importance_lines(importance, columns), f"The first of {len(self.members):,}:"]
+        lines += [
+            *_importance_lines(self.importance, columns),
+            f"The first of {len(self.members):,}:",
+        ]
         first = self.members[0]
         if isinstance(first, DecisionTree):
             return "\n".join([*lines, first.text(columns, target, _DEPTH_SHOWN)])

@@ -12,6 +12,8 @@ from relearn.errors import printable
 from relearn.models.conditions import Condition
 from relearn.models.size import Size
 
+_MOST_REVEALED = 300
+
 
 class Rule(NamedTuple):
     """`outcome` is a class's position, or a number. `weight` and `errors` are of training rows."""
@@ -24,15 +26,14 @@ class Rule(NamedTuple):
     def conclusion(self, target: Target) -> str:
         """As in C4.5: `yes (12/1)` is said of 12 rows, and is wrong on 1."""
         errors = f"/{amount(self.errors)}" if self.errors >= 0.05 else ""
-        if target.classes is None:
-            outcome = (
-                cell_text(Column("", "date"), self.outcome)
-                if target.is_date
-                else f"{self.outcome:.6g}"
-            )
-        else:
-            outcome = printable(target.texts[int(self.outcome)])
-        return f"{outcome} ({amount(self.weight)}{errors})"
+        return f"{self.outcome_text(target)} ({amount(self.weight)}{errors})"
+
+    def outcome_text(self, target: Target) -> str:
+        if target.classes is not None:
+            return printable(target.texts[int(self.outcome)])
+        return (
+            cell_text(Column("", "date"), self.outcome) if target.is_date else f"{self.outcome:.6g}"
+        )
 
 
 class Predictor:
@@ -66,6 +67,31 @@ class Predictor:
         """An equal list of rules, of which the first that applies decides, if there is one."""
         return None
 
+    @property
+    def measure_name(self) -> str:
+        return "prediction"
+
+    def measure(self, values: Matrix, label: int) -> Floats:
+        """For each row, what speaks for a class, or with label 0 the number."""
+        return self.outputs(values)[:, label]
+
+    def contributions(self, row: Floats, label: int) -> tuple[float, dict[int, float]]:
+        """The measure with no column known, and what each column adds as they become known.
+
+        That is exact for a model that adds up its columns. For any other it is the mean of two
+        opposite orders. Of very many columns, those that are 0 are the first to be left out.
+        """
+        order = sorted(self.used, key=lambda n: (row[n] == 0, n))[:_MOST_REVEALED]
+        amounts, base = dict.fromkeys(order, 0.0), 0.0
+        for columns in (order, order[::-1]):
+            known = np.full((1, len(row)), np.nan)
+            before = base = float(self.measure(known, label)[0])
+            for column in columns:
+                known[0, column] = row[column]
+                after = float(self.measure(known, label)[0])
+                amounts[column], before = amounts[column] + (after - before) / 2, after
+        return base, amounts
+
 
 class Scored(Predictor):
     """Its scores are log-odds, of which two classes have one; or with no classes, a number."""
@@ -82,6 +108,18 @@ class Scored(Predictor):
     def decide(self, values: Matrix) -> np.ndarray:
         scores = self.scores(values)
         return (scores[:, 0] > 0).view(np.uint8) if self.classes == 2 else greatest(scores)
+
+    @property
+    def measure_name(self) -> str:
+        return "log-odds" if self.classes == 2 else "score"
+
+    def measure(self, values: Matrix, label: int) -> Floats:
+        output, sign = self.score_for(label)
+        return sign * self.scores(values)[:, output]
+
+    def score_for(self, label: int) -> tuple[int, int]:
+        """Which score speaks for a class, and with which sign."""
+        return (0, 2 * label - 1) if self.classes == 2 else (label, 1)
 
 
 class Columns(Predictor):

@@ -1,5 +1,6 @@
 """Trees as arrays, and one tree as a model."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -129,26 +130,65 @@ class Tree(NamedTuple):
                 found.append((child, condition))
         return sorted(found, key=lambda branch: min(branch[1].levels or [inf]))
 
+    def outline(
+        self, columns: Sequence[Column], depth: float = inf
+    ) -> Iterator[tuple[int, int, Condition | None]]:
+        """Each node as it is shown, with its level and its condition. The root's level is -1."""
+        pending: list[tuple[int, int, Condition | None, dict[int, Condition]]] = [(0, -1, None, {})]
+        while pending:
+            node, level, condition, known = pending.pop()
+            yield node, level, condition
+            if self.shape.child[node] and level + 1 < depth:
+                column = int(self.shape.column[node])
+                branches = self._branches(node, known.get(column))
+                is_query = columns[column].kind in ("truth", "count")  # whose holding comes first
+                branches = branches if is_query else branches[::-1]
+                pending += [(child, level + 1, c, known | {column: c}) for child, c in branches]
+
     def lines(
         self, columns: Sequence[Column], leaf: Callable[[int], str], depth: float = inf
     ) -> list[str]:
         """Down to `depth`."""
-        lines: list[str] = []
-        pending: list[tuple[int, int, Condition | None, dict[int, Condition]]] = [(0, -1, None, {})]
-        while pending:
-            node, level, condition, known = pending.pop()
+        lines = []
+        for node, level, condition in self.outline(columns, depth):
             text = "|   " * level + condition.text(columns) if condition else ""
-            if not self.shape.child[node] or level + 1 >= depth:
-                end = "..." if self.shape.child[node] else leaf(node)
-                lines.append(f"{text}: {end}" if text else end)
-                continue
-            lines += [text] if text else []
-            column = int(self.shape.column[node])
-            branches = self._branches(node, known.get(column))
-            is_query = columns[column].kind in ("truth", "count")  # whose holding is shown first
-            branches = branches if is_query else branches[::-1]
-            pending += [(child, level + 1, c, known | {column: c}) for child, c in branches]
-        return lines
+            end = leaf(node) if not self.shape.child[node] else "..." * (level + 1 >= depth)
+            lines.append(": ".join(filter(None, [text, end])))
+        return list(filter(None, lines))
+
+    def path(self, row: Floats) -> list[tuple[int, Condition]]:
+        """The nodes that a row goes on to from the root, each with its condition."""
+        node, path = 0, []
+        while self.shape.child[node]:
+            cell, (low, high) = row[[self.shape.column[node]]], self._sides(node)
+            path.append(high if high[1].holds(cell)[0] else low)
+            node = path[-1][0]
+        return path
+
+    def means(self, output: int) -> Floats:
+        """At each node, what the tree adds to an output for its training rows on average."""
+        child, depths = self.shape.child, self.shape.depths()
+        nodes = np.repeat(np.arange(len(child)), np.diff(self.starts))
+        means = np.bincount(nodes, self.amounts * (self.outputs == output), len(child)).astype(
+            float
+        )
+        for depth in reversed(range(depths.max())):
+            low = child[tests := np.flatnonzero((depths == depth) & (child > 0))]
+            weights = np.maximum(self.weight[[low, low + 1]], 1e-300)
+            means[tests] = (weights * means[[low, low + 1]]).sum(axis=0) / weights.sum(axis=0)
+        return means
+
+
+def along_paths(trees: Sequence[Tree], row: Floats, output: int) -> tuple[float, dict[int, float]]:
+    """The mean of a sum of trees, and how the tests of each column on a row's paths change it."""
+    base, amounts = 0.0, defaultdict[int, float](float)
+    for tree in trees:
+        means, before = tree.means(output).tolist(), 0
+        base += means[0]
+        for node, condition in tree.path(row):
+            amounts[condition.column] += means[node] - means[before]
+            before = node
+    return base, amounts
 
 
 class Grove:
@@ -264,17 +304,21 @@ class DecisionTree(Predictor):
     def summary(self) -> str:
         return f"A tree of {count(self.tree.leaves, 'leaf', 'leaves')}"
 
-    def _rule_at(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
+    def rule_at(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
         weights, outcomes = self.tree.weight, self.outcomes()
         errors = weights * (1 - self.tree.winners()[1]) * bool(self.classes)
         return lambda n, path: Rule(path, float(outcomes[n]), float(weights[n]), float(errors[n]))
 
+    def rule_for(self, row: Floats) -> Rule:
+        path = self.tree.path(row)
+        return self.rule_at()(path[-1][0] if path else 0, merged(c for _, c in path))
+
     def rules(self) -> list[Rule]:
-        rule = self._rule_at()
+        rule = self.rule_at()
         return [rule(leaf, path) for leaf, path in self.tree.paths()]
 
     def text(self, columns: Sequence[Column], target: Target, depth: float = inf) -> str:
-        rule = self._rule_at()
+        rule = self.rule_at()
         return with_gap_note(
             self.tree.lines(columns, lambda n: rule(n, ()).conclusion(target), depth)
         )

@@ -1,0 +1,59 @@
+"""Trees and explanations in Graphviz's DOT language."""
+
+from relearn.errors import RelearnError, printable
+from relearn.models.conditions import GAP_MARK, GAP_NOTE
+from relearn.models.explanations import Explanation, outline
+from relearn.models.table_model import TableModel
+from relearn.models.tree import DecisionTree
+
+
+def _quoted(*lines: str) -> str:
+    """Graphviz gives a meaning to backslashes, and to entities such as `&lt;`."""
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    return '"' + "\\n".join(printable(line).translate(escapes) for line in lines if line) + '"'
+
+
+def _graph(statements: list[str], *caption: str) -> str:
+    common = [f"label={_quoted(*caption)}", "node [shape=box]", "ordering=out"]
+    return "\n".join(["digraph {", *(f"  {line};" for line in [*common, *statements]), "}"])
+
+
+def model_as_dot(model: object) -> str:
+    if not isinstance(model, TableModel) or not isinstance(model.predictor, DecisionTree):
+        hint = "One tree can be drawn, and so can any explanation: see `relearn explain --as dot`."
+        raise RelearnError("this model is not a tree", hint=hint)
+    columns, tree, rule = model.schema.columns, model.predictor.tree, model.predictor.rule_at()
+    statements, path, has_gaps = [], list[int](), False
+    for node, level, condition in tree.outline(columns):
+        if tree.shape.child[node]:
+            statements.append(f"n{node} [label={_quoted(columns[tree.shape.column[node]].name)}]")
+        else:
+            text = rule(node, ()).conclusion(model.target)
+            statements.append(f"n{node} [label={_quoted(text)}, style=rounded]")
+        path[level + 1 :] = [node]
+        if condition:
+            column, text = columns[condition.column], condition.text(columns)
+            has_gaps |= text.endswith(GAP_MARK)
+            if column.kind == "truth":
+                text = "yes" if condition.up_to >= 1 else "no"
+            text = text.removeprefix(f"{printable(column.name)} ")
+            statements.append(f"n{path[-2]} -> n{node} [label={_quoted(text)}]")
+    return _graph(statements, model.schema.legend() or "", GAP_NOTE * has_gaps)
+
+
+def explanation_as_dot(explanation: Explanation) -> str:
+    """What fails is dashed. A goal that is used twice is drawn once."""
+    statements, path, numbers = [], list[int](), dict[object, int]()
+    for depth, reason, _ in outline(explanation.reasons):
+        if reason not in numbers:
+            amount = "" if reason.amount is None else f"{reason.amount:+.4g}"
+            label, style = (
+                _quoted(reason.text, reason.note, amount),
+                "solid" if reason.holds else "dashed",
+            )
+            statements.append(
+                f"n{numbers.setdefault(reason, len(numbers))} [label={label}, style={style}]"
+            )
+        path[depth:] = [numbers[reason]]
+        statements += [f"n{path[-2]} -> n{path[-1]}"] if depth else []
+    return _graph(statements, explanation.verdict, explanation.heading)
