@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from relearn.data.table import dense
+from relearn.data.table import Column, dense
 from relearn.data.table_task import TableTask
 from relearn.data.task import Examples, Task
 from relearn.editing.rule_text import read_class, read_rule
@@ -30,6 +30,17 @@ class TableRule(NamedTuple):
     outcome: float
 
 
+def _absent(model: TableModel, task: Task | TableTask) -> set[int]:
+    """Columns that the model can do without, and that the data or the model's file lacks."""
+    schema = model.schema
+    absent = {n for n, column in enumerate(schema.columns) if not column.name}
+    if isinstance(task, TableTask):
+        own = schema.columns[: schema.own] if task.table.named and schema.named else ()
+        absent |= {n for n, column in enumerate(own) if task.table.find(column.name) is None}
+        absent.update(() if task.background else range(schema.own, len(schema.columns)))
+    return absent - model.predictor.used
+
+
 class TableTheory(Theory):
     """The first rule that applies decides."""
 
@@ -40,11 +51,14 @@ class TableTheory(Theory):
             raise RelearnError(
                 f"{model.predictor.summary().lower()} has no rules", hint="Learn a tree or rules."
             )
-        self._first, self.columns = model, model.schema.columns
+        self._first, absent = model, _absent(model, task)
+        self.columns = tuple(
+            Column("") if n in absent else c for n, c in enumerate(model.schema.columns)
+        )
         task = task.with_examples(self._examples_of(task)) if isinstance(task, Task) else task
         self.rules = tuple(TableRule(rule.conditions, rule.outcome) for rule in rules)
         self._found, labels = labelled(
-            replace(model, predictor=Columns(len(self.columns))), task, "the model"
+            replace(model, predictor=Columns(len(self.columns), absent)), task, "the model"
         )
         self._target, self._actual = labels.in_terms_of(model.target)
         self._cells = np.ascontiguousarray(dense(self._found.values).T)
@@ -140,7 +154,7 @@ class TableTheory(Theory):
         right, found = self.wanted(number)[rows], []
         if right.all() or not right.any():
             return []
-        for column in range(len(self.columns)):
+        for column in (n for n, each in enumerate(self.columns) if each.name):
             for condition in self._best_test(column, self._cells[column, rows], right):
                 holds = condition.holds(self._cells[column, rows])
                 kept = np.array([(holds & right).sum(), (holds & ~right).sum()], float)

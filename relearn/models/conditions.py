@@ -1,7 +1,7 @@
 """Conditions on one column each, of which paths through trees and rules are made."""
 
 from collections.abc import Iterable, Sequence
-from math import inf
+from math import inf, isfinite, nextafter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from relearn.data.table import Column, cell_text
 from relearn.engine.jit import Floats, Mask
 from relearn.errors import printable
 
+_DIGITS_SAVED = 2
 GAP_MARK = " *"
 GAP_NOTE = "* is also true of a value that is missing, or was not seen in training."
 
@@ -63,12 +64,22 @@ class Condition(NamedTuple):
                 return f"{name} {'!=' if negated else '='} {listed[0]}{mark}"
             if listed:
                 return f"{name} {'not in' if negated else 'in'} {{{', '.join(listed)}}}{mark}"
-        above, up_to = cell_text(column, self.above), cell_text(column, self.up_to)
+        (above, is_from), (up_to, is_below) = _bound(column, self.above), _bound(column, self.up_to)
+        upper = f"{'<' if is_below else '<='} {up_to}{mark}"
         if above and up_to:
-            return f"{above} < {name} <= {up_to}{mark}"
+            return f"{above} {'<=' if is_from else '<'} {name} {upper}"
         if above or up_to:
-            return f"{name} {'>' if above else '<='} {above or up_to}{mark}"
+            return (
+                f"{name} {'>=' if is_from else '>'} {above}{mark}" if above else f"{name} {upper}"
+            )
         return f"{name} is known{mark}"
+
+
+def _bound(column: Column, value: float) -> tuple[str, bool]:
+    """As text; and whether that is of the next number up, which is much rounder."""
+    following = nextafter(value, inf)
+    is_next = isfinite(value) and len(repr(following)) + _DIGITS_SAVED < len(repr(value))
+    return cell_text(column, following if is_next else value), is_next
 
 
 def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:

@@ -1,6 +1,6 @@
 """What every model over columns offers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -125,12 +125,12 @@ class Scored(Predictor):
 class Columns(Predictor):
     """Stands where the columns themselves are the result."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, absent: Collection[int] = ()) -> None:
+        self.count, self.absent = count, absent
 
     @property
     def used(self) -> set[int]:
-        return set(range(self.count))
+        return set(range(self.count)).difference(self.absent)
 
 
 def greatest(scores: Floats) -> np.ndarray:

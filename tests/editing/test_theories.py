@@ -48,6 +48,8 @@ def test_a_typed_condition_selects_what_pandas_does(text, query):
     X, y = mixed(300, gaps=0.1)
     theory = relearn.theory(relearn.Rules().fit(X, y), X, y)
     alone = theory.with_rules([theory.parse(f"if {text} then big")])
+    assert "99999" not in alone.text(alone.rules[0])
+    assert theory.parse(alone.text(alone.rules[0])) == alone.rules[0]
     assert np.flatnonzero(alone.applies[0]).tolist() == X.query(query).index.tolist()
 
 
@@ -99,3 +101,13 @@ def test_an_edited_recursive_theory_is_run_whole():
     theory = relearn.theory(learner, task)
     assert theory.model == learner.model_
     assert not theory.with_rules(theory.rules[1:]).predicted.any()
+
+
+def test_a_saved_model_needs_only_the_columns_and_features_that_it_uses(tmp_path):
+    task = relearn.load("kb/trains.pl")
+    relearn.Tree().fit(task).save(tmp_path / "trains.json")
+    figures = relearn.theory(relearn.load_model(tmp_path / "trains.json"), task).table()
+    assert [(each.support, each.precision) for each in figures] == [(10, 1), (10, 1)]
+    X, y = mixed()
+    theory = relearn.theory(relearn.Rules().fit(X, y), X[["size", "colour"]], y)
+    assert theory.confusion().trace() == len(y)

@@ -40,7 +40,9 @@ def optimise(pool: Pool[Any]) -> bool:
     solver.setOptionValue("mip_abs_gap", _step(pool) * 0.999)
     # After the clauses come the kinds of positive, if missed, and of negative, if covered.
     miss = min(miss, pool.prices.sum() + 1) if miss >= FORBIDDEN else miss
-    costs = np.concatenate([pool.prices, miss * positives[1], error * negatives[1]])
+    costs = np.concatenate(
+        [pool.prices, miss * positives[1], error * negatives[1]], dtype=np.float64
+    )
     columns = np.arange(len(costs), dtype=np.int32)
     solver.addVars(len(costs), np.zeros(len(costs)), np.ones(len(costs)))
     solver.changeColsCost(len(costs), columns, costs)
