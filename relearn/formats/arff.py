@@ -15,7 +15,7 @@ from relearn.logic.source import read_text
 
 MAX_SPARSE_CELLS = 500_000_000
 
-_IN_QUOTES = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_IN_QUOTES = r"""'(?:[^'\\]|\\.|(?!))*+'|"(?:[^"\\]|\\.|(?!))*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_IN_QUOTES}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"[ \t]*(?:({_IN_QUOTES})[ \t]*|([^,\t%]*))(?:([,\t])|%.*|$)|(.)")
 _ENTRY = re.compile(rf"\s*(\d+)\s+({_IN_QUOTES}|[^,]*?)\s*(?:,|$)|(.)")

@@ -47,9 +47,9 @@ def _with_quoting(file: str, text: str, delimiter: str) -> Rows:
     if '"' not in text:
         return Rows(file, text, 1, delimiter)
     mark = re.escape(delimiter)
-    quoted = r'"[^"]*+(?:""[^"]*+)*+"'
+    quoted = r'"[^"]*+(?:""[^"]*+|(?!))*+"'
     field = rf' *+(?:{quoted} *+|(?!")[^{mark}\n]*+)'
-    sound = re.match(rf"(?:{field}(?:[{mark}\n]|\Z))*+", text)
+    sound = re.match(rf"(?:{field}(?:[{mark}\n]|\Z)|(?!))*+", text)
     assert sound
     if sound.end() == len(text):
         if ' "' in text and re.search(rf'(?m)(?:^|{mark}) +"', text):

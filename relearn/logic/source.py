@@ -6,9 +6,11 @@ from pathlib import Path
 
 from relearn.errors import Place, ReadError
 
+# Before Python 3.11.5, `(?:...)*+` keeps what its last, failed turn consumed, unless the group
+# ends in `|(?!)`. The readers of tables do the same.
 _ESCAPE = rb"\\(?:x[0-9a-fA-F]+\\?|[0-7]+\\?|\r\n|.)"
 _COMMENT = rb"%[^\n]*|/\*.*?\*/"
-_LAYOUT = re.compile(rb"(?:\s|\xc2\xa0|\xef\xbb\xbf|" + _COMMENT + rb")*+", re.DOTALL)
+_LAYOUT = re.compile(rb"(?:\s|\xc2\xa0|\xef\xbb\xbf|" + _COMMENT + rb"|(?!))*+", re.DOTALL)
 # Everything up to a full stop, stepping over each token that can hide one.
 _UP_TO_FULL_STOP = re.compile(
     rb"(?:"
@@ -19,13 +21,13 @@ _UP_TO_FULL_STOP = re.compile(
             rb"\w+",
             _COMMENT,
             rb"/\*.*",
-            rb"'(?:[^'\\\n]|" + _ESCAPE + rb")*+'",
-            rb'"(?:[^"\\]|' + _ESCAPE + rb')*+"',
-            rb"`(?:[^`\\]|" + _ESCAPE + rb")*+`",
+            rb"'(?:[^'\\\n]|" + _ESCAPE + rb"|(?!))*+'",
+            rb'"(?:[^"\\]|' + _ESCAPE + rb'|(?!))*+"',
+            rb"`(?:[^`\\]|" + _ESCAPE + rb"|(?!))*+`",
             rb"(?!\.(?:\s|%|/\*|\xc2\xa0|\Z))(?:[-+*/\\^<>=~:.?@#&$]+|.)",
         ]
     )
-    + rb")*+",
+    + rb"|(?!))*+",
     re.DOTALL,
 )
 
