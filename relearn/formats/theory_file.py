@@ -18,10 +18,12 @@ def load(path: str | PathLike[str]) -> ClauseModel:
     task = sources.load([path], None, ())
     assert isinstance(task, Task)
     program, dependencies = task.program, Dependencies(task.program)
-    if task.labelled or not program.definitions:
+    parts = [part for own in program.definitions.values() for part in own.parts]
+    only_facts = bool(parts) and not any(isinstance(part, Clause) for part in parts)
+    if task.labelled or only_facts or not program.definitions:
         hint = "The model comes first, and the sources after it."
         raise ReadError(
-            f"{path} is not a theory: it should hold clauses, and no examples", hint=hint
+            f"{path} is not a relearn model: a theory has rules, and no examples", hint=hint
         )
     called = {q for p in program.definitions for q in dependencies.reach(p) if q != p}
     target = next(

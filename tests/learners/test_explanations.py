@@ -175,4 +175,4 @@ def test_the_command_takes_a_theory_written_by_hand(files):
     assert (rule["right"], rule["recall"]) == (4, 1) and rule["support"] > 4
     assert "cannot have a cut" in run("show cut.pl").stderr
     files(data_pl="pos(daughter(a,b)).")
-    assert "is not a theory" in run("test data.pl mine.pl").stderr
+    assert "not a relearn model" in run("test data.pl mine.pl").stderr
