@@ -1,13 +1,14 @@
 """The one place that tells numba how to compile and cache kernels.
 
-numba's cache misses a change to a callee in another file, so a kernel that calls one is cached by
-the state of all the `*kernels.py` in its folder, and may call no others. Callers pass
-C-contiguous arrays of the types named here: any other layout would compile the kernel again.
+numba's cache misses a change to a callee or a constant in another file, so a kernel is cached by
+the state of all the `*kernels.py` in its folder, and may use no others. Callers pass C-contiguous
+arrays of the types named here: any other layout would compile the kernel again.
 """
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -26,6 +27,11 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+@cache
+def _state_of_kernels(folder: Path) -> tuple[float, ...]:
+    return tuple(file.stat().st_mtime for file in sorted(folder.glob("*kernels.py")))
+
+
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
     """Loads machine code without first importing all that numba needs only in order to compile.
 
@@ -33,12 +39,8 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
     """
 
     def _index_key(self, sig: object, codegen: object) -> object:
-        own = self._py_func.__module__
-        imported = (getattr(value, "py_func", None) for value in self._py_func.__globals__.values())
-        if all(callee is None or callee.__module__ == own for callee in imported):
-            return super()._index_key(sig, codegen)
-        files = sorted(Path(self._py_func.__code__.co_filename).parent.glob("*kernels.py"))
-        return super()._index_key(sig, codegen), tuple(file.stat().st_mtime for file in files)
+        folder = Path(self._py_func.__code__.co_filename).parent
+        return super()._index_key(sig, codegen), _state_of_kernels(folder)
 
     def load_overload(self, sig: object, target_context: object) -> object:
         with self._guard_against_spurious_io_errors():

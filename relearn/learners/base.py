@@ -202,16 +202,20 @@ class Learner(Estimator):
 
     def export(self, form: str = "prolog") -> str:
         """The model as `text`, as a `prolog` file, as `equations`, `dot` or `json`."""
-        from relearn.formats import dot, equations, export, model_file
+        from relearn.formats import export, model_file
 
         if form == "json":
             known = settings_of(self)
             kept = {n: v for n, v in self.checked_params().items() if known[n].group != "run"}
             return model_file.to_json(model_file.Stored(self.name, kept, self.model))
         if form == "dot":
-            return dot.model_as_dot(self.model)
+            from relearn.formats.dot import model_as_dot
+
+            return model_as_dot(self.model)
         if form == "equations":
-            return equations.model_as_equations(self.model)
+            from relearn.formats.equations import model_as_equations
+
+            return model_as_equations(self.model)
         if form not in ("text", "prolog"):
             hint = "Choose text, prolog, equations, dot or json."
             raise RelearnError(f"cannot export as {form}", hint=hint)

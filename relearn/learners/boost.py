@@ -49,7 +49,7 @@ class Boost(Learner):
     bins: int | None = setting(None, "Most intervals of a number. If none, 255.", 2, 4095)
 
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
-        from relearn.search import tree_kernels as kinds
+        from relearn.search import record_kernels as kinds
         from relearn.search.boosting import Gradient, boost
 
         rows, columns = data.table.values.shape

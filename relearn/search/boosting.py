@@ -14,7 +14,7 @@ from relearn.models.ensembles import TreeSum, Trial, Vote
 from relearn.models.predictor import Predictor, greatest, logistic, probabilities
 from relearn.models.tree import Tree
 from relearn.search.growing import NO_LABELS, Grower, Statistics, TreeSpace
-from relearn.search.tree_kernels import Growth
+from relearn.search.record_kernels import Growth
 
 _GLANCE = 2000
 _QUERY_SHARE = 0.6  # of its bits: a sum of trees gains from variety, so it may use longer queries

@@ -12,8 +12,9 @@ from relearn.data.table import Matrix
 from relearn.engine.jit import Floats, Ids, Mask, Rows
 from relearn.models.conditions import Condition
 from relearn.models.tree import Shape
-from relearn.search import tree_kernels as kernels
-from relearn.search.tree_kernels import AT_ONCE, NODES, PENDING, SETS, Growth, Nodes
+from relearn.search import record_kernels as kernels
+from relearn.search import tree_kernels
+from relearn.search.record_kernels import AT_ONCE, NODES, PENDING, SETS, Growth, Nodes
 
 NO_ROWS: Rows = np.empty(0, np.uint32)
 NO_LABELS: Ids = np.empty(0, np.int32)
@@ -144,7 +145,7 @@ class Grower:
             rows,
             riders,
         )
-        kernels.plant(statistics.labels, statistics.amounts, self.nodes)
+        tree_kernels.plant(statistics.labels, statistics.amounts, self.nodes)
 
     def grow(self, space: TreeSpace, watch: Watch, offered: Ids | None = None) -> Grown:
         waiting = [(0, space)]
@@ -170,7 +171,7 @@ class Grower:
             full += ["sets"] * int(counts[SETS] + len(scan.order) > len(self.nodes.sets))
             doubled = {name: np.concatenate([getattr(self.nodes, name)] * 2) for name in full}
             self.nodes = self.nodes._replace(**doubled) if full else self.nodes
-            kernels.grow(
+            tree_kernels.grow(
                 space.columns,
                 space.values,
                 offered,
@@ -220,4 +221,4 @@ class Grower:
 
     def add_by_leaf(self, amounts: Floats, scores: Floats) -> None:
         """Add the amount of each leaf to the scores of the rows and riders that reached it."""
-        kernels.add_by_leaf(self.nodes, amounts, scores)
+        tree_kernels.add_by_leaf(self.nodes, amounts, scores)

@@ -7,7 +7,7 @@ import numpy as np
 from relearn.data.bins import Grid
 from relearn.data.table import Matrix, blocks
 from relearn.engine.jit import Floats, Ids, Mask, kernel
-from relearn.search.tree_kernels import fill
+from relearn.search.histogram_kernels import fill
 
 _BLOCK_CELLS = 1 << 19
 

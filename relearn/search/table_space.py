@@ -14,7 +14,7 @@ from relearn.data.table import dense, is_sparse
 from relearn.engine.jit import Floats, Mask, Rows
 from relearn.models.conditions import Condition
 from relearn.search import rule_kernels as kernels
-from relearn.search.tree_kernels import fill, gather
+from relearn.search.histogram_kernels import fill, gather
 
 _REMEMBERED_BYTES = 1 << 27
 _MANY_COLUMNS = 100

@@ -10,7 +10,7 @@ from relearn.data.dataset import Dataset
 from relearn.data.table import is_sparse
 from relearn.models.tree import DecisionTree, Tree, leaves_reached
 from relearn.search import pruning
-from relearn.search import tree_kernels as kinds
+from relearn.search import record_kernels as kinds
 from relearn.search.growing import Grower, Statistics, TreeSpace
 
 _CRITERIA = {"gain_ratio": kinds.GAIN_RATIO, "gain": kinds.ENTROPY, "gini": kinds.GINI}

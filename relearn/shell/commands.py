@@ -242,8 +242,8 @@ def errors(session: Session, text: str) -> str:
     return "\n".join(lines) or "There are none."
 
 
-def _explained(session: Session, example: str) -> str:
-    explanation = session.state.fitted.explain(session.state.data, example)
+def _explained(session: Session, example: str, every_rule: bool = False) -> str:
+    explanation = session.state.fitted.explain(session.state.data, example, every_rule)
     console.warn(explanation.warnings)
     return str(explanation)
 
@@ -257,10 +257,7 @@ def why(session: Session, text: str) -> str:
 @command("whynot EXAMPLE")
 def whynot(session: Session, text: str) -> str:
     """For each rule, show how far it gets and what fails."""
-    state = session.state
-    explanation = state.fitted.explain(state.data, _needed(text, "whynot"), every_rule=True)
-    console.warn(explanation.warnings)
-    return str(explanation)
+    return _explained(session, _needed(text, "whynot"), every_rule=True)
 
 
 def _edit(session: Session, change: Callable[[list[Any]], object]) -> str:

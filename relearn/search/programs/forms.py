@@ -96,6 +96,10 @@ class Start(NamedTuple):
     pending: int  # that the body has to mention
     used_once: int = 0
 
+    @property
+    def inputs(self) -> tuple[Var, ...]:
+        return tuple(v for n, v in enumerate(self.variables) if self.available >> n & 1)
+
     @classmethod
     def of(cls, problem: Problem, bias: Bias) -> "Start":
         head = [argument for argument in problem.mode.arguments if argument.role != CONSTANT]
@@ -317,7 +321,7 @@ def scheduled(
 
     `last` is never hurried. None if some goal cannot get its inputs.
     """
-    bound = {v for n, v in enumerate(start.variables) if start.available >> n & 1}
+    bound = set(start.inputs)
     waiting, body = list(literals), []
     while waiting:
         tests = (each for each in waiting if bound.issuperset(each[1]) and each[0] is not last)

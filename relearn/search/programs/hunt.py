@@ -169,10 +169,9 @@ class Hunt:
         item = self.pool.items[number]
         if not isinstance(item, Clause):
             clause = self.forms.clause(item, self.start)
-            inputs = tuple(
-                v for n, v in enumerate(self.start.variables) if self.start.available >> n & 1
+            item = self.pool.items[number] = in_reading_order(
+                clause, self.start.inputs, self.forms.vocabulary
             )
-            item = self.pool.items[number] = in_reading_order(clause, inputs, self.forms.vocabulary)
         return item
 
     def _settle(self, optimally: bool = False, restarts: bool = True) -> None:

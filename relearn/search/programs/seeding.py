@@ -121,11 +121,12 @@ class Seeding:
         clauses = [Clause(start.head)] * enumeration.accepts_root(len(positives), len(negatives))
         found = enumeration.run(body=self.limits.max_body or 0 if len(bottom.literals) else 0)
         self.dropped += int(enumeration.state[kernels.DROPPED])
-        inputs = tuple(v for n, v in enumerate(start.variables) if start.available >> n & 1)
         for literals in found.literals[-_MOST_TRIED:]:
             clauses.append(self.forms.clause(literals, start))
         for clause in reversed(clauses):
-            longer = self._with(theory, in_reading_order(clause, inputs, self.forms.vocabulary))
+            longer = self._with(
+                theory, in_reading_order(clause, start.inputs, self.forms.vocabulary)
+            )
             if longer and longer.covers[:, self.left[0]].any():
                 return longer
         return None
