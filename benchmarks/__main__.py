@@ -12,7 +12,9 @@ import click
 import relearn
 from benchmarks import agreement, attributes, peers, programs
 from benchmarks.common import data, existing, names, runs, swipl, table
+from benchmarks.exports import exports
 from benchmarks.peers import RELEARN
+from benchmarks.shell import shell
 from benchmarks.swi import Swi
 from benchmarks.synthesis import synthesis
 from benchmarks.tasks import PublicTask, public_tasks
@@ -34,7 +36,9 @@ def judged(swi: Swi, public: PublicTask, program: str) -> tuple[list[bool], floa
     return proved, float((examples.positive == proved).mean())
 
 
-@click.group(commands=[*attributes.COMMANDS, synthesis, programs.popper, programs.progol])
+@click.group(
+    commands=[*attributes.COMMANDS, exports, shell, synthesis, programs.popper, programs.progol]
+)
 def main() -> None:
     pass
 

@@ -1,5 +1,6 @@
 """Public tasks, in a folder with `popper/NAME/` and `aleph/NAME/`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,3 +35,11 @@ class PublicTask:
 def public_tasks(data: Path, names: tuple[str, ...] = ()) -> list[PublicTask]:
     folders = [data / name for name in names] or [*data.glob("popper/*"), *data.glob("aleph/*")]
     return [PublicTask(folder) for folder in (folders if names else sorted(folders))]
+
+
+def public_tables(data: Path) -> Iterator[tuple[str, relearn.TableTask]]:
+    """Each of `tables/NAME/`, with its target where the files do not say."""
+    targets = {"bank": "y", "titanic": "Survived", "winequality-red": "quality", "sms-spam": "c1"}
+    for folder in sorted(set(data.glob("tables/*")) - {data / "tables/arff-edge"}):
+        target = "class" if "monks" in folder.name else targets.get(folder.name)
+        yield f"tables/{folder.name}", relearn.load(folder, target=target)

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from benchmarks.databases import Judge, postgres_programs, postgres_server
 from benchmarks.swi import Swi
 
 settings.register_profile(
@@ -23,6 +24,22 @@ def swi():
     if not shutil.which("swipl"):
         pytest.skip("SWI-Prolog is not installed")
     return Swi()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The URL of a server that runs as long as the tests do."""
+    if (programs := postgres_programs()) is None:
+        pytest.skip("PostgreSQL is not installed")
+    with postgres_server(programs) as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
+def judge(request):
+    return Judge(
+        request.param, request.getfixturevalue("postgres") if request.param == "postgres" else ""
+    )
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 import relearn
-from relearn.logic.writer import write
 
 
 def mixed(rows=300, seed=0, noise=0.0, gaps=0.0):
@@ -35,13 +34,32 @@ def tennis():
     return relearn.load("kb/tennis.csv", target="play")
 
 
-def cells_as_facts(frame):
-    """As the export of a model on a table asks for them."""
-    lines = []
-    for name, column in frame.items():
-        for row, value in enumerate(column):
-            if isinstance(value, pd.Timestamp):
-                value = (value - pd.Timestamp("1970-01-01")).days
-            if not pd.isna(value):
-                lines.append(f"cell({row}, {write(name)}, {write(value)}).")
-    return "\n".join(lines)
+def awkward(rows=300, seed=0):
+    """Names and values that break a careless export, with gaps, and labels that need them all."""
+    random = np.random.default_rng(seed)
+    words = [
+        "it's",
+        'say "no"',
+        "a,b",
+        "select",
+        "Größe",
+        "größe",
+        "日本",
+        "50%",
+        "a\\b",
+        "x\n y",
+        "--",
+    ]
+    frame = pd.DataFrame(
+        {
+            "order": random.choice(words, rows),
+            'a "b", c': random.normal(size=rows) * 1e-7,
+            "Maß; DROP TABLE examples --": random.choice(["1", "2", "10"], rows),
+            "it's\nnew": random.integers(0, 2, rows) == 1,
+            "_order": random.integers(-5, 5, rows) / 3,
+        }
+    )
+    score = frame["order"].map(words.index) % 3 + (frame.iloc[:, 1] > 0) + frame.iloc[:, 3]
+    score += (frame.iloc[:, 2] == "2") + (frame["_order"] > 0.5) * 1
+    gaps = random.random(frame.shape) < [0.1, 0.1, 0.1, 0, 0.1]
+    return frame.mask(gaps), np.array(words, object)[score]

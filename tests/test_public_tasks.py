@@ -1,12 +1,15 @@
 """A quick pass over the public tasks. The benchmarks make the full one."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy.io.arff import loadarff
 
 import relearn
 from benchmarks import agreement
-from benchmarks.tasks import PublicTask, public_tasks
+from benchmarks.exports import atoms_agree
+from benchmarks.tasks import PublicTask, public_tables, public_tasks
 from relearn.data.table import cell_text
 from tests.tasks import clauses, pairs_of
 
@@ -88,14 +91,13 @@ def test_terms_and_coverage_agree_with_swi_prolog(data, swi, name):
 
 
 def test_every_public_table_is_read_and_learned(data):
-    targets = {"bank": "y", "titanic": "Survived", "winequality-red": "quality", "sms-spam": "c1"}
     sizes = {}
-    for folder in sorted(set(data.glob("tables/*")) - {data / "tables/arff-edge"}):
-        task = relearn.load(
-            folder, target="class" if "monks" in folder.name else targets.get(folder.name)
-        )
+    for title, task in public_tables(data):
         learner = relearn.Tree().fit(task)
-        sizes[folder.name] = len(learner.predict(task)), " ".join(learner.run_.warnings)
+        sizes[title.removeprefix("tables/")] = (
+            len(learner.predict(task)),
+            " ".join(learner.run_.warnings),
+        )
     assert [sizes[name][0] for name in ("sms-spam", "adult", "c45-allhypo", "anneal")] == [
         5574,
         32561,
@@ -109,6 +111,23 @@ def test_every_public_table_is_read_and_learned(data):
         "titanic",
         "sms-spam",
     }
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"aleph/{name}" for name in ("ineq", "krk", "mem", "mutagenesis", "weather")),
+        *(f"popper/{name}" for name in ("kinship-pi", "robots-recursion", "synthesis-finddupl")),
+    ],
+)
+@pytest.mark.parametrize("learner", ["foil", "tree"])
+def test_a_database_runs_the_export_exactly(data, judge, name, learner):
+    assert atoms_agree(judge, fitted(data / name, learner), PublicTask(data / name).load("test"))
+
+
+@cache
+def fitted(folder, learner):
+    return relearn.learner(learner).fit(PublicTask(folder).load("train"))
 
 
 def test_arff_files_read_as_scipy_reads_them(data):

@@ -11,7 +11,7 @@ import click
 
 from relearn import api
 from relearn.cli import console, options, reports
-from relearn.errors import ReadErrors, RelearnError, SettingError, count
+from relearn.errors import RelearnError, SettingError, count
 from relearn.learners import CLASSES, FOR_CLASSES, FOR_NUMBERS, FOR_RELATIONS, learner_class
 
 if TYPE_CHECKING:
@@ -28,8 +28,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except RelearnError as failure:
-            for error in failure.errors if isinstance(failure, ReadErrors) else [failure]:
-                console.say(f"Error: {error}")
+            console.report(failure)
             ctx.exit(2 if isinstance(failure, SettingError) else 1)
         except BrokenPipeError:
             raise  # click ends quietly
@@ -256,17 +255,34 @@ def features(
 
 @main.command()
 @options.model
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option(
     "--as",
     "form",
-    type=click.Choice(["text", "prolog", "equations", "dot", "json"]),
+    type=click.Choice(["text", "prolog", "sql", "equations", "dot", "json"]),
     default="text",
     help="The form.",
 )
+@click.option(
+    "--dialect",
+    type=click.Choice(["sqlite", "duckdb", "postgres"]),
+    help="For SQL with dates, lists or recursion.  [default: sqlite]",
+)
+@click.option("--table", metavar="NAME", help="For SQL: the table of examples.")
+@click.option("--with-facts", is_flag=True, help="For SQL: first make tables of the sources.")
 @options.as_json
-def show(model_path: str, form: str, as_json: bool) -> None:
-    """Print a model."""
-    click.echo(api.load_model(model_path).export("json" if as_json else form))
+def show(model_path: str, sources: tuple[str, ...], form: str, as_json: bool, **given: Any) -> None:
+    """Print a model. As SQL, it takes in the rules of any background that is named."""
+    for_sql = {name: value for name, value in given.items() if value}
+    if form != "sql" and (sources or for_sql):
+        raise SettingError("sources, --dialect, --table and --with-facts are for --as sql")
+    learner = api.load_model(model_path)
+    if form == "sql" and not as_json:
+        click.echo(
+            learner.to_sql(_load(sources, for_model=learner) if sources else None, **for_sql)
+        )
+    else:
+        click.echo(learner.export("json" if as_json else form))
 
 
 @main.command()

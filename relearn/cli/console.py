@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from relearn.errors import printable
+from relearn.errors import ReadErrors, RelearnError, printable
 
 _QUIET_SECONDS = 0.7  # a run that ends sooner shows no progress, and never imports rich
 
@@ -19,6 +19,11 @@ def say(text: str) -> None:
 
 def show(text: str, err: bool = False) -> None:
     click.echo("\n".join(map(printable, text.split("\n"))), err=err)
+
+
+def report(failure: RelearnError) -> None:
+    for error in failure.errors if isinstance(failure, ReadErrors) else [failure]:
+        say(f"Error: {error}")
 
 
 def warn(warnings: Iterable[str]) -> None:

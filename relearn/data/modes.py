@@ -1,6 +1,6 @@
 """Modes: the shapes that the literals of a rule may take."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from relearn.logic.terms import (
     Var,
     arguments,
     compound,
+    is_callable,
     match,
     predicate_of,
     substitute,
@@ -102,3 +103,14 @@ def distinct_modes(modes: Iterable[Mode]) -> tuple[Mode, ...]:
     for mode in modes:
         found.setdefault(mode.key, mode)
     return tuple(found.values())
+
+
+def variable_types(
+    goals: Iterable[Term], types: Mapping[Predicate, Sequence[str]]
+) -> dict[Var, str]:
+    """Each variable has the type of the first argument that it stands as."""
+    found: dict[Var, str] = {}
+    for goal in filter(is_callable, goals):
+        named = zip(arguments(goal), types.get(predicate_of(goal), ()), strict=False)
+        found = {v: kind for v, kind in named if type(v) is Var} | found
+    return found

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from relearn.data.inference import Inference
+from relearn.data.modes import variable_types
 from relearn.data.problems import Problems
 from relearn.data.task import Examples, Task
 from relearn.editing.theory import MOST_REFINEMENTS, Refinement
@@ -15,7 +16,7 @@ from relearn.engine.jit import Ids, Mask
 from relearn.errors import RelearnError
 from relearn.learners.clause_run import Language
 from relearn.logic.clauses import Clause
-from relearn.logic.terms import Var, arguments, compound, is_callable, predicate_of, variables
+from relearn.logic.terms import arguments, compound, variables
 from relearn.logic.writer import clause_names, write
 from relearn.search.criteria import information_gain
 from relearn.search.programs import kernels
@@ -113,18 +114,11 @@ class Refiner:
         self, database: Database, clause: Clause, examples: np.ndarray
     ) -> tuple[Start, Ids, Ids]:
         """The variables that have a type; and for each solution, its example and values."""
-        bias, types = self.answers.forms.bias, dict[Var, str]()
-        for goal, mode in (
-            (g, m) for g in (clause.head, *clause.body) for m in (*bias.heads, *bias.body)
-        ):
-            if (
-                is_callable(goal)
-                and mode.is_flat
-                and not mode.negated
-                and mode.predicate == predicate_of(goal)
-            ):
-                named = zip(arguments(goal), mode.types, strict=True)
-                types = {v: kind for v, kind in named if type(v) is Var} | types
+        bias = self.answers.forms.bias
+        modes = [m for m in (*bias.heads, *bias.body) if m.is_flat and not m.negated]
+        types = variable_types(
+            (clause.head, *clause.body), {m.predicate: m.types for m in modes[::-1]}
+        )
         known = [v for v in variables(clause.head, *clause.body) if v in types][
             : kernels.MAX_VARS - 4
         ]

@@ -56,6 +56,7 @@ class TableTheory(Theory):
             Column("") if n in absent else c for n, c in enumerate(model.schema.columns)
         )
         task = task.with_examples(self._examples_of(task)) if isinstance(task, Task) else task
+        self._task = task
         self.rules = tuple(TableRule(rule.conditions, rule.outcome) for rule in rules)
         self._found, labels = labelled(
             replace(model, predictor=Columns(len(self.columns), absent)), task, "the model"
@@ -217,6 +218,20 @@ class TableTheory(Theory):
 
     def after(self, kept: Self) -> Self:
         """Rules go over by their text. The rest of a table may lack values that these name."""
-        own = self if self._first.schema.features else kept
+        own = self._with_features_of(kept) if self._first.schema.features else kept
         parts = (kept, kept.rules[:-1]), (self, self.rules)
         return own.with_rules([own.parse(side.text(r)) for side, rules in parts for r in rules])
+
+    def _with_features_of(self, other: Self) -> Self:
+        """Another fit may have made other features than those that its rules use."""
+        schema, theirs = self._first.schema, other._first.schema
+        names = {column.name for column in self.columns}
+        used = {condition.column for rule in other.rules for condition in rule.conditions}
+        lacking = [
+            n for n in sorted(used) if n >= theirs.own and theirs.columns[n].name not in names
+        ]
+        wider = schema._replace(
+            columns=(*schema.columns, *(theirs.columns[n] for n in lacking)),
+            features=(*schema.features, *(theirs.features[n - theirs.own] for n in lacking)),
+        )
+        return type(self)(replace(self._first, schema=wider), self._task) if lacking else self

@@ -16,6 +16,12 @@ def negation(goals: Sequence[Term]) -> Term:
     return compound("\\+", conjunction(goals))
 
 
+def rounding(exact: Term, decimals: int | None) -> Term:
+    if decimals is None:
+        return exact
+    return compound("/", compound("round", compound("*", exact, 10.0**decimals)), 10.0**decimals)
+
+
 def valued(feature: Feature, value: Var) -> list[Term]:
     """Goals that bind `value` to the feature's, for its inputs. They fail where it is missing."""
     body, summary = list(feature.clause.body), feature.summary
@@ -29,19 +35,20 @@ def valued(feature: Feature, value: Var) -> list[Term]:
     if summary in ("mean", "sum"):
         template = compound("-", feature.value, make_list(feature.outputs[1:]))
     sums = [compound("pairs_keys", distinct, numbers), compound("sum_list", numbers, total)]
+
+    def result(exact: Term) -> Term:
+        return compound("is", value, rounding(exact, feature.decimals))
+
     endings = {
         "count": [compound("length", distinct, value)],
         "min": [compound("=", distinct, make_list([value], Var()))],
         "max": [compound("last", distinct, value)],
-        "sum": [
-            compound("\\==", distinct, "[]"),
-            *(substitute(goal, {total: value}) for goal in sums),
-        ],
+        "sum": [compound("\\==", distinct, "[]"), *sums, result(total)],
         "mean": [
             *sums,
             compound("length", numbers, size),
             compound(">", size, 0),
-            compound("is", value, compound("/", total, size)),
+            result(compound("/", total, size)),
         ],
     }
     gathered = [

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import nan
 from typing import Literal, NamedTuple
@@ -17,6 +17,7 @@ from relearn.engine.jit import Floats, Ids
 from relearn.engine.rowset import RowSet
 from relearn.engine.symbols import Symbols
 from relearn.errors import RelearnError
+from relearn.features.rounding import CANCELLED, rounded
 from relearn.logic.clauses import NEGATIONS, Clause
 from relearn.logic.terms import (
     Term,
@@ -40,11 +41,12 @@ class Feature:
 
     The head has the example's arguments and then, unless the summary is `exists` or `count`, the
     value to summarise. A `category` or `number` is the one value that the solutions have. With no
-    solutions, anything but `exists` and `count` is missing.
+    solutions, anything but `exists` and `count` is missing. A total is rounded to `decimals`.
     """
 
     summary: Summary
     clause: Clause
+    decimals: int | None = None
 
     @property
     def has_value(self) -> bool:
@@ -83,7 +85,7 @@ class Feature:
             names.setdefault(variable, variable if variable in shared else Var())
         value = [substitute(self.value, names)] if self.has_value else []
         body = (substitute(goal, names) for goal in (*equations, *self.clause.body))
-        return Feature(self.summary, Clause(compound("f", *inputs, *value), tuple(body)))
+        return replace(self, clause=Clause(compound("f", *inputs, *value), tuple(body)))
 
     def __str__(self) -> str:
         """The example's arguments are A, B and so on."""
@@ -110,10 +112,10 @@ def summarise(summary: Summary, owners: Ids, values: Ids, symbols: Symbols, size
     if not (known := np.isfinite(numbers)).all():
         owners, numbers = owners[known], numbers[known]
     if summary in ("mean", "sum"):
-        order = np.argsort(numbers)  # as the export adds them, so that both round alike
         counts = np.bincount(owners, minlength=size).astype(float)
         counts[counts == 0] = nan
-        sums = np.bincount(owners[order], numbers[order], size)
+        sums = np.bincount(owners, numbers, size)
+        sums[abs(sums) < CANCELLED * np.bincount(owners, abs(numbers), size)] = 0
         return sums / counts if summary == "mean" else sums + 0 * counts
     least, most = np.full(size, np.inf), np.full(size, -np.inf)
     np.minimum.at(least, owners, numbers)
@@ -158,4 +160,4 @@ def compute(features: Sequence[Feature], database: Database, examples: Ids) -> I
             for n, (_, failed) in zip(starts, answers, strict=True)
             for k, e in failed.items()
         }
-        yield Computed(cells[places], errors)
+        yield Computed(rounded(cells, feature.decimals)[places], errors)

@@ -6,6 +6,7 @@ from relearn.data.bins import MAX_BINS
 from relearn.data.labels import Target
 from relearn.data.table import Column, Kind
 from relearn.features.queries import Feature, Summary
+from relearn.features.rounding import MOST_DECIMALS
 from relearn.formats import predictor_records
 from relearn.formats.records import field, optional, require, texts
 from relearn.logic.clauses import Clause, to_clause
@@ -22,6 +23,7 @@ def to_record(model: TableModel) -> dict[str, Any]:
     features = [
         _column_record(column)
         | {"summary": feature.summary, "query": " ".join(str(feature.clause).split("\n    "))}
+        | ({} if feature.decimals is None else {"decimals": feature.decimals})
         if n in used
         else None
         for n, (column, feature) in enumerate(
@@ -120,7 +122,11 @@ def _column(record: Any) -> Column:
 
 def _feature(record: Any, arity: int) -> tuple[Column, Feature]:
     require(field(record, "summary", str) in get_args(Summary), "summary")
-    feature = Feature(record["summary"], to_clause(read_term(field(record, "query", str))))
+    decimals = optional(record, "decimals", int)
+    require((decimals or 0) <= MOST_DECIMALS, "decimals")
+    feature = Feature(
+        record["summary"], to_clause(read_term(field(record, "query", str))), decimals
+    )
     fits = feature.clause.predicate.arity == arity + feature.has_value
     require(fits and all(map(is_callable, feature.clause.body)), "query")
     return _column(record), feature

@@ -201,9 +201,11 @@ class Learner(Estimator):
         return {model.schema.columns[n].name: gains[n] / total for n in ranked}
 
     def export(self, form: str = "prolog") -> str:
-        """The model as `text`, as a `prolog` file, as `equations`, `dot` or `json`."""
+        """The model as `text`, as a `prolog` file, as `sql`, `equations`, `dot` or `json`."""
         from relearn.formats import export, model_file
 
+        if form == "sql":
+            return self.to_sql()
         if form == "json":
             known = settings_of(self)
             kept = {n: v for n, v in self.checked_params().items() if known[n].group != "run"}
@@ -217,9 +219,26 @@ class Learner(Estimator):
 
             return model_as_equations(self.model)
         if form not in ("text", "prolog"):
-            hint = "Choose text, prolog, equations, dot or json."
+            hint = "Choose text, prolog, sql, equations, dot or json."
             raise RelearnError(f"cannot export as {form}", hint=hint)
         return export.model_as_prolog(self.model) if form == "prolog" else str(self.model)
+
+    def to_sql(
+        self,
+        background: "Task | TableTask | None" = None,
+        *,
+        dialect: str = "sqlite",
+        table: str | None = None,
+        with_facts: bool = False,
+    ) -> str:
+        """A query that adds a column `prediction` to the examples in `table`.
+
+        The rules of a `background` are translated too. `with_facts` first makes tables of its
+        facts and its examples. `dialect` is sqlite, duckdb or postgres.
+        """
+        from relearn.learners.sql_export import as_sql
+
+        return as_sql(self.model, background or self.background, dialect, table, with_facts)
 
     def save(self, path: str | PathLike[str]) -> None:
         from relearn.formats.output import replacing
@@ -230,7 +249,12 @@ class Learner(Estimator):
     def _repr_html_(self) -> str:
         from html import escape
 
-        return f"<pre>{escape(str(self))}</pre>"
+        from relearn.formats.html import model_as_html
+
+        if "model_" not in vars(self):
+            return f"<pre>{escape(repr(self))}</pre>"
+        ranks = hasattr(getattr(self.model, "predictor", None), "importance")
+        return model_as_html(self.model, self.importance() if ranks else {})
 
     def __str__(self) -> str:
         return str(self.model_) if "model_" in vars(self) else repr(self)

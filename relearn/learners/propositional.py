@@ -17,6 +17,7 @@ from relearn.engine.jit import Floats, Ids, Mask, Rows
 from relearn.engine.rowset import RowSet
 from relearn.features.links import Linked
 from relearn.features.queries import Feature, as_field, compute
+from relearn.features.rounding import decimals_for, rounded
 from relearn.learners.clause_run import ClauseRun
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import Run
@@ -147,6 +148,9 @@ class Relations:
                 for each in compute([f.feature for f in found], self.database, self.inputs)
             )
         for each, values in zip(found, cells, strict=True):
+            if each.feature.summary in ("mean", "sum"):
+                each = each._replace(feature=replace(each.feature, decimals=decimals_for(values)))
+                values = rounded(values, each.feature.decimals)
             field = as_field(each.feature, values, self.database.symbols)
             if field.column.levels:
                 field = without_rare_levels(Table.of([field], len(values))).field(0)

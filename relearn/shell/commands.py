@@ -163,7 +163,8 @@ def rules(session: Session, text: str) -> str:
 @command("show [FORM]")
 def show(session: Session, text: str) -> str:
     """Print the model, in any form of `relearn show`."""
-    return session.state.fitted.export(text or "text")
+    state = session.state
+    return state.fitted.to_sql(state.task) if text == "sql" else state.fitted.export(text or "text")
 
 
 @command("test [SOURCE...]")

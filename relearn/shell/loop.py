@@ -7,7 +7,7 @@ from contextlib import suppress
 import click
 
 from relearn.cli import console
-from relearn.errors import ReadErrors, RelearnError
+from relearn.errors import RelearnError
 from relearn.shell import commands
 from relearn.shell.session import Session
 
@@ -44,8 +44,7 @@ def execute(session: Session, text: str) -> bool:
             console.show(shown)
         return True
     except RelearnError as failure:
-        for error in failure.errors if isinstance(failure, ReadErrors) else [failure]:
-            console.say(f"Error: {error}")
+        console.report(failure)
     except BrokenPipeError:
         raise
     except (click.ClickException, OSError) as error:

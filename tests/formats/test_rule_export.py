@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import relearn
+from benchmarks.exports import cells_as_facts, swi_agrees_on_rows
 from relearn.errors import RelearnError
 from relearn.logic.writer import write
 from tests.features.test_queries import as_facts, shop
-from tests.tables import cells_as_facts, mixed
+from tests.tables import awkward, mixed
 from tests.tasks import examples
 
 DETAILED = [
@@ -38,6 +39,13 @@ def test_a_table_with_gaps_odd_names_and_unseen_categories(swi, learner):
         outcomes(swi, program, [f"prediction({n}, _)" for n in range(300)])
         == learner.predict(new).tolist()
     )
+
+
+@pytest.mark.parametrize("learner", DETAILED, ids=repr)
+def test_awkward_names_and_values(swi, learner):
+    new = awkward(seed=1)[0]
+    facts = new.replace({True: "true", False: "false"})
+    assert swi_agrees_on_rows(swi, learner.fit(*awkward()), facts, learner.predict(new))
 
 
 def test_a_regression_tree(swi):

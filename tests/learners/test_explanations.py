@@ -155,7 +155,8 @@ def test_names_stay_text_in_dot_and_html():
     for text in learner.export("dot"), explanation_as_dot(learner.explain(X, 1)):
         assert 'a\\"];\\\\N <b>&amp;amp;' in text
         assert "<b>" not in re.sub(r'"(?:[^"\\]|\\.)*"', "", text)
-    assert "<b>" not in learner._repr_html_() + learner.explain(X, 1)._repr_html_()
+    assert "&lt;b&gt;" in learner._repr_html_()
+    assert "<b>" not in learner.explain(X, 1)._repr_html_()
 
 
 def test_a_drawn_tree_has_an_edge_to_each_node_but_the_root():

@@ -212,3 +212,11 @@ def test_a_whole_session_on_a_terminal(files, tmp_path):
     say("\x03")
     say("rules\r", "daughter(A,B) :- female(A), parent(B,A).")
     child.close()
+
+
+def test_a_kept_rule_keeps_its_feature_though_the_next_fit_lacks_it():
+    session = session_after("load kb/trains.pl", "learn rules", "keep 1")
+    rule = session.state.kept[0]
+    assert loop.execute(session, "ban roof") and loop.execute(session, "learn rules")
+    theory = session.state.theory
+    assert "roof" in rule and theory.text(theory.rules[0]) == rule

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.data.bias import Constraints
+from relearn.data.modes import variable_types
 from relearn.engine.calls import independent_parts
 from relearn.engine.database import Limits
 from relearn.engine.jit import Floats, Mask
 from relearn.logic.clauses import Clause
-from relearn.logic.terms import Var, arguments, predicate_of, variables
+from relearn.logic.terms import Var, predicate_of, variables
 from relearn.search.clause_space import ClauseSpace
 from relearn.search.criteria import Criterion, label_bits
 from relearn.search.programs.enumeration import FORBIDDEN, Penalties
@@ -131,9 +132,7 @@ class Bench:
 
     def types_in(self, clause: Clause) -> dict[Var, str]:
         types = {a.variable: a.type for a in self.space.problem.mode.arguments}
-        for goal in clause.body:
-            named = zip(arguments(goal), self._types.get(predicate_of(goal), ()), strict=False)
-            types = {v: kind for v, kind in named if type(v) is Var} | types
+        types = variable_types(clause.body, self._types) | types
         return {v: types[v] for v in variables(clause.head, *clause.body) if v in types}
 
     def prefer(self, program: Program) -> None:

@@ -1,0 +1,86 @@
+"""The cells of a row as a model reads them, and the conditions that it puts on them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import inf, nextafter
+
+from relearn.data.spelling import read_number
+from relearn.data.table import Column, number_text
+from relearn.formats.sql import syntax
+from relearn.formats.sql.syntax import Dialect, string
+from relearn.models.conditions import Condition
+
+_TRUTH = {"true": "1", "false": "0"}
+_LINE_LEVELS = 4
+
+
+def read(stored: str, column: Column, dialect: Dialect) -> str:
+    """NULL for a gap. As in `predict`, a category may be spelt in another way, or be new."""
+    if column.kind == "date":
+        return dialect.days(stored)
+    if column.kind != "category":
+        return syntax.as_number(stored)
+    text = f"trim({syntax.as_text(stored)})"
+    spellings = [(spelt, level) for level in column.levels for spelt in _spellings(level)]
+    uses = Counter(spelt.casefold() for spelt, _ in spellings)
+    exact = [
+        (string(level.strip()), level)
+        for level in column.levels
+        if uses[level.strip().casefold()] > 1
+    ]
+    loose = [
+        (
+            string(spelt)
+            if spelt.isascii() and spelt == spelt.lower()
+            else f"lower({string(spelt)})",
+            level,
+        )
+        for spelt, level in spellings
+        if uses[spelt.casefold()] == 1
+    ]
+    return _looked_up(text, exact, _looked_up(f"lower({text})", loose, "NULL"))
+
+
+def _spellings(level: str) -> Iterator[str]:
+    """A database may hold `true` as 1, and 1 as 1.0."""
+    yield (text := level.strip())
+    number = read_number(_TRUTH.get(text.lower(), text), ".") if len(text) < 16 else None
+    if number is not None:
+        truth = [word for word, digit in _TRUTH.items() if float(digit) == number]
+        yield from sorted({number_text(number), repr(number), *truth} - {text.lower()})
+
+
+def _looked_up(key: str, pairs: Sequence[tuple[str, str]], otherwise: str) -> str:
+    if not pairs:
+        return otherwise
+    cases = [f"WHEN {spelt} THEN {string(level)}" for spelt, level in pairs]
+    cases += [f"ELSE {otherwise}"] * (otherwise != "NULL")
+    lines = "\n".join(
+        " ".join(cases[n : n + _LINE_LEVELS]) for n in range(0, len(cases), _LINE_LEVELS)
+    )
+    return f"CASE {key}\n{syntax.indented(lines)}\nEND"
+
+
+def tested(cell: str, condition: Condition, levels: Sequence[str]) -> str:
+    """`levels` are the texts that the cell has for a category's levels."""
+    if condition.takes_no_value:
+        return f"{cell} IS NULL" if condition.gaps else syntax.FALSE
+    if condition.levels is not None:
+        listed = [string(levels[n]) for n in sorted(condition.levels)]
+        test = f"{cell} = {listed[0]}" if len(listed) == 1 else f"{cell} IN ({', '.join(listed)})"
+    else:
+        bounds = [
+            _bound(cell, ">", ">=", condition.above),
+            _bound(cell, "<=", "<", condition.up_to),
+        ]
+        test = " AND ".join(filter(None, bounds)) or f"{cell} IS NOT NULL"
+    return f"({test} OR {cell} IS NULL)" if condition.gaps else test
+
+
+def _bound(cell: str, sign: str, next_sign: str, value: float) -> str:
+    """In terms of the next number up, if that is shorter."""
+    if abs(value) == inf:
+        return ""
+    if len(repr(following := nextafter(value, inf))) + 2 < len(repr(value)):
+        sign, value = next_sign, following
+    return f"{cell} {sign} {syntax.number(value)}"

@@ -1,0 +1,47 @@
+"""Gives the SQL export the background and the examples that `predict` would use."""
+
+from relearn.data.table_task import TableTask
+from relearn.data.task import Task
+from relearn.engine.jit import Ids
+from relearn.errors import SettingError
+from relearn.features.links import Linked, as_background
+from relearn.formats.sql.export import EXAMPLES, Export
+from relearn.formats.sql.facts import loading_script
+from relearn.learners.atoms import asked
+from relearn.models.clauses import ClauseModel
+from relearn.models.table_model import Subject, TableModel
+
+
+def as_sql(
+    model: ClauseModel | TableModel,
+    given: object,
+    dialect: str,
+    table: str | None,
+    with_facts: bool,
+) -> str:
+    task = _knowledge(model, given)
+    examples = _questions(model, task) if task else None
+    export = Export(model, task, dialect, table or EXAMPLES, examples)
+    if with_facts and task is None:
+        raise SettingError("there are no facts to write", hint="Name a knowledge base as a source.")
+    return f"{loading_script(export, examples)}\n\n{export}" if with_facts else str(export)
+
+
+def _questions(model: ClauseModel | TableModel, task: Task) -> Ids | None:
+    """The arguments of those that the task has, but for any label."""
+    subject = (
+        Subject(model.target, None) if isinstance(model, ClauseModel) else model.schema.subject
+    )
+    if subject is None or subject.predicate not in {*task.labelled, *task.program.definitions}:
+        return None
+    return asked(subject, task)[0]
+
+
+def _knowledge(model: ClauseModel | TableModel, given: object) -> Task | None:
+    background = given.background if isinstance(given, TableTask) else given
+    if background is None:
+        return None
+    if isinstance(background, Task):
+        return background.fork()
+    keys = model.schema.keys if isinstance(model, TableModel) else ()
+    return Linked(as_background(background), {model.target.name}, keys).task
