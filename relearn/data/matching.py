@@ -1,5 +1,6 @@
 """Puts new data into the terms of the columns that a model was learned from."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import nan
@@ -40,7 +41,7 @@ def matched(
 
 def _reads_as(new: Column, known: Column) -> bool:
     return (new.kind, new.levels) == (known.kind, known.levels) and bool(
-        new.style or known.style != ","
+        new.style.strip(spelling.ADORNED) or "," not in known.style
     )
 
 
@@ -92,13 +93,25 @@ def places_among(texts: Sequence[str], levels: Sequence[str]) -> list[int | None
     if all(text in exact for text in texts):
         return [exact[text] for text in texts]
     loose: dict[object, int | None] = {}
-    for level, n in exact.items():
-        loose[_meaning(level)] = None if _meaning(level) in loose else n
+    for n, (level, meaning) in enumerate(zip(levels, meanings(levels), strict=True)):
+        for each in {meaning, _meaning(level)}:
+            loose[each] = None if each in loose else n
     return [exact[text] if text in exact else loose.get(_meaning(text)) for text in texts]
 
 
-def _meaning(text: str) -> object:
+def meanings(levels: Sequence[str]) -> list[str | float]:
+    """What each has in common with its other spellings. A database makes yes and no Booleans."""
+    folded = [level.strip().casefold() for level in levels]
+    for pair in ("no", "yes"), ("n", "y"), ("f", "t"):
+        if set(folded) == set(pair):
+            return [float(pair.index(text)) for text in folded]
+    return [*map(_meaning, levels)]
+
+
+def _meaning(text: str) -> str | float:
     text = text.strip().casefold()
+    if time := re.fullmatch(r"(\d\d?)(:\d\d)(:\d\d)?", text):
+        return f"{time[1]:0>2}{time[2]}{time[3] or ':00'}"
     number = spelling.read_number(_TRUTH.get(text, text), ".") if len(text) < 16 else None
     return text if number is None else number
 

@@ -49,6 +49,7 @@ _DATE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
+ADORNED = "$"  # follows the decimal mark in the style of numbers such as $50, 1,200 or 5%
 
 
 def read_number(text: str, point: str) -> float | None:
@@ -99,7 +100,7 @@ def read_as(column: Column, text: str) -> float | None:
         if None in (day_first, month_first) or day_first == month_first:
             return month_first if day_first is None else day_first
         return {DAY_FIRST: day_first, MONTH_FIRST: month_first}.get(column.style)
-    point = column.style or "."
+    point = "," if "," in column.style else "."
     number = read_number(text, point)
     return read_number(text, ".,".replace(point, "")) if number is None else number
 
@@ -178,7 +179,9 @@ def _interpreted(
     fitting = [mark for mark, (_, failed) in numbers.items() if not failed]
     if len(fitting) == 1 or (fitting and point):
         mark = fitting[0] if len(fitting) == 1 else point or "."
-        return Field(Column(name, style=mark * marked), numbers[mark][0][codes])
+        is_plain = all(re.fullmatch(rf"[-+]?[\d{mark}]+(?:[eE][-+]?\d+)?", texts[n]) for n in known)
+        style = mark * marked + ADORNED * (not is_plain)
+        return Field(Column(name, style=style), numbers[mark][0][codes])
     if fitting:
         text = next(n for n in known if "," in texts[n] or "." in texts[n])
         hint = "Save the file without marks between thousands, or with more or fewer decimals."

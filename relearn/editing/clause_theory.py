@@ -94,7 +94,7 @@ class ClauseTheory(Theory):
             for clause, covers in zip(own, self.proofs.by_clause, strict=True)
         )
         rest = Counts.of(~self.proofs.covered, self.examples.positive, first.uncovered.assumed)
-        return ClauseModel(first.target, rules, rest, first.max_steps, tuple(invented))
+        return replace(first, rules=rules, uncovered=rest, invented=tuple(invented))
 
     @property
     def applies(self) -> Mask:

@@ -19,10 +19,14 @@ def read_rule(
     """Names may hold any of the words and signs that divide a rule, so every division is tried."""
     text, failures = " ".join(filter(None, map(str.strip, text.split("\n")))), list[RelearnError]()
     body = text.removeprefix("if ")
-    for word in re.finditer(r"\sthen\s", body):
+    for word in re.finditer(r"\sthen(?=\s)", body):
         try:
             label = read_class(body[word.end() :], classes)
-            return merged(_conjunction(body[: word.start()].strip(), columns)), label
+            conditions = merged(_conjunction(body[: word.start()].strip(), columns))
+            for each in conditions:
+                if each.takes_no_value and not each.gaps:
+                    raise RelearnError(f"no value of {columns[each.column].name} fits this rule")
+            return conditions, label
         except RelearnError as error:
             failures.append(error)
     raise failures[-1] if failures else RelearnError(f"{text} is not a rule", hint=_FORM)

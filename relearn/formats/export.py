@@ -34,8 +34,8 @@ def model_as_prolog(model: "ClauseModel | TableModel") -> str:
     for predicate in dependencies.definitions:
         if predicate in dependencies.reach(predicate):
             directives.append(f":- table {indicator(predicate)}.")
-    if not model.rules:
-        directives.append(f":- dynamic {indicator(target)}.")
+    for predicate in (*model.declared, *[target] * (not model.rules)):
+        directives.append(f":- dynamic {indicator(predicate)}.")
     return "\n".join([*directives, str(model)])
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relearn.errors import ReadError
-from relearn.formats.records import field
+from relearn.formats.records import field, optional
 from relearn.logic.clauses import to_clause
 from relearn.logic.reader import read_term
 from relearn.logic.terms import Predicate
@@ -36,6 +36,7 @@ def to_json(stored: Stored) -> str:
                 {"clause": str(clause), **covers._asdict()} for clause, covers in model.rules
             ],
             "invented": [str(clause) for clause in model.invented],
+            "declared": [predicate._asdict() for predicate in model.declared],
             "uncovered": model.uncovered._asdict(),
             "max_steps": model.max_steps,
         }
@@ -98,11 +99,14 @@ def _counts(record: object) -> Counts:
     return Counts(*(field(record, name, int) for name in Counts._fields))
 
 
+def _predicate(record: object) -> Predicate:
+    return Predicate(field(record, "name", str), field(record, "arity", int))
+
+
 def _clause_model(record: dict[str, Any]) -> ClauseModel:
     if field(record, "kind", str) != "clauses":
         raise ReadError("its kind is unknown", hint="Upgrade relearn to open it.")
-    named = field(record, "target", dict)
-    target = Predicate(field(named, "name", str), field(named, "arity", int))
+    target = _predicate(field(record, "target", dict))
     rules = []
     for entry in field(record, "rules", list):
         clause = to_clause(read_term(field(entry, "clause", str)))
@@ -114,4 +118,7 @@ def _clause_model(record: dict[str, Any]) -> ClauseModel:
     if any(clause.predicate == target for clause in invented):
         raise ReadError(f"an invented clause defines the target {target}")
     uncovered = _counts(field(record, "uncovered", dict))
-    return ClauseModel(target, tuple(rules), uncovered, field(record, "max_steps", int), invented)
+    steps, declared = field(record, "max_steps", int), optional(record, "declared", list) or []
+    return ClauseModel(
+        target, tuple(rules), uncovered, steps, invented, (*map(_predicate, declared),)
+    )

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from relearn.data.bins import MAX_BINS
 from relearn.data.labels import Target
+from relearn.data.spelling import ADORNED
 from relearn.data.table import Column, Kind
 from relearn.features.queries import Feature, Summary
 from relearn.features.rounding import MOST_DECIMALS
@@ -116,7 +117,7 @@ def _column(record: Any) -> Column:
     levels = texts(record, "levels") if "levels" in record else ()
     style = optional(record, "style", str) or ""
     require(kind in get_args(Kind) and len(levels) <= MAX_BINS * (kind == "category"), "columns")
-    require(kind == "date" or style in ("", ".", ","), "style")
+    require(kind == "date" or style.removesuffix(ADORNED) in ("", ".", ","), "style")
     return Column(name, record["kind"], levels, style)
 
 

@@ -34,7 +34,8 @@ def load(path: str | PathLike[str]) -> ClauseModel:
         refuse_cut(clause, target)
     rules = tuple(Rule(clause, Counts(0, 0)) for clause in clauses if clause.predicate == target)
     invented = tuple(clause for clause in clauses if clause.predicate != target)
-    return ClauseModel(target, rules, Counts(0, 0), DEFAULT_STEPS, invented)
+    declared = tuple(p for p, own in program.definitions.items() if not own.parts and p != target)
+    return ClauseModel(target, rules, Counts(0, 0), DEFAULT_STEPS, invented, declared)
 
 
 def refuse_cut(clause: Clause, target: Predicate) -> None:

@@ -62,19 +62,22 @@ class ProofExplainer:
         except (ProofError, OutOfSteps):
             answer = None
         asked, probability = goal if answer is None else answer, None
+        is_true, warnings = answer is not None, [*self.warnings, *self._strangers(goal)]
         if is_ground(asked):
             row = self.background.symbols.intern_all(arguments(asked))[:, None]
             proofs = model.prove(self.background, np.ascontiguousarray(row))
             chance = float(model.probabilities(proofs)[0])
-            probability = 1 - chance if answer is None else chance
+            if proofs.covered[0] != is_true:
+                warnings.append(f"{goal_text(asked)} depends on its own negation, or on an error.")
+            is_true = bool(proofs.covered[0])
+            answer, probability = answer if is_true else None, chance if is_true else 1 - chance
         if answer is None:
             heading = "No rule proves it:" if model.rules else "There are no rules."
             reasons = self._failures(model.clauses, goal, nested=True)
         else:
             heading, reasons = "", [self._reason(self.deriver.derivation(answer))]
             reasons += self._failures(model.clauses, goal, nested=True) if every_rule else []
-        warnings = [*self.warnings, *self._strangers(goal)]
-        prediction = str(answer is not None).lower()
+        prediction = str(is_true).lower()
         return Explanation(goal_text(asked), prediction, probability, heading, reasons, warnings)
 
     def _first_by_rule(self, goal: Term) -> Term | None:

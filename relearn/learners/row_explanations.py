@@ -54,7 +54,10 @@ def _row(model: TableModel, task: TableTask, example: object) -> tuple[str, Tabl
     if (times := texts.count(wanted)) != 1:
         hint = did_you_mean(wanted, texts[:10_000]) if title != "row" else None
         hint = hint or (f"Rows are numbered from 1 to {len(texts):,}." if title == "row" else None)
-        raise RelearnError(f"{count(times, 'row')} go by {title} {wanted}", hint=hint)
+        some = f"{count(times, 'row')} have" if times else "no row has"
+        raise RelearnError(
+            f"{some} the {'number' if title == 'row' else title} {wanted}", hint=hint
+        )
     at = texts.index(wanted)
     one = TablePredictions(
         model, found.values[at : at + 1], lambda: (title, [wanted]), found.warnings

@@ -6,7 +6,7 @@ from relearn.engine.jit import Ids
 from relearn.errors import SettingError
 from relearn.features.links import Linked, as_background
 from relearn.formats.sql.export import EXAMPLES, Export
-from relearn.formats.sql.facts import loading_script
+from relearn.formats.sql.facts import check_terms, loading_script
 from relearn.learners.atoms import asked
 from relearn.models.clauses import ClauseModel
 from relearn.models.table_model import Subject, TableModel
@@ -22,7 +22,9 @@ def as_sql(
     task = _knowledge(model, given)
     examples = _questions(model, task) if task else None
     export = Export(model, task, dialect, table or EXAMPLES, examples)
-    if with_facts and task is None:
+    if task:
+        check_terms(export, examples)
+    elif with_facts:
         raise SettingError("there are no facts to write", hint="Name a knowledge base as a source.")
     return f"{loading_script(export, examples)}\n\n{export}" if with_facts else str(export)
 

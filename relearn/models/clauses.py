@@ -62,6 +62,7 @@ class ClauseModel:
     uncovered: Counts
     max_steps: int
     invented: tuple[Clause, ...] = ()  # for the other predicates that the rules call
+    declared: tuple[Predicate, ...] = ()  # which the background need not define
 
     @classmethod
     def empty(cls, target: Predicate, max_steps: int) -> "ClauseModel":

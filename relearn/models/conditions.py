@@ -52,7 +52,7 @@ class Condition(NamedTuple):
             query = name.removeprefix("count{").removesuffix("}")
             return query if self.up_to >= 1 else f"not ({query})"
         if self.takes_no_value:
-            return f"{name} is missing"
+            return f"{name} is missing" if self.gaps else "false"
         mark = GAP_MARK if self.gaps and column.kind != "count" else ""
         if self.levels is not None:
             others = set(range(len(column.levels))) - self.levels

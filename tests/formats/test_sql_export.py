@@ -47,6 +47,31 @@ def test_a_category_of_numbers_that_is_stored_as_numbers(judge):
     assert rows_agree(judge, learner, X.astype(float), [True, False] * 20)
 
 
+@pytest.mark.parametrize(
+    ("separator", "texts"),
+    [
+        (",", ["$50", '"$1,200.50"', "-$7", "(30)", "9-", "12%", "3", "n/a"]),
+        (";", ["50", "1.200,50", "-7,5", "1.234", "2,5 €", "12", "0,25", "-"]),
+    ],
+)
+def test_numbers_as_a_spreadsheet_wrote_them(judge, files, separator, texts):
+    rows = [f"{text}{separator}k{n}" for n, text in enumerate(texts)] * 6
+    [path] = files(sums_csv="\n".join([f"sum{separator}kind", *rows]))
+    task = relearn.load(path, target="kind")
+    learner = relearn.Tree().fit(task)
+    stored = pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False)
+    assert len(set(learner.predict(task))) >= 7
+    assert rows_agree(judge, learner, stored, learner.predict(task))
+
+
+def test_words_that_a_database_stores_as_booleans_and_times(judge):
+    X = pd.DataFrame({"paid": ["yes", "no"] * 20, "at": ["9:00", "9:00", "17:30", "17:30"] * 10})
+    learner = relearn.Tree().fit(X, y := (X["paid"] == "yes") & (X["at"] == "9:00"))
+    stored = X.assign(paid=X["paid"] == "yes", at=X["at"].str.zfill(5) + ":00\t")
+    assert learner.predict(stored).tolist() == y.tolist()
+    assert rows_agree(judge, learner, stored, y)
+
+
 def test_the_order_of_a_sum_decides_nothing(judge):
     """0.1 + 0.2 and 0.3 are one total, though the labels would reward telling them apart."""
     parts = {f"e{n}": [(0.1, 0.2), (0.3,), (0.05, 0.25), (0.9, 0.1)][n % 4] for n in range(80)}
@@ -110,6 +135,7 @@ TERMS = "a; b; c; 'it''s, %2C'; 1; 2; 2.5; -3; []; [a]; [1,2]; [2,1]; [[1,2],'it
         "p(A,B) :- edge(A,B). p(A,B) :- q(A,C), road(C,B). q(A,B) :- p(A,B).",
         "p(A,B) :- weight(A,W), number(W), number(B), W * 2 - 1 >= B / 2.",
         "p(A,B) :- integer(A), integer(B), A mod 2 =:= 1, B // 2 + abs(A) < 4.",
+        "p(A,B) :- number(A), number(B), 0.1 + 0.2 > 0.3, A + B < 86400 * 365 * 100.",
         "p(A,B) :- sign(A,B).",
         "p(A,B) :- integer(A), integer(B), most(A,B,M), M == A.",
         "p(A,B) :- atom(A), compound(B). p(A,B) :- float(A), is_list(B).",
@@ -155,10 +181,25 @@ def test_what_sql_cannot_say_is_refused_with_the_reason(files, theory, reason):
         relearn.load_model(path).to_sql(relearn.load(text=BACKGROUND))
 
 
-def test_terms_that_a_database_would_confuse_are_refused(files):
-    [path] = files(theory_pl="p(A) :- q(A).")
-    with pytest.raises(RelearnError, match="store alike"):
-        relearn.load_model(path).to_sql(relearn.load(text="q('1'). p(1)."), with_facts=True)
+@pytest.mark.parametrize(
+    ("theory", "background", "reason"),
+    [
+        ("p(A) :- q(A).", "q('1'). p(1).", "store alike"),
+        ("p(A) :- q(A,1).", "q(a,'1'). p(a).", "store alike"),
+        ("p(A) :- q(A,B), atom(B).", "q(a,'Paris (France)'). p(a).", "unclear as text"),
+        ("p(A) :- q(A,B), number(B).", "q(a,'1.2.3'). p(a).", "unclear as text"),
+    ],
+)
+def test_terms_that_a_database_would_confuse_are_refused(files, theory, background, reason):
+    [path] = files(theory_pl=theory)
+    with pytest.raises(RelearnError, match=reason):
+        relearn.load_model(path).to_sql(relearn.load(text=background))
+
+
+def test_an_atom_that_begins_with_a_digit_is_no_number(judge, files):
+    [path] = files(theory_pl="p(A) :- q(A,B), number(B), between(1,5,B). p(A) :- q(A,'f(x)').")
+    text = "q(a,'3rd'). q(b,3). q(c,2.5). q(d,'f(x)'). q(e,'2020-01-01'). p(a). p(b). p(c). p(d). p(e)."
+    assert atoms_agree(judge, relearn.load_model(path), relearn.load(text=text, target="p"))
 
 
 def test_the_command(judge, files):

@@ -144,7 +144,7 @@ def test_a_feature_is_shown_as_its_query():
 
 
 def test_a_row_that_is_not_there_is_refused():
-    with pytest.raises(RelearnError, match="0 rows go by row 15"):
+    with pytest.raises(RelearnError, match="no row has the number 15"):
         relearn.Tree().fit(tennis()).explain(tennis(), 15)
 
 
@@ -177,3 +177,15 @@ def test_the_command_takes_a_theory_written_by_hand(files):
     assert "cannot have a cut" in run("show cut.pl").stderr
     files(data_pl="pos(daughter(a,b)).")
     assert "not a relearn model" in run("test data.pl mine.pl").stderr
+
+
+def test_a_goal_that_denies_itself_is_explained_as_it_is_predicted(files):
+    [path] = files(theory_pl="p(A) :- \\+ p(A).")
+    learner, task = relearn.load_model(path), relearn.load(text="pos(p(a)).")
+    assert learner.explain(task, "p(a)").prediction == str(learner.predict(task)[0]).lower()
+
+
+def test_a_theory_keeps_what_it_declares(files):
+    [path] = files(theory_pl=":- dynamic z/1.\np(A) :- \\+ z(A).")
+    relearn.load_model(path).save("m.json")
+    assert ":- dynamic z/1." in relearn.load_model("m.json").export()

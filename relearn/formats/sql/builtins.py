@@ -11,13 +11,23 @@ from relearn.formats.sql.syntax import FALSE, TRUE, NoExactSql
 from relearn.formats.sql.terms import Branch, Cell
 from relearn.logic.clauses import Clause, to_clause
 from relearn.logic.reader import read_term
-from relearn.logic.terms import CONS, NIL, Predicate, Struct, Term, Var, compound, predicate_of
+from relearn.logic.terms import (
+    CONS,
+    NIL,
+    Predicate,
+    Struct,
+    Term,
+    Var,
+    compound,
+    is_ground,
+    predicate_of,
+)
 
 # Gives None where the library's definition in Prolog has to be used.
 Builtin: TypeAlias = Callable[..., list[Branch] | None]
 
 _COMPARISONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "=", "=\\=": "<>"}
-_WHOLE = "CAST({} AS BIGINT)"
+_WHOLE = "CASE WHEN {0} = round({0}) THEN CAST({0} AS BIGINT) END"
 _A, _B = _WHOLE.format("{0}"), f"nullif({_WHOLE.format('{1}')}, 0)"
 _FUNCTIONS = {
     ("+", 2): "({0} + {1})",
@@ -47,7 +57,10 @@ def evaluated(branch: Branch, term: Term) -> str:
         return branch.number(value)
     if (pattern := _FUNCTIONS.get(predicate_of(value))) is None:
         raise NoExactSql(f"it does arithmetic with {predicate_of(value)}")
-    return pattern.format(*(evaluated(branch, part) for part in value.args))
+    parts = [evaluated(branch, part) for part in value.args]
+    if is_ground(value):  # a database would work in decimals, or in 32 bits
+        parts[0] = f"CAST({parts[0]} AS DOUBLE PRECISION)"
+    return pattern.format(*parts)
 
 
 def _compare(operator: str, branch: Branch, left: Term, right: Term) -> list[Branch]:
@@ -71,11 +84,13 @@ def _succ(branch: Branch, before: Term, after: Term) -> list[Branch]:
         found = _is(branch, before, compound("-", after, 1))
     else:
         found = _is(branch, after, compound("+", before, 1))
-    return [last for each in found for last in _compare(">=", each, before, 0)]
+    return [
+        last for each in found for last in each.tested(f"{_WHOLE.format(each.number(before))} >= 0")
+    ]
 
 
 def _between(branch: Branch, low: Term, high: Term, value: Term) -> list[Branch]:
-    number = evaluated(branch, value)
+    number = _WHOLE.format(evaluated(branch, value))
     return branch.tested(f"{number} BETWEEN {evaluated(branch, low)} AND {evaluated(branch, high)}")
 
 
@@ -113,9 +128,16 @@ def _kind(kinds: Sequence[str], branch: Branch, term: Term) -> list[Branch]:
     }
     if {"integer", "float", "atom", "compound"}.issubset(kinds):
         return [branch]
+    if not value.is_numeral and not value.is_number and {"atom", "compound"} & {*kinds}:
+        branch.dialect.guessed.add("structure")
     if {"integer", "float"}.issubset(kinds):
         kinds = ["number", *(kind for kind in kinds if kind not in ("integer", "float"))]
     return branch.tested(syntax.either(tests[kind] for kind in kinds if kind in tests))
+
+
+def _as_lists(branch: Branch, *texts: str) -> list[Branch]:
+    branch.dialect.guessed.add("structure")
+    return branch.tested(*map(terms.is_list, texts))
 
 
 def _is_list(branch: Branch, term: Term) -> list[Branch]:
@@ -123,7 +145,7 @@ def _is_list(branch: Branch, term: Term) -> list[Branch]:
     while type(value) is Struct and predicate_of(value) == (CONS, 2):
         value = branch.value(value.args[1])
     if isinstance(value, Cell) and not value.is_number:
-        return branch.tested(terms.is_list(value.sql))
+        return _as_lists(branch, value.sql)
     return [branch] if value == NIL else []
 
 
@@ -131,14 +153,14 @@ def _append(branch: Branch, front: Term, back: Term, whole: Term) -> list[Branch
     if branch.free(front, back):
         return None
     first, second = branch.text(front), branch.text(back)
-    lists = branch.tested(terms.is_list(first), terms.is_list(second))[0]
+    lists = _as_lists(branch, first, second)[0]
     return lists.unified((whole, Cell(terms.appended(first, second))))
 
 
 def _length(branch: Branch, items: Term, size: Term) -> list[Branch]:
     text = branch.text(items)
     counted = f"CASE WHEN {text} = '[]' THEN 0 ELSE {terms.commas(text)} + 1 END"
-    return branch.tested(terms.is_list(text))[0].unified((size, Cell(counted, True)))
+    return _as_lists(branch, text)[0].unified((size, Cell(counted, True)))
 
 
 def _first_code(branch: Branch, word: Term, code: Term, rest: Term) -> list[Branch]:

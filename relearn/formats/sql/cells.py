@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import inf, nextafter
 
-from relearn.data.spelling import read_number
+from relearn.data.matching import meanings
+from relearn.data.spelling import ADORNED
 from relearn.data.table import Column, number_text
 from relearn.formats.sql import syntax
 from relearn.formats.sql.syntax import Dialect, string
 from relearn.models.conditions import Condition
 
-_TRUTH = {"true": "1", "false": "0"}
+_TRUTH = {1.0: "true", 0.0: "false"}
+_SPACES = " \t\N{NO-BREAK SPACE}"
+_TEXT_TYPES = "('text', 'varchar', 'character varying')"
 _LINE_LEVELS = 4
 
 
@@ -19,10 +22,14 @@ def read(stored: str, column: Column, dialect: Dialect) -> str:
     if column.kind == "date":
         return dialect.days(stored)
     if column.kind != "category":
-        return syntax.as_number(stored)
-    text = f"trim({syntax.as_text(stored)})"
-    spellings = [(spelt, level) for level in column.levels for spelt in _spellings(level)]
-    uses = Counter(spelt.casefold() for spelt, _ in spellings)
+        return _number(stored, column.style, dialect)
+    text = f"trim({syntax.as_text(stored)}, {string(_SPACES)})"
+    spellings = [
+        (spelt, level)
+        for level, meaning in zip(column.levels, meanings(column.levels), strict=True)
+        for spelt in _spellings(level, meaning)
+    ]
+    uses = Counter(folded for folded, _ in {(s.casefold(), level) for s, level in spellings})
     exact = [
         (string(level.strip()), level)
         for level in column.levels
@@ -41,13 +48,35 @@ def read(stored: str, column: Column, dialect: Dialect) -> str:
     return _looked_up(text, exact, _looked_up(f"lower({text})", loose, "NULL"))
 
 
-def _spellings(level: str) -> Iterator[str]:
-    """A database may hold `true` as 1, and 1 as 1.0."""
+def _number(stored: str, style: str, dialect: Dialect) -> str:
+    """Text is read as that of the training data was."""
+    if "," not in style and ADORNED not in style:
+        return syntax.as_number(stored)
+    bare = syntax.as_text(stored)
+    for mark in ("." if "," in style else ",") + "$€£¥%' \N{NO-BREAK SPACE}":
+        bare = f"replace({bare}, {string(mark)}, '')"
+    bare = f"replace(replace({bare}, ',', '.'), '\N{MINUS SIGN}', '-')"
+    signed = (
+        "CASE WHEN bare LIKE '%-' OR bare LIKE '(%)' THEN '-' || trim(bare, '(-)') ELSE bare END"
+    )
+    number = syntax.as_number("signed")
+    read = (
+        f"SELECT {number} FROM (SELECT {signed} AS signed FROM (SELECT {bare} AS bare) AS b) AS s"
+    )
+    plain = syntax.is_number(stored)
+    if "," in style:  # 1.234 is a thousand and more only as text
+        plain += f" AND CAST({dialect.type_of(stored)} AS TEXT) NOT IN {_TEXT_TYPES}"
+    return f"CASE WHEN {plain} THEN CAST({stored} AS DOUBLE PRECISION) ELSE ({read}) END"
+
+
+def _spellings(level: str, meaning: str | float) -> Iterator[str]:
+    """A database may hold `true` as 1, 1 as 1.0, and 09:00 as 09:00:00."""
     yield (text := level.strip())
-    number = read_number(_TRUTH.get(text.lower(), text), ".") if len(text) < 16 else None
-    if number is not None:
-        truth = [word for word, digit in _TRUTH.items() if float(digit) == number]
-        yield from sorted({number_text(number), repr(number), *truth} - {text.lower()})
+    if isinstance(meaning, str):
+        yield from {meaning} - {text.lower()}
+    else:
+        others = {number_text(meaning), repr(meaning), _TRUTH.get(meaning, text.lower())}
+        yield from sorted(others - {text.lower()})
 
 
 def _looked_up(key: str, pairs: Sequence[tuple[str, str]], otherwise: str) -> str:

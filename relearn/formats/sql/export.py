@@ -1,12 +1,14 @@
 """One statement that gives each example its prediction."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from relearn.data.labels import Target
 from relearn.data.task import Task
 from relearn.engine.jit import Ids
 from relearn.engine.program import Program
+from relearn.errors import some_of
 from relearn.features.queries import Feature
 from relearn.formats.sql import cells, syntax
 from relearn.formats.sql.features import query_value
@@ -72,13 +74,17 @@ class Export:
             test = translator.holds([compound("=", goal, clause.head), *clause.body], row)
             cases.append(_case(test, "TRUE", " ".join(str(clause).split("\n    "))))
         cases += [] if is_plain else [_case(translator.holds([goal], row), "TRUE")]
-        return self._statement([], _prediction(cases, "FALSE", "example.*", row.tables[0]))
+        return self._statement([], _prediction(cases, "FALSE", "example.*", row.tables[0], Names()))
 
     def _of_columns(self, model: TableModel) -> str:
         schema, rules = model.schema, model.predictor.rules()
         if rules is None:
             hint = "Trees, rules and clauses export as SQL. Any model can be shown as text or json."
             raise NoExactSql(f"it is {model.predictor.summary().lower()}", hint)
+        folded = Counter(name.casefold() for name in schema.inputs)
+        if twins := [name for name in schema.inputs if folded[name.casefold()] > 1]:
+            hint = "Rename one of them, and learn again."
+            raise NoExactSql(f"the names {some_of(twins)} differ only in letter case", hint)
         names, levels = Names([*schema.inputs, *self.arguments.columns]), {}
         values, cell_of = ["example.*"], dict[int, str]()
         for n in sorted(model.predictor.used):
@@ -103,7 +109,7 @@ class Export:
         listed = indented(",\n".join(values))
         rows = indented(f"SELECT\n{listed}\nFROM {self.row.tables[0]}")
         reading = f"{name} AS MATERIALIZED (\n{rows}\n)"
-        return self._statement([reading], _prediction(cases, otherwise, "*", name))
+        return self._statement([reading], _prediction(cases, otherwise, "*", name, names))
 
     def _queried(self, feature: Feature, levels: Sequence[str]) -> tuple[str, tuple[str, ...]]:
         """A feature's value, and the texts that it has for a category's levels."""
@@ -139,10 +145,12 @@ def _case(test: str, outcome: str, remark: str = "") -> str:
     return (comment(remark) + "\n") * bool(remark) + f"WHEN {test} THEN {outcome}"
 
 
-def _prediction(cases: Sequence[str], otherwise: str, columns: str, table: str) -> str:
+def _prediction(
+    cases: Sequence[str], otherwise: str, columns: str, table: str, names: Names
+) -> str:
     choices = indented("\n".join([*cases, f"ELSE {otherwise}"]))
     value = f"CASE\n{choices}\nEND" if cases else otherwise
-    return f"SELECT {columns}, {value} AS prediction\nFROM {table}"
+    return f"SELECT {columns}, {value} AS {names.new('prediction')}\nFROM {table}"
 
 
 def _outcome(outcome: float, target: Target) -> str:

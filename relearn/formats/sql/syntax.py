@@ -1,11 +1,13 @@
 """Pieces of SQL. All but those of a `Dialect` read the same in the three databases."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from textwrap import indent
+from typing import Literal
 
 from relearn.data.table import number_text
 from relearn.errors import RelearnError, SettingError, did_you_mean, printable
+from relearn.logic.terms import Term
 
 TRUE, FALSE = "TRUE", "FALSE"
 DIALECTS = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgres": "PostgreSQL"}
@@ -47,11 +49,15 @@ def as_text(value: str) -> str:
     return f"CAST({value} AS TEXT)"
 
 
+def is_number(value: str) -> str:
+    """Whether it is a finite number, stored as one or as text."""
+    text = f"ltrim({as_text(value)}, ' +-.')"
+    exponent = f"lower(trim({text}, ' .0123456789')) IN ('', 'e', 'e+', 'e-')"
+    return f"substr({text}, 1, 1) BETWEEN '0' AND '9' AND {exponent}"
+
+
 def as_number(value: str) -> str:
-    """NULL for anything but a finite number, whether it is stored as one or as text."""
-    text = as_text(value)
-    begins = f"substr(ltrim({text}, ' +-.'), 1, 1) BETWEEN '0' AND '9'"
-    return f"CASE WHEN {begins} THEN CAST({value} AS DOUBLE PRECISION) END"
+    return f"CASE WHEN {is_number(value)} THEN CAST({value} AS DOUBLE PRECISION) END"
 
 
 def rounded(value: str, decimals: int | None) -> str:
@@ -130,10 +136,15 @@ class Names:
 
 @dataclass
 class Dialect:
-    """`matters` once anything has been written that not all the databases read."""
+    """`matters` once anything has been written that not all the databases read.
+
+    It also notes the `constants` that were written, and what was `guessed` from a term's text.
+    """
 
     name: str
     matters: bool = False
+    constants: set[Term] = field(default_factory=set)
+    guessed: set[Literal["number", "structure"]] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         if self.name not in DIALECTS:
@@ -143,6 +154,9 @@ class Dialect:
     def choose(self, sqlite: str, others: str) -> str:
         self.matters = True
         return sqlite if self.name == "sqlite" else others
+
+    def type_of(self, value: str) -> str:
+        return f"{self.choose('typeof', 'pg_typeof')}({value})"
 
     def position(self, text: str, part: str) -> str:
         return f"{self.choose('instr', 'strpos')}({text}, {part})"

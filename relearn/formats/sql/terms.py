@@ -137,6 +137,7 @@ class Branch:
             fraction = syntax.as_text(value.sql)
             return f"CASE WHEN {value.sql} = round({value.sql}) THEN {whole} ELSE {fraction} END"
         if is_ground(value):
+            self.dialect.constants.add(value)
             return string(encoded(value))
         if type(value) is not Struct:
             raise NoExactSql("a variable is needed before anything has bound it")
@@ -160,8 +161,11 @@ class Branch:
         value = self.value(term)
         if isinstance(value, Cell) and value.is_numeral:
             return f"CAST({value.sql} AS DOUBLE PRECISION)"
+        if isinstance(value, Cell) and not value.is_number:
+            self.dialect.guessed.add("number")
+            return syntax.as_number(value.sql)
         if isinstance(value, Cell):
-            return value.sql if value.is_number else syntax.as_number(value.sql)
+            return value.sql
         if isinstance(value, int | float):
             return f"({syntax.number(value)})" if value < 0 else syntax.number(value)
         return "CAST(NULL AS DOUBLE PRECISION)"
@@ -206,6 +210,7 @@ class Branch:
         if type(other) is not Struct or other.ground:
             return [f"{cell.sql} = {self.text(other)}"], []
         text = cell.sql
+        self.dialect.guessed.add("structure")
         if (other.name, len(other.args)) == (CONS, 2):
             first, rest = self._split(cell.items or f"substr({text}, 2)")
             parts = [first, Cell(f"('[' || {rest})", items=rest)]
