@@ -1,6 +1,6 @@
 """The Python interface. The command line is a thin layer over these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
@@ -25,7 +25,7 @@ QUERY_ROWS = 100_000_000
 
 
 def load(
-    *sources: str | PathLike[str],
+    *sources: str | PathLike[str] | Mapping[str, object],
     target: str | None = None,
     ignore: str | Iterable[str] = (),
     text: str | None = None,
@@ -34,7 +34,7 @@ def load(
     categories: str | Iterable[str] = (),
     for_model: "Learner | None" = None,
 ) -> "Task | TableTask":
-    """Read a task from tables, Prolog files, Aleph or Popper folders, and any Prolog `text`.
+    """Read a task from files, folders, database URLs, frames by name, and any Prolog `text`.
 
     `target` and each of `ignore` is a column, or a predicate as `name` or `name/arity`. `positive`
     names or merges classes, `weight` is a column of weights, and `categories` are columns whose
@@ -45,6 +45,7 @@ def load(
     choices: dict[str, Any] = {"positive": _names(positive), "categories": _names(categories)}
     if schema := getattr(for_model and for_model.model, "schema", None):
         choices["expected"] = schema.inputs if schema.named else ()
+        choices["table"] = schema.table
         choices["values"] = {level for column in schema.columns for level in column.levels}
     return reader.load(sources, target, _names(ignore), text, weight=weight, **choices)
 
@@ -129,10 +130,13 @@ def describe(task: "Task | TableTask", **settings: Any) -> "Description | TableD
     from relearn.data.task import Task
     from relearn.learners.clause_run import Language
     from relearn.learners.description import Description
+    from relearn.learners.related import wishes_of
     from relearn.learners.table_description import TableDescription
 
-    language = Language.of(learner(FOR_RELATIONS, **settings))
-    return Description(task, language) if isinstance(task, Task) else TableDescription(task)
+    made = learner(FOR_RELATIONS, **settings)
+    if isinstance(task, Task):
+        return Description(task, Language.of(made))
+    return TableDescription(task, wishes_of(made))
 
 
 def cv(
@@ -143,6 +147,7 @@ def cv(
     folds: "Folds" = 10,
     shuffle: bool = True,
     group: str | None = None,
+    by_time: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress = silence,
@@ -150,6 +155,7 @@ def cv(
     """Cross-validate learners, or their names, on the same stratified folds.
 
     Examples with the same `group`, which is a column or the type of an argument, stay together.
+    `by_time` tests each of `folds` periods on the examples from before it.
     """
     from relearn.evaluate.validation import cross_validate
 
@@ -161,4 +167,4 @@ def cv(
         raise SettingError("there is no learner to cross-validate")
     deciding = max(made, key=lambda each: each.aim != "auto")
     task = replace(deciding, background=None).as_task(X, y, None, deciding.aim)
-    return cross_validate(made, task, folds, shuffle, group, seed, jobs, progress)
+    return cross_validate(made, task, folds, shuffle, group, by_time, seed, jobs, progress)

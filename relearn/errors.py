@@ -1,5 +1,6 @@
 """Errors that name a place and a remedy, and the small pieces that messages are made of."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,12 @@ EXCERPT_WIDTH = 100
 def printable(text: str) -> str:
     """The text with anything that a terminal would act on replaced, one character for one."""
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+
+
+def without_passwords(text: str) -> str:
+    """Of any URL in it, even one whose two slashes a path has made one."""
+    text = re.sub(r"(\b[a-z][\w+]+:/+[^\s:/@]*:).*@", r"\1***@", text)
+    return re.sub(r"(?i)([?&;](?:password|passwd|pwd|token|secret)=)[^\s&]+", r"\1***", text)
 
 
 @dataclass(frozen=True)
@@ -33,10 +40,10 @@ class RelearnError(Exception):
     """Bad input, or a run that cannot go on."""
 
     def __init__(self, message: str, at: Place | None = None, hint: str | None = None) -> None:
-        super().__init__(message)
-        self.message = message
+        self.message = without_passwords(message)
         self.at = at
-        self.hint = hint
+        self.hint = hint and without_passwords(hint)
+        super().__init__(self.message)
 
     def __str__(self) -> str:
         lines = [f"{self.at}: {self.message}", self.at.excerpt()] if self.at else [self.message]

@@ -43,8 +43,9 @@ class _Commands(click.Group):
 def main() -> None:
     """Learn readable rules and accurate models from tables and related data.
 
-    A SOURCE is a table (CSV, Excel, Parquet, ARFF, C4.5), a Prolog file, or an Aleph or Popper task
-    folder. Try: relearn learn kb/trains.pl
+    A SOURCE is a table (CSV, Excel, Parquet, ARFF, C4.5), a folder of linked tables, a
+    database file or URL, a Prolog file, a graph, or an Aleph, Popper or BoostSRL task folder.
+    Try: relearn learn kb/trains.pl
     """
 
 
@@ -182,6 +183,7 @@ def predict(model_path: str, sources: tuple[str, ...], output: str | None, as_js
 @click.option(
     "--no-shuffle", is_flag=True, help="Put the k-th example of each class in fold k mod K."
 )
+@click.option("--by-time", is_flag=True, help="Test each period on what came before it.")
 @click.option(
     "--group",
     metavar="NAME",
@@ -195,6 +197,7 @@ def cv(
     assignments: tuple[str, ...],
     folds: str,
     no_shuffle: bool,
+    by_time: bool,
     group: str | None,
     as_json: bool,
     **given: Any,
@@ -210,6 +213,7 @@ def cv(
             folds="given" if folds == "given" else int(folds),
             shuffle=not no_shuffle,
             group=group,
+            by_time=by_time,
             seed=learners[0].seed,
             jobs=learners[0].jobs,
             progress=progress,
@@ -266,7 +270,7 @@ def features(
 @click.option(
     "--dialect",
     type=click.Choice(["sqlite", "duckdb", "postgres"]),
-    help="For SQL with dates, lists or recursion.  [default: sqlite]",
+    help="For SQL with dates, lists or recursion.  [default: the model's, or sqlite]",
 )
 @click.option("--table", metavar="NAME", help="For SQL: the table of examples.")
 @click.option("--with-facts", is_flag=True, help="For SQL: first make tables of the sources.")
@@ -398,9 +402,10 @@ def query(
 def describe(
     sources: tuple[str, ...], assignments: tuple[str, ...], as_json: bool, **given: Any
 ) -> None:
-    """Print what was read: a table's columns, or the bias as editable text."""
+    """Print what was read: columns, links and times, or the bias as editable text."""
     [settings] = options.parse_settings([learner_class(FOR_RELATIONS)], assignments)
-    description = api.describe(_load(sources, **options.divided(given)[0]), **settings)
+    choices, common = options.divided(given)
+    description = api.describe(_load(sources, **choices), **settings | common)
     console.warn(description.warnings)
     if as_json:
         _print_json(description.as_dict())

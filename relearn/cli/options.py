@@ -58,6 +58,19 @@ reading = _together(
     click.option(
         "--key", metavar="COLUMN", help="The column that links the table into background."
     ),
+    click.option(
+        "--link",
+        "links",
+        multiple=True,
+        metavar="A.X=B.Y",
+        help="Link two tables; A.X=none removes a link. Repeatable.",
+    ),
+    click.option(
+        "--time",
+        multiple=True,
+        metavar="TABLE.COLUMN",
+        help="The column that dates a table's rows, or none. Repeatable.",
+    ),
 )
 running = _together(
     click.option("--seed", type=int, help="Seeds all sampling.  [default: 0]"),
@@ -79,6 +92,7 @@ def divided(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     given = {name: value for name, value in given.items() if value not in (None, ())}
     if "positive" in given:
         given["positive"] = [value.strip() for value in given["positive"].split(",")]
+    given |= {name: "; ".join(given[name]) for name in ("links", "time") if name in given}
     return {n: v for n, v in given.items() if n in _READING}, {
         n: v for n, v in given.items() if n not in _READING
     }
@@ -123,5 +137,7 @@ def check_output(output: str | None, inputs: Iterable[str]) -> None:
         return
     if os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or "."):
         raise RelearnError(f"cannot write {output}: it is a folder, or its folder does not exist")
-    if os.path.isfile(output) and any(os.path.samefile(output, path) for path in inputs):
+    if os.path.isfile(output) and any(
+        os.path.exists(path) and os.path.samefile(output, path) for path in inputs
+    ):
         raise RelearnError(f"{output} is one of the inputs", hint="Choose another name for -o.")

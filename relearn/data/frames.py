@@ -1,8 +1,11 @@
 """Tables from what Python programs hold: arrays, sparse matrices and data frames."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from functools import partial
 from math import nan
 from numbers import Real
 from typing import Any
@@ -15,6 +18,8 @@ from relearn.engine.jit import Floats, Longs
 from relearn.errors import DataError
 
 _PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?P<zone>Z|[-+][\d:]+)?)?")
+_GLANCE, _MANY = 1000, 200_000
 _FEW_CODES = 20  # whole numbers that come as strings are labels, unless there are more than this
 
 
@@ -156,14 +161,83 @@ def arrow_field(name: str, array: Any) -> Field:
         array = array.cast(pa.timestamp("ms")) if is_date else array.cast(pa.time64("ns"))
     if types.is_temporal(kind):
         spans = arrow_numbers(array.cast(pa.int64())) / _PER_DAY[array.type.unit]
-        return Field(Column(name, "date" if types.is_timestamp(array.type) else "number"), spans)
+        style = spelling.ZONED if getattr(kind, "tz", None) else ""
+        return Field(
+            Column(name, "date", style=style) if types.is_timestamp(array.type) else Column(name),
+            spans,
+        )
     if types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind):
         return Field(Column(name), arrow_numbers(array))
     if types.is_integer(kind) and not (abs(numbers := arrow_numbers(array)) > 2**53).any():
         return Field(Column(name), numbers)
+    if (types.is_string(kind) or types.is_large_string(kind)) and (found := in_bulk(name, array)):
+        return found
     declared = types.is_dictionary(kind) or types.is_boolean(kind) or types.is_integer(kind)
     read: Callable[..., Field] = spelling.categories if declared else _from_strings
     return read(name, *arrow_texts(array))
+
+
+class ManyTexts(Sequence[str]):
+    """Levels that are too many to make Python strings of, or to sort: names of rows, as a rule."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, place: Any) -> Any:
+        return (
+            self.array[place].to_pylist() if isinstance(place, slice) else self.array[place].as_py()
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        return (text for n in range(0, len(self), _MANY) for text in self[n : n + _MANY])
+
+    def positions(self, texts: Sequence[str | None]) -> Longs:
+        """-1 for those that are not here."""
+        import pyarrow as pa
+        from pyarrow import compute
+
+        if texts is self:
+            return np.arange(len(self))
+        wanted = texts.array if isinstance(texts, ManyTexts) else pa.array(texts, self.array.type)
+        return _filled(compute.index_in(wanted, self.array).cast("int64"), np.int64, -1)
+
+
+def in_bulk(name: str, texts: Any) -> Field | None:
+    """ISO dates, and names of which few recur, read by Arrow alone. None for any other text."""
+    import pyarrow as pa
+    from pyarrow import compute
+
+    sample = [t for t in texts[:_GLANCE].to_pylist() if t and t.lower() not in spelling.GAPS]
+    moments = [*map(_ISO.fullmatch, sample[:20])]
+    is_iso = bool(moments) and all(moments)
+    is_names = len(texts) > _MANY and len(set(sample)) > 0.9 * _GLANCE
+    is_names = is_names and not any(map(spelling.is_value, sample[:20]))
+    if is_iso:
+        kind = pa.timestamp("us", "UTC" if moments[0] and moments[0]["zone"] else None)
+        for has_gaps in (False, True):
+            with suppress(pa.ArrowInvalid):
+                field = arrow_field(name, (_without_gaps(texts) if has_gaps else texts).cast(kind))
+                return field._replace(source=partial(arrow_texts, texts))
+        return None
+    if not is_names:
+        return None
+    encoded = compute.dictionary_encode(_whole(_without_gaps(texts)))
+    if len(encoded.dictionary) <= _MANY:
+        return None
+    return Field(
+        Column(name, "category", ManyTexts(encoded.dictionary)), arrow_numbers(encoded.indices)
+    )
+
+
+def _without_gaps(texts: Any) -> Any:
+    import pyarrow as pa
+    from pyarrow import compute
+
+    is_gap = compute.match_substring_regex(texts, spelling.GAP_PATTERN)
+    return compute.if_else(is_gap, pa.nulls(len(texts), texts.type), texts)
 
 
 def arrow_numbers(array: Any) -> Floats:

@@ -58,6 +58,12 @@ def left_out(names: list[str]) -> str:
     )
 
 
+def words_of(name: str) -> tuple[str, ...]:
+    """`customerID`, `Customer Id` and `customer_id` have the same."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)", " ", name)
+    return tuple(re.findall(r"[^\W_]+", spaced.casefold())) or (name,)
+
+
 def is_named_as_key(name: str) -> bool:
     return bool(_NAMED_SO.search(name))
 

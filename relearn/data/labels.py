@@ -16,7 +16,7 @@ from relearn.errors import DataError, did_you_mean, some_of
 Label: TypeAlias = str | int | float | bool
 Aim = Literal["auto", "classify", "regress"]
 
-_FEW_CLASSES = 20
+_FEW_CLASSES, _ECHO_ROWS = 20, 20
 _COUNTED = 1 << 16
 
 
@@ -65,6 +65,16 @@ class Labels(NamedTuple):
         kept = tuple(label for label, occurs in zip(classes, used, strict=True) if occurs)
         places = np.cumsum(used, dtype=np.int32) - 1
         return Labels(self.target._replace(classes=kept), places[self.values])
+
+    def are_told_by(self, cells: Floats) -> bool:
+        """Whether these are the labels over again, in more rows than chance would have it."""
+        if len(cells) < _ECHO_ROWS or not self.target.classes:
+            return len(cells) >= _ECHO_ROWS and np.array_equal(cells, self.values)
+        marks = np.nan_to_num(cells, nan=-np.inf)
+        of_class = np.zeros(self.target.outputs)
+        of_class[self.values] = marks
+        is_function = np.array_equal(of_class[self.values], marks)
+        return is_function and len(np.unique(marks)) == len(np.unique(self.values)) > 1
 
     def refuse_measurements(self, learner: str) -> None:
         """Numbers with fractions are classes only on request."""

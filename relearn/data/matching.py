@@ -7,7 +7,7 @@ from math import nan
 
 import numpy as np
 
-from relearn.data import spelling
+from relearn.data import dates, spelling
 from relearn.data.table import Column, Doubt, Field, Matrix, Table, cell_text, dense, positions_of
 from relearn.engine.jit import Floats
 from relearn.errors import DataError, did_you_mean, some_of
@@ -49,6 +49,8 @@ def converted(field: Field, column: Column, table: Table) -> Floats:
     """The field's cells as `column` would hold them."""
     if column.kind != "category" and _reads_as(field.column, column):
         return field.cells
+    if column.style in dates.CODED:
+        return dates.decoded(field, column.style)
     if field.column.kind == column.kind == "number" and not field.source:
         return field.cells
     texts, codes = as_written(field)
@@ -85,6 +87,27 @@ def as_written(field: Field) -> tuple[Sequence[str], np.ndarray]:
 
 def as_category(field: Field) -> Field:
     return spelling.categories(field.column.name, *distinct_texts(field))
+
+
+def recast(table: Table, columns: Sequence[Column]) -> Table:
+    """With the kinds that the columns of the same names have."""
+    new = {column.name: column for column in columns}
+    if all(new[column.name].kind == column.kind for column in table.columns):
+        return table
+    fields = []
+    for field in map(table.field, range(len(table.columns))):
+        column = new[field.column.name]
+        is_same = column.kind == field.column.kind
+        fields.append(field if is_same else Field(column, converted(field, column, table)))
+    return Table.of(fields, len(table), locate=table.locate)
+
+
+def with_categories(table: Table, names: Collection[str]) -> Table:
+    if not (chosen := set(positions_of([*names], table.names)) - {None}):
+        return table
+    fields = map(table.field, range(len(table.columns)))
+    changed = [as_category(each) if n in chosen else each for n, each in enumerate(fields)]
+    return Table.of(changed, len(table), locate=table.locate)
 
 
 def places_among(texts: Sequence[str], levels: Sequence[str]) -> list[int | None]:

@@ -15,6 +15,7 @@ from relearn.data.table import Column, Doubt, Field
 from relearn.engine.jit import Floats, Longs
 
 GAPS = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat", "\\n"])
+GAP_PATTERN = "(?i)^(" + "|".join(map(re.escape, sorted(GAPS))) + ")$"
 # Among numbers or dates these are gaps too. Among words they may be values.
 _DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
 _WEAK_GAPS = GAPS.union(_DASHES, [".", "none", "nil", "missing", "n.a.", "#div/0!", "#value!"])
@@ -49,7 +50,11 @@ _DATE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
-ADORNED = "$"  # follows the decimal mark in the style of numbers such as $50, 1,200 or 5%
+ZONED, SPELT = (
+    "zoned",
+    "spelt",
+)  # the styles of dates with a time zone, and of any others not in ISO
+ADORNED = "$"  # ends the style of text such as $50, 1,200, 5% or "quoted"
 
 
 def read_number(text: str, point: str) -> float | None:
@@ -105,6 +110,12 @@ def read_as(column: Column, text: str) -> float | None:
     return read_number(text, ".,".replace(point, "")) if number is None else number
 
 
+def is_value(text: str) -> bool:
+    """Whether it is a number, a date or a gap."""
+    kinds = Column(""), Column("", "date", style=DAY_FIRST)
+    return any(read_as(kind, text) is not None for kind in kinds)
+
+
 def categories(name: str, texts: Sequence[str | None], codes: Longs) -> Field:
     """Row r holds `texts[codes[r]]`. It is missing if that is None, or if its code is -1."""
     used = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
@@ -114,11 +125,15 @@ def categories(name: str, texts: Sequence[str | None], codes: Longs) -> Field:
     return Field(Column(name, "category", tuple(levels)), cells)
 
 
+def gaps_among(texts: Sequence[str]) -> list[str | None]:
+    """None for each gap. NA is a country, a region or a code, if its fellows look like that."""
+    coded = len(texts) > 2 and all(len(t) == 2 and t.isupper() for t in texts if t)
+    return [None if text.lower() in GAPS and not (coded and text) else text for text in texts]
+
+
 def words(name: str, texts: Sequence[str], codes: Longs, any_case: bool = False) -> Field:
     """As `categories`, with the usual spellings of a gap. `any_case` makes `Yes` and `yes` one."""
-    # NA is a country, a region or a code, if its fellows look like that.
-    coded = len(texts) > 2 and all(len(t) == 2 and t.isupper() for t in texts if t)
-    kept = [None if text.lower() in GAPS and not (coded and text) else text for text in texts]
+    kept = gaps_among(texts)
     if any_case:
         counts: Counter[str | None] = Counter()
         for text, rows in zip(kept, np.bincount(codes + 1)[1:].tolist(), strict=False):
@@ -146,9 +161,13 @@ def interpret(
     name: str, texts: Sequence[str], codes: Longs, point: str | None = ".", any_case: bool = False
 ) -> Field:
     """Numbers, dates or categories. `point` is the decimal mark of the file, if that is known."""
+    is_quoted = False
     if all(len(text) > 1 and text[0] == text[-1] == '"' for text in texts if text):
-        texts = [text[1:-1].strip() for text in texts]  # from a file that was saved twice over
-    return _interpreted(name, texts, codes, point, any_case)._replace(source=lambda: (texts, codes))
+        texts, is_quoted = [text[1:-1].strip() for text in texts], any(texts)
+    column, cells, doubt, _ = _interpreted(name, texts, codes, point, any_case)
+    if is_quoted and column.kind != "date":  # the file was saved twice over
+        column = column._replace(style=column.style.removesuffix(ADORNED) + ADORNED)
+    return Field(column, cells, doubt, lambda: (texts, codes))
 
 
 def _interpreted(
@@ -167,9 +186,9 @@ def _interpreted(
         values[known] = np.array([parse(texts[n], style) for n in known], float)
         return values, [n for n in known if values[n] != values[n]]
 
-    def doubtful(text: int, complaint: str, hint: str) -> Field:
+    def doubtful(text: int, complaint: str, hint: str, of_dates: bool = False) -> Field:
         message = f"{name} holds {texts[text]}, {complaint}"
-        doubt = Doubt(int(np.argmax(codes == text)), message, hint)
+        doubt = Doubt(int(np.argmax(codes == text)), message, hint, of_dates)
         return words(name, texts, codes)._replace(doubt=doubt)
 
     if not known or any(re.fullmatch(CODE, texts[n]) for n in known):
@@ -195,14 +214,18 @@ def _interpreted(
         differing = np.flatnonzero(abs(dates[DAY_FIRST][0] - dates[MONTH_FIRST][0]) > 0)
         if len(differing):
             hint = "Write the dates as year-month-day, or leave the column out with --ignore."
-            return doubtful(differing[0], "in which the day or the month could come first", hint)
+            return doubtful(
+                differing[0], "in which the day or the month could come first", hint, True
+            )
     if fitting:
-        return Field(Column(name, "date", style=fitting[0]), dates[fitting[0]][0][codes])
+        return Field(Column(name, "date", style=fitting[0] or SPELT), dates[fitting[0]][0][codes])
 
     for noun, readings in (("numbers", numbers), ("dates", dates)):
         failed = min((failed for _, failed in readings.values()), key=len)
         rows = np.isin(codes, failed).sum() / np.isin(codes, known).sum()
         if len(known) - len(failed) >= 4 and min(rows, len(failed) / len(known)) <= 1 - _MOSTLY:
             hint = "Correct it or leave it empty; or name the column with --category or --ignore."
-            return doubtful(failed[0], f"which does not read like its other {noun}", hint)
+            return doubtful(
+                failed[0], f"which does not read like its other {noun}", hint, noun == "dates"
+            )
     return words(name, texts, codes, any_case)

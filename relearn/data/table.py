@@ -29,7 +29,7 @@ class Column(NamedTuple):
 
     name: str
     kind: Kind = "number"
-    levels: tuple[str, ...] = ()
+    levels: Sequence[str] = ()
     style: str = ""
 
 
@@ -46,6 +46,7 @@ class Doubt(NamedTuple):
     row: int
     message: str
     hint: str
+    of_dates: bool = False
 
 
 def row_number(row: int) -> str:
@@ -92,8 +93,11 @@ class Table:
 
     def field(self, position: int) -> Field:
         column = self.columns[position]
-        cells = dense(self.values[:, [position]])[:, 0].astype(float, copy=False)
+        cells = dense(self.values[:, position : position + 1])[:, 0].astype(float, copy=False)
         return Field(column, cells, self.doubts.get(column.name), self.sources.get(column.name))
+
+    def fields(self, names: Sequence[str]) -> list[Field]:
+        return [self.field(self.position(name, "a key")) for name in names]
 
     def select(self, positions: Sequence[int]) -> "Table":
         if list(positions) == list(range(len(self.columns))):
@@ -114,7 +118,7 @@ class Table:
     def settled(self, doubt: Doubt) -> Doubt:
         if doubt.row < 0:
             return doubt
-        return Doubt(-1, f"{self.locate(doubt.row)}: {doubt.message}", doubt.hint)
+        return doubt._replace(row=-1, message=f"{self.locate(doubt.row)}: {doubt.message}")
 
     def refuse(self, doubt: Doubt | None) -> None:
         if doubt:

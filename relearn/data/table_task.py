@@ -1,12 +1,12 @@
 """A task whose examples are the rows of a table, which may link into background knowledge."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from relearn.data.catalog import Catalog, by_rows, holders, qualified, table_called
 from relearn.data.labels import Aim, Labels, checked_weights, labels_of_field
 from relearn.data.table import Table
 from relearn.data.task import Task
@@ -16,7 +16,7 @@ from relearn.errors import DataError, count, printable, some_of
 
 class Background(NamedTuple):
     knowledge: Task | None
-    tables: Mapping[str, Table]
+    catalog: Catalog | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,35 @@ class TableTask:
     origins: Ids | None = None  # the number of the file that each row came from
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    is_settled: bool = True  # or else the examples may yet be those of another of its tables
+
+    @property
+    def catalog(self) -> Catalog | None:
+        return self.background.catalog if self.background else None
+
+    def about(self, name: str) -> "TableTask":
+        """With the rows of another of its tables as the examples, if they are not yet settled."""
+        catalog, home = (
+            self.catalog,
+            table_called(self.catalog.tables if self.catalog else (), name),
+        )
+        if self.is_settled or not (self.background and catalog and home) or home == catalog.home:
+            return self
+        background = self.background._replace(catalog=replace(catalog, home=home))
+        return replace(
+            self, table=by_rows(catalog.tables[home]), background=background, origins=None
+        )
+
+    def aimed_at(self, target: str) -> "TableTask":
+        """`target` is `column` or `table.column`."""
+        tables = self.catalog.tables if self.catalog else {}
+        found = holders(tables, target)
+        if len(found) > 1 and not self.is_settled:
+            hint = f"Choose from {', '.join(f'{title}.{column}' for title, column in found)}."
+            raise DataError(f"more than one table has a column {target}", hint=hint)
+        task = self.about(found[0][0]) if found else self
+        is_own = task.catalog and any(t == task.catalog.home for t, _ in qualified(tables, target))
+        return replace(task, target=found[0][1] if found and is_own else target, is_settled=True)
 
     def take(self, rows: np.ndarray) -> "TableTask":
         return replace(
@@ -49,8 +78,10 @@ class TableTask:
             return self
         table, name = self.table, target or self.target
         if name is None:
-            hint = f"Name it with -t. The columns are {some_of(table.names, 20)}."
-            raise DataError("the table does not say which column is the target", hint=hint)
+            tables = self.catalog.tables if self.catalog and not self.is_settled else {}
+            names = [f"{title}.{name}" for title, t in tables.items() for name in t.names]
+            hint = f"Name it with -t. The columns are {some_of(names or table.names, 20)}."
+            raise DataError("the data does not say which column is the target", hint=hint)
         position = table.position(name, "the target")
         column = table.field(position)
         known = np.isfinite(column.cells)
@@ -92,7 +123,20 @@ class TableTask:
         if not table.named and table.columns:
             text += f", with no header, so c1 to c{len(table.columns)}"
         if self.background:
-            knowledge, tables = self.background
-            text += "".join(f"; {count(len(t), 'row')} of {name}" for name, t in tables.items())
+            knowledge, catalog = self.background
+            if catalog:
+                text = f"{catalog.home}, {text}" if catalog.home else text
+                others = (
+                    f"{name} ({len(t):,})"
+                    for name, t in catalog.tables.items()
+                    if name != catalog.home
+                )
+                text += f"; and the rows of {listed}" if (listed := some_of([*others], 12)) else ""
             text += f"; {knowledge.background_text()}" if knowledge else ""
-        return printable(f"Read {count(len(self.files), 'file')}: {text}.")
+        is_database = self.catalog and (self.catalog.dialect or not self.files)
+        read = (
+            count(len(self.catalog.tables), "table")
+            if self.catalog and is_database
+            else count(len(self.files), "file")
+        )
+        return printable(f"Read {read}: {text}.")

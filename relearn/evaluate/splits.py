@@ -11,9 +11,10 @@ from relearn.data.inference import Inference
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.engine.database import Database
-from relearn.engine.jit import Longs
+from relearn.engine.jit import Floats, Longs
 from relearn.engine.rowset import RowSet
 from relearn.errors import DataError, SettingError, count, did_you_mean, some_of
+from relearn.features.store import NO_TIME
 
 Folds = int | Literal["given"]
 _NUMBER_STRATA = 10
@@ -21,18 +22,23 @@ _NUMBER_STRATA = 10
 
 class Splits(NamedTuple):
     """`folds` is (roles, examples). An example is tested by the fold that has all of its roles,
-    and trains those that have none."""
+    and trains those that have none; or if the folds `are_periods`, only the later ones."""
 
     folds: Longs
     take: Callable[[np.ndarray], Task | TableTask]
     notes: list[str]
+    are_periods: bool = False
 
     @property
     def tested(self) -> list[int]:
-        return np.unique(self.folds[0, (self.folds == self.folds[0]).all(axis=0)]).tolist()
+        tested = np.unique(self.folds[0, (self.folds == self.folds[0]).all(axis=0)])
+        return (tested[tested >= 0][1:] if self.are_periods else tested).tolist()
 
     def parts(self, fold: int) -> tuple[Task | TableTask, Task | TableTask]:
         inside = self.folds == fold
+        if self.are_periods:
+            earlier = (self.folds >= 0) & (self.folds < fold)
+            return self.take(np.flatnonzero(earlier)), self.take(np.flatnonzero(inside))
         if inside.any(axis=0).all():
             raise DataError("one fold leaves no example to learn from", hint="Use more folds.")
         return self.take(np.flatnonzero(~inside.any(axis=0))), self.take(
@@ -94,6 +100,21 @@ def split(
             f"{count(untested, 'example')} with a {group} in two folds could not be tested."
         )
     return splits
+
+
+def by_periods(task: TableTask, folds: int, times: Floats) -> Splits:
+    """Into one more period than `folds`, of about equal size. No moment is divided."""
+    known = np.sort(times[times > NO_TIME])
+    if len(np.unique(known)) < 2:
+        raise DataError("the examples do not have two different times to divide them by")
+    starts = known[np.arange(1, folds + 1) * len(known) // (folds + 1)]
+    starts = starts if starts[-1] > known[0] else known[known > known[0]][:1]
+    periods = np.where(times > NO_TIME, np.searchsorted(starts, times, "right"), -1)
+    notes = ["Each period was predicted from those before it, so the first was not tested."]
+    notes += [f"Left out {count(len(times) - len(known), 'example')} with no time."] * (
+        len(known) < len(times)
+    )
+    return Splits(periods[None], task.take, notes, True)
 
 
 def _strata_of_atoms(task: Task) -> np.ndarray:

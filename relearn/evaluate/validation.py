@@ -12,9 +12,10 @@ from relearn.control import Forks, Stop, Watch, Workers
 from relearn.data.labels import Labels, Target
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
-from relearn.errors import DataError, RelearnError, aligned, count
-from relearn.evaluate.splits import Folds, Splits, split
+from relearn.errors import DataError, RelearnError, SettingError, aligned, count
+from relearn.evaluate.splits import Folds, Splits, by_periods, split
 from relearn.learners.base import Learner
+from relearn.learners.related import times_of
 from relearn.learners.results import Outcomes
 from relearn.learners.run import Progress
 from relearn.metrics.scores import NumberScores, Scores
@@ -28,6 +29,7 @@ class _Fold(NamedTuple):
     seconds: float
     stop: Stop
     warnings: list[str]
+    timing: str | None
 
 
 class Result(NamedTuple):
@@ -86,6 +88,7 @@ def cross_validate(
     folds: Folds,
     shuffle: bool,
     group: str | None,
+    by_time: bool,
     seed: int,
     jobs: int | None,
     progress: Progress,
@@ -107,7 +110,14 @@ def cross_validate(
             comparison.notes.append(
                 f"The numbers were taken as classes, since {deciding.name} needs that."
             )
-    splits = split(task, folds, group, np.random.default_rng(seed) if shuffle else None)
+    if by_time and (group or folds == "given" or isinstance(task, Task)):
+        raise SettingError(
+            "--by-time is for a table with dates, and takes no groups or given folds"
+        )
+    if by_time and isinstance(task, TableTask) and folds != "given":
+        splits = by_periods(task, folds, times_of(learners[0], task))
+    else:
+        splits = split(task, folds, group, np.random.default_rng(seed) if shuffle else None)
     comparison.notes += splits.notes
     with watch.catching_interrupts():
         for learner in learners:
@@ -122,6 +132,7 @@ def cross_validate(
                     "With no negative examples, calling everything true would score 1."
                 )
             comparison.warnings += [warning for fold in done for warning in fold.warnings]
+            comparison.notes += {done[0].timing or ""} - {"", *comparison.notes}
             if cut := sum(fold.stop not in ("complete", "proved") for fold in done):
                 comparison.notes.append(
                     f"{learner.name} reached a limit of time or work in {count(cut, 'fold')}."
@@ -165,6 +176,7 @@ def _fold(learner: Learner, splits: Splits, fold: int, watch: Watch) -> _Fold:
         seconds,
         fitted.stop_,
         fitted.run_.warnings + evaluation.warnings,
+        fitted.run_.timing,
     )
 
 

@@ -17,7 +17,8 @@ from relearn.engine.jit import Floats, Ids
 from relearn.engine.rowset import RowSet
 from relearn.engine.symbols import Symbols
 from relearn.errors import RelearnError
-from relearn.features.rounding import CANCELLED, rounded
+from relearn.features.kernels import CANCELLED
+from relearn.features.rounding import rounded
 from relearn.logic.clauses import NEGATIONS, Clause
 from relearn.logic.terms import (
     Term,

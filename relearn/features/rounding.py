@@ -9,7 +9,6 @@ import numpy as np
 
 from relearn.engine.jit import Floats
 
-CANCELLED = 1e-13  # a total this small, beside the sizes of its terms, is 0
 MOST_DECIMALS = 22  # after which a power of ten is not exactly a float
 _DIGITS = 10
 

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relearn.data import spelling
-from relearn.data.frames import arrow_numbers, arrow_texts
+from relearn.data.catalog import Link, Names
+from relearn.data.frames import arrow_numbers, arrow_texts, in_bulk
 from relearn.data.matching import places_among
 from relearn.data.table import Column, Doubt, Field, Table
 from relearn.engine.jit import Floats, Ids, Longs
@@ -22,7 +23,6 @@ from relearn.errors import Place, ReadError, count, did_you_mean, printable
 
 SEPARATOR = "\x1f"  # for rows that another format has split already
 QUOTED = "\x02"  # around a cell of such a row that was in quotes
-_GAPS = "(?i)^(" + "|".join(map(re.escape, sorted(spelling.GAPS))) + ")$"
 _BLOCK_BYTES = 1 << 24
 
 
@@ -42,6 +42,8 @@ class Sheet(NamedTuple):
     ignored: frozenset[str] = frozenset()
     weights: Floats | None = None
     warnings: tuple[str, ...] = ()
+    primary: Names = ()
+    links: tuple[Link, ...] = ()  # whose child is this table
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,9 @@ def plain_numbers(cells: Any, point: str = ".") -> Floats | None:
     for has_gaps in (False, True):
         with suppress(pa.ArrowInvalid):
             return arrow_numbers(
-                compute.replace_substring_regex(cells, _GAPS, "nan") if has_gaps else cells
+                compute.replace_substring_regex(cells, spelling.GAP_PATTERN, "nan")
+                if has_gaps
+                else cells
             )
     return None
 
@@ -173,7 +177,9 @@ def inferred(name: str, cells: Any, point: str | None, usual: str | None) -> Fie
             return Field(
                 Column(name, style=point or ""), numbers, source=partial(arrow_texts, cells)
             )
-    return spelling.interpret(name, *arrow_texts(cells), point, any_case=True)
+    return in_bulk(name, cells) or spelling.interpret(
+        name, *arrow_texts(cells), point, any_case=True
+    )
 
 
 class Declared(NamedTuple):

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from relearn.data import spelling
+from relearn.data.catalog import Link
 from relearn.data.frames import arrow_texts, distinct_names
-from relearn.data.table import Column, Table, positions_of
+from relearn.data.table import Table, positions_of
 from relearn.errors import ReadError, count, printable
 from relearn.formats.cells import SEPARATOR, Hints, Rows, Sheet, inferred
 from relearn.logic.source import read_text
@@ -19,6 +20,11 @@ from relearn.logic.source import read_text
 _DELIMITERS = "\t;|,"  # among equals the first wins: commas also set off decimals and clauses
 _SAMPLED_ROWS, _SAMPLED_CHARACTERS = 200, 1 << 20
 _MOST_TITLES = 30
+_TYPE = re.compile(
+    r"(?i)(varchar|char|text|int|integer|bigint|float|real|double|decimal|numeric|date|datetime"
+    r"|timestamp|boolean)(\([\d, ]+\))?"
+)
+_KEY = re.compile(r"(?i)(primary key)? *(foreign key *\[.+\..+])?")
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|totale|totaal):?")
 
 
@@ -75,6 +81,8 @@ def read_rows(rows: Rows, hints: Hints) -> Sheet:
     titles, has_header = _start(cells, width, hints)
     header = cells[titles] if has_header else []
     skipped = titles + has_header
+    types, keys = _declarations(cells[skipped : skipped + 2]) if has_header else ([], [])
+    skipped += bool(types) + bool(keys)
     body = rows.after(sample[skipped - 1][1]) if skipped else rows
     body, has_total = _without_total(body)
     columns = body.columns(width)
@@ -103,6 +111,7 @@ def read_rows(rows: Rows, hints: Hints) -> Sheet:
         else None
     )
     as_text = set(positions_of(list(hints.categories), names))
+    as_text |= {k for k, n in enumerate(kept) if types[n : n + 1] in (["varchar"], ["text"])}
     fields = [
         spelling.words(name, *arrow_texts(columns[n]), any_case=True)
         if k in as_text
@@ -117,7 +126,23 @@ def read_rows(rows: Rows, hints: Hints) -> Sheet:
     )
     if has_total:
         warnings.append(f"Skipped the row of totals at the end of {printable(rows.file)}.")
-    return Sheet(table, warnings=tuple(warnings))
+    declared = [(name, keys[n]) for name, n in zip(names, kept, strict=True) if n < len(keys)]
+    primary = tuple(name for name, text in declared if "primary key" in text.lower())
+    found = ((name, re.search(r"\[(.+)\.(.+)]", text)) for name, text in declared)
+    links = tuple(Link("", (name,), key[1], (key[2],)) for name, key in found if key)
+    return Sheet(table, warnings=tuple(warnings), primary=primary, links=links)
+
+
+def _declarations(rows: Sequence[list[str]]) -> tuple[list[str], list[str]]:
+    """Under the names there may be a row of types, and under that a row of keys."""
+    if not rows or not all(map(_TYPE.fullmatch, rows[0])):
+        return [], []
+    has_keys = len(rows) > 1 and all(map(_KEY.fullmatch, rows[1]))
+    # A column of words could begin with "text", but then all the others would have to as well.
+    is_declared = has_keys or {"varchar", "integer"} & {cell.lower() for cell in rows[0]}
+    if not is_declared or (len(rows) > 1 and any(map(_TYPE.fullmatch, rows[1]))):
+        return [], []
+    return [cell.lower() for cell in rows[0]], rows[1] if has_keys else []
 
 
 def _without_total(rows: Rows) -> tuple[Rows, bool]:
@@ -129,7 +154,7 @@ def _without_total(rows: Rows) -> tuple[Rows, bool]:
         for cell in row
         if cell
     ]
-    is_total = cells and _TOTAL.fullmatch(cells[0]) and all(map(_is_value, cells[1:]))
+    is_total = cells and _TOTAL.fullmatch(cells[0]) and all(map(spelling.is_value, cells[1:]))
     if is_total and not re.search(rf"(?m)^\W*{re.escape(cells[0])}\W", rows.text[:start]):
         return replace(rows, text=rows.text[:start]), True
     return rows, False
@@ -155,16 +180,11 @@ def _start(rows: Sequence[list[str]], width: int, hints: Hints) -> tuple[int, bo
         titles + 1 < len(rows)
         and width > 2
         and sum(map(bool, rows[titles])) == 1
-        and not _is_value(rows[titles][0])
+        and not spelling.is_value(rows[titles][0])
     ):
         titles += 1
     below = [other for other in rows[titles + 1 :] if len(other) == width]
     return titles, _is_header(rows[titles], below, hints)
-
-
-def _is_value(text: str) -> bool:
-    kinds = Column(""), Column("", "date", style=spelling.DAY_FIRST)
-    return any(spelling.read_as(kind, text) is not None for kind in kinds)
 
 
 def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
@@ -178,14 +198,14 @@ def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
         known = [text for text in column if text.lower() not in spelling.GAPS]
         if name.lower() in spelling.GAPS or not known:
             continue
-        if _is_value(name):
+        if spelling.is_value(name):
             like_data = True
-        elif name not in known and np.mean([*map(_is_value, known[:20])]) > 0.9:
+        elif name not in known and np.mean([*map(spelling.is_value, known[:20])]) > 0.9:
             return True
         like_data |= name in known
     names = [name for name in row if name]
     return (
         not like_data
         and len(set(names)) * 2 > len(names)
-        and (bool(below) or not any(map(_is_value, names)))
+        and (bool(below) or not any(map(spelling.is_value, names)))
     )

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 from relearn.data.labels import Label
 from relearn.errors import RelearnError, printable
+from relearn.features.aggregates import Aggregate
 from relearn.features.goals import tested, valued
+from relearn.features.queries import Feature
+from relearn.formats import aggregate_clauses
 from relearn.formats.export import indicator, permission
 from relearn.logic.clauses import Clause
 from relearn.logic.reader import read_term
@@ -36,8 +39,13 @@ def rules_as_prolog(model: TableModel) -> str:
             value = Var()
             return [compound(cell, row, column.name, value)], value
 
+        made = (
+            schema.features[condition.column - schema.own]
+            if condition.column >= schema.own
+            else None
+        )
         return tested(
-            source, column, read_term if condition.column >= schema.own else str, *condition[1:]
+            source, column, read_term if isinstance(made, Feature) else str, *condition[1:]
         )
 
     def label(value: Label) -> Term:
@@ -72,6 +80,8 @@ def rules_as_prolog(model: TableModel) -> str:
             "% A category is an atom, and a date is a number of days from 1970.",
         )
         lines.append(f":- multifile {indicator(Predicate(cell, 3))}.")
+    used = (schema.features[n - schema.own] for n in model.predictor.used if n >= schema.own)
+    lines += ["", aggregate_clauses.SUMMARIES] * any(isinstance(each, Aggregate) for each in used)
     lines += ["", *map(str, _definitions(model, cell))]
     for rule in rules:
         value = rule.outcome if target.classes is None else label(target.classes[int(rule.outcome)])
@@ -87,6 +97,10 @@ def _definitions(model: TableModel, cell: str) -> Iterator[Clause]:
     schema = model.schema
     for number in sorted(n for n in model.predictor.used if n >= schema.own):
         feature, value = schema.features[number - schema.own], Var()
+        if isinstance(feature, Aggregate):
+            head = compound(cell, row := Var(), schema.columns[number].name, value)
+            yield Clause(head, (*aggregate_clauses.valued(feature, row, value),))
+            continue
         inputs, row = [Var() for _ in feature.inputs], Var()
         body = [compound(cell, row, key, v) for key, v in zip(schema.keys, inputs, strict=False)]
         example = row if schema.keys else compound("example", *inputs)

@@ -1,17 +1,17 @@
 """Makes one task of files and folders."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from relearn.data.task import Examples, Task
 from relearn.errors import ReadError, ReadErrors, RelearnError, SettingError, did_you_mean, some_of
 from relearn.formats.prolog import Consulter, Labelled, Role
-from relearn.formats.suffixes import EITHER, PACKED, TABLES, sibling
+from relearn.formats.suffixes import DATABASES, EITHER, PACKED, TABLES, sibling
 from relearn.logic.source import Source, read_text
 from relearn.logic.terms import Predicate
 from relearn.resources import bundled
@@ -19,20 +19,29 @@ from relearn.resources import bundled
 if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
 
+Given: TypeAlias = str | PathLike[str] | Mapping[str, object]
 _ROLES: dict[str, Role] = {".f": "positive", ".n": "negative"}
 _POPPER_FILES = ("bk.pl", "bias.pl", "exs.pl")
 
 
 def load(
-    sources: Sequence[str | PathLike[str]],
+    sources: Sequence[Given],
     target: str | None = None,
     ignore: Sequence[str] = (),
     text: str | None = None,
     **choices: Any,
 ) -> "Task | TableTask":
     """`choices` are about the columns of tables."""
-    files = [pair for source in sources for pair in _files(_locate(Path(source)))]
-    tables = {path: None for path, _ in files if _is_table(path)}
+    tables: list[tuple[Path | str | Mapping[str, object], bool]] = []
+    files: list[tuple[Path, bool]] = []
+    for source in map(_as_path, sources):
+        for part, is_named in _files(_locate(source)) if isinstance(source, Path) else ():
+            if not _is_table(part):
+                files.append((part, is_named))
+            elif not any(part == known for known, _ in tables):
+                tables.append((part, is_named))
+        if not isinstance(source, Path):
+            tables.append((source, False))
     if not tables:
         for name in ("positive", "weight", "categories"):
             if choices.get(name):
@@ -40,14 +49,25 @@ def load(
         return _knowledge(files, target, ignore, text)
     from relearn.formats import table_sources
 
-    knowledge, files = None, [pair for pair in files if pair[0] not in tables]
+    knowledge = None
     if files or text:
         knowledge = _knowledge(files, None, (), text)
         defined = knowledge.program.definitions
         knowledge.ignored = frozenset(p for p in defined if {p.name, str(p)} & set(ignore))
-    return table_sources.load(
-        [*tables], knowledge, target, ignore, table_sources.Choices(**choices)
-    )
+    return table_sources.load(tables, knowledge, target, ignore, table_sources.Choices(**choices))
+
+
+def _as_path(source: Given) -> Path | str | Mapping[str, object]:
+    """Unless it is data frames, or the URL of a server."""
+    if isinstance(source, Mapping):
+        return source
+    if not isinstance(source, str | PathLike):
+        hint = "A source is a path, a database URL, or a dictionary of data frames by name."
+        raise ReadError(f"cannot load a {type(source).__name__}", hint=hint)
+    if not (url := re.match(r"([A-Za-z][\w+]+)://", str(source))):
+        return Path(source)
+    is_file = url[1].lower().startswith(("sqlite", "duckdb"))
+    return Path(str(source)[url.end() + 1 :].partition("?")[0]) if is_file else str(source)
 
 
 def _is_table(path: Path) -> bool:
@@ -55,7 +75,7 @@ def _is_table(path: Path) -> bool:
         raise ReadError(f"{path} is compressed", hint="Unpack it first.")
     if path.suffix.lower() in EITHER:
         return not re.search(r"(?m)\)\s*\.\s*(%.*)?$|:-", read_text(path)[:100_000])
-    return path.suffix.lower() in TABLES
+    return path.suffix.lower() in (*TABLES, *DATABASES)
 
 
 def _knowledge(
@@ -141,14 +161,15 @@ def _files(path: Path) -> Iterator[tuple[Path, bool]]:
     else:
         found = [file for name, file in usable.items() if name.endswith(".pl")]
     if not found:
-        found = [
-            f for f in usable.values() if f.suffix.lower() in set(TABLES) - {".test", ".cases"}
-        ]
+        found = [f for f in usable.values() if f.suffix.lower() in DATABASES]
         if len(found) > 1:
-            hint = f"Name the files to read: {some_of([file.name for file in found])}."
-            raise ReadError(f"{path} holds several tables", hint=hint)
+            hint = f"Name one of {some_of([file.name for file in found])}."
+            raise ReadError(f"{path} holds several databases", hint=hint)
     if not found:
-        hint = "A task folder has .pl files, a .b file or a table."
+        kinds = set(TABLES) - {".test", ".cases"}
+        found = [f for f in usable.values() if f.suffix.lower() in kinds and f.name[0] != "~"]
+    if not found:
+        hint = "A task folder has .pl files, a .b file, tables or a database."
         raise ReadError(f"{path} holds no task", hint=hint)
     yield from ((file, False) for file in found)
 

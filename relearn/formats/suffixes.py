@@ -6,6 +6,7 @@ C45 = (".data", ".test", ".cases")
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLES = (".csv", ".tsv", ".tab", ".arff", *C45, *PARQUET, *WORKBOOKS)
+DATABASES = (".sqlite", ".sqlite3", ".db", ".db3", ".duckdb", ".ddb")
 PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 EITHER = (".txt", ".dat")  # a table, unless its lines end as clauses do
 

@@ -2,13 +2,12 @@
 
 from typing import Any, get_args
 
-from relearn.data.bins import MAX_BINS
 from relearn.data.labels import Target
-from relearn.data.spelling import ADORNED
-from relearn.data.table import Column, Kind
+from relearn.data.table import Column
+from relearn.features.aggregates import Aggregate
 from relearn.features.queries import Feature, Summary
 from relearn.features.rounding import MOST_DECIMALS
-from relearn.formats import predictor_records
+from relearn.formats import column_records, predictor_records
 from relearn.formats.records import field, optional, require, texts
 from relearn.logic.clauses import Clause, to_clause
 from relearn.logic.reader import read_term
@@ -22,14 +21,8 @@ def to_record(model: TableModel) -> dict[str, Any]:
     """A feature that the model does not use is null."""
     schema, used = model.schema, model.predictor.used
     features = [
-        _column_record(column)
-        | {"summary": feature.summary, "query": " ".join(str(feature.clause).split("\n    "))}
-        | ({} if feature.decimals is None else {"decimals": feature.decimals})
-        if n in used
-        else None
-        for n, (column, feature) in enumerate(
-            zip(schema.columns[schema.own :], schema.features, strict=True), schema.own
-        )
+        _feature_record(schema.columns[n], feature) if n in used else None
+        for n, feature in enumerate(schema.features, schema.own)
     ]
     subject = schema.subject and schema.subject.predicate._asdict() | {
         "label_at": schema.subject.label_at
@@ -42,15 +35,21 @@ def to_record(model: TableModel) -> dict[str, Any]:
         "identifier": schema.identifier,
         "keys": schema.keys,
         "subject": subject,
+        "table": schema.table,
+        "dialect": schema.dialect,
         "max_steps": schema.max_steps,
-        "columns": [*map(_column_record, schema.columns[: schema.own])],
+        "columns": [*map(column_records.to_record, schema.columns[: schema.own])],
         "features": features,
         "predictor": predictor_records.to_record(model.predictor),
     }
 
 
-def _column_record(column: Column) -> dict[str, Any]:
-    return {name: value for name, value in column._asdict().items() if value or name == "name"}
+def _feature_record(column: Column, feature: Feature | Aggregate) -> dict[str, Any]:
+    if isinstance(feature, Aggregate):
+        return {"name": column.name} | column_records.to_record(feature)
+    query = {"summary": feature.summary, "query": " ".join(str(feature.clause).split("\n    "))}
+    decimals = {} if feature.decimals is None else {"decimals": feature.decimals}
+    return column_records.to_record(column) | query | decimals
 
 
 def from_record(record: dict[str, Any]) -> TableModel:
@@ -59,13 +58,14 @@ def from_record(record: dict[str, Any]) -> TableModel:
         texts(record, "keys"),
         _subject(record),
     )
-    own = [*map(_column, field(record, "columns", list))]
+    own = [*map(column_records.column, field(record, "columns", list))]
     arity = subject.predicate.arity - (subject.label_at is not None) if subject else len(keys)
     queried = [
         _feature(entry, arity) if entry is not None else _UNUSED
         for entry in field(record, "features", list)
     ]
-    require((arity or not queried) and not (subject and own), "features")
+    joins = any(isinstance(feature, Aggregate) for _, feature in queried)
+    require(not (subject and (own or joins)), "features")
     schema = Schema(
         (*own, *(column for column, _ in queried)),
         texts(record, "inputs"),
@@ -75,6 +75,8 @@ def from_record(record: dict[str, Any]) -> TableModel:
         keys,
         subject,
         field(record, "max_steps", int),
+        optional(record, "table", str),
+        optional(record, "dialect", str),
     )
     require(not schema.of_truth or target.classes == (False, True), "classes")
     reader = predictor_records.Reader(schema.columns, len(target.classes or ()))
@@ -112,22 +114,16 @@ def _subject(record: dict[str, Any]) -> Subject | None:
     return Subject(predicate, label_at)
 
 
-def _column(record: Any) -> Column:
-    name, kind = field(record, "name", str), field(record, "kind", str)
-    levels = texts(record, "levels") if "levels" in record else ()
-    style = optional(record, "style", str) or ""
-    require(kind in get_args(Kind) and len(levels) <= MAX_BINS * (kind == "category"), "columns")
-    require(kind == "date" or style.removesuffix(ADORNED) in ("", ".", ","), "style")
-    return Column(name, record["kind"], levels, style)
-
-
-def _feature(record: Any, arity: int) -> tuple[Column, Feature]:
-    require(field(record, "summary", str) in get_args(Summary), "summary")
-    decimals = optional(record, "decimals", int)
+def _feature(record: Any, arity: int) -> tuple[Column, Feature | Aggregate]:
+    summary, decimals = field(record, "summary", str), optional(record, "decimals", int)
     require((decimals or 0) <= MOST_DECIMALS, "decimals")
+    if "route" in record:
+        aggregate = column_records.aggregate(record, decimals)
+        return aggregate.result, aggregate
+    require(summary in get_args(Summary), "summary")
     feature = Feature(
         record["summary"], to_clause(read_term(field(record, "query", str))), decimals
     )
-    fits = feature.clause.predicate.arity == arity + feature.has_value
+    fits = arity and feature.clause.predicate.arity == arity + feature.has_value
     require(fits and all(map(is_callable, feature.clause.body)), "query")
-    return _column(record), feature
+    return column_records.column(record), feature

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from relearn.data.frames import as_table, text_of
-from relearn.data.matching import as_category
+from relearn.data.matching import with_categories
 from relearn.data.table import Table, positions_of
 from relearn.errors import ReadError, printable
 from relearn.formats import arff, c45, delimited
@@ -25,12 +25,7 @@ def read(path: Path, hints: Hints) -> Sheet:
         return _workbook(path, hints)
     else:
         return delimited.read(path, hints)
-    table = sheet.table
-    if chosen := set(positions_of(list(hints.categories), table.names)) - {None}:
-        fields = [table.field(n) for n in range(len(table.columns))]
-        fields = [as_category(each) if n in chosen else each for n, each in enumerate(fields)]
-        sheet = sheet._replace(table=Table.of(fields, len(table), locate=table.locate))
-    return sheet
+    return sheet._replace(table=with_categories(sheet.table, hints.categories))
 
 
 def _parquet(path: Path) -> Table:

@@ -227,14 +227,15 @@ class Learner(Estimator):
         self,
         background: "Task | TableTask | None" = None,
         *,
-        dialect: str = "sqlite",
+        dialect: str | None = None,
         table: str | None = None,
         with_facts: bool = False,
     ) -> str:
         """A query that adds a column `prediction` to the examples in `table`.
 
         The rules of a `background` are translated too. `with_facts` first makes tables of its
-        facts and its examples. `dialect` is sqlite, duckdb or postgres.
+        facts and its examples. `dialect` is sqlite, duckdb or postgres. That and the table are by
+        default those of the database that the model was learned from.
         """
         from relearn.learners.sql_export import as_sql
 

@@ -2,7 +2,8 @@
 
 import sys
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from relearn.errors import DataError, RelearnError
@@ -35,6 +36,18 @@ class Estimator:
     key: str | None = setting(
         None, "The column that links a table into background. If none, it is found.", group="task"
     )
+    links: str | None = setting(
+        None,
+        "Links to add, as orders.buyer=customers.id, or remove, as orders.buyer=none. Several are "
+        "separated by semicolons.",
+        group="task",
+    )
+    time: str | None = setting(
+        None,
+        "The columns that date rows, as orders.placed, between semicolons. Those not named are "
+        "found. The word none says that the data is timeless.",
+        group="task",
+    )
     background: object = setting(
         None, "In Python: a task, a path, or data frames by name.", group="run"
     )
@@ -60,6 +73,7 @@ class Estimator:
         "Most steps in a feature's query. 0 uses only the example's own arguments.",
         group="queries",
     )
+    max_joins: int = setting(4, "Most keys that a feature follows between tables.", group="queries")
     closed_world: bool = setting(
         False, "Take every tuple that is not a positive as a negative.", group="queries"
     )
@@ -109,12 +123,11 @@ class Estimator:
         self, X: Any, y: Any = None, weights: Any = None, aim: "Aim | None" = None
     ) -> "Task | TableTask":
         """With `aim`, the task is to have labels."""
-        from dataclasses import replace
-
         from relearn.data.frames import as_table
         from relearn.data.labels import checked_weights, labels_of_array
         from relearn.data.table_task import TableTask
         from relearn.data.task import Task
+        from relearn.formats.sources import load
 
         if isinstance(X, Task):
             if y is not None or weights is not None:
@@ -122,6 +135,14 @@ class Estimator:
                     "the examples of a knowledge base have their own labels, and no weights"
                 )
             return X
+        if isinstance(X, Mapping):
+            X = load([X])
+        if isinstance(X, TableTask) and isinstance(y, str):
+            X, y = X.aimed_at(y), None
+        elif isinstance(X, TableTask) and (
+            schema := getattr(vars(self).get("model_"), "schema", None)
+        ):
+            X = X.about(schema.table or "")
         task = X if isinstance(X, TableTask) else TableTask(as_table(X))
         rows, columns = task.table.values.shape
         if not isinstance(X, TableTask) and not (rows and columns):
@@ -129,8 +150,7 @@ class Estimator:
             raise DataError(
                 f"found {what} (shape=({rows}, {columns})) while a minimum of 1 is required."
             )
-        if task.background is None and self.background is not None:
-            task = replace(task, background=self._background())
+        task = self.with_background(task)
         if weights is not None:
             task = replace(task, weights=checked_weights(weights, rows))
         if isinstance(y, str):
@@ -143,7 +163,9 @@ class Estimator:
                 raise DataError(f"X has {rows:,} rows, and y has {len(task.labels.values):,}")
         return task
 
-    def _background(self) -> Any:
+    def with_background(self, task: "TableTask") -> "TableTask":
+        if task.background or self.background is None:
+            return task
         from os import PathLike
 
         from relearn.features.links import as_background
@@ -153,7 +175,7 @@ class Estimator:
         assert isinstance(parts, list | tuple)
         paths = [part for part in parts if isinstance(part, str | PathLike)]
         others = [part for part in parts if not isinstance(part, str | PathLike)]
-        return as_background([load(paths), *others] if paths else others)
+        return replace(task, background=as_background([load(paths), *others] if paths else others))
 
     def not_fitted(self) -> RelearnError:
         """Also scikit-learn's own error, if that is loaded and so could be caught."""

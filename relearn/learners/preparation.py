@@ -9,6 +9,7 @@ import numpy as np
 from relearn.data.dataset import Dataset, without_rare_levels
 from relearn.data.identifiers import identifiers, left_out
 from relearn.data.labels import Labels
+from relearn.data.matching import recast
 from relearn.data.table import Table
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
@@ -37,7 +38,7 @@ class Prepared:
         features, columns = self.relations.features, self.relations.columns
         return self.of_table._replace(
             columns=(*self.of_table.columns, *columns),
-            features=tuple(features),
+            features=(*self.of_table.features, *features),
             subject=self.relations.subject,
             max_steps=self.relations.database.max_steps,
         )
@@ -76,32 +77,48 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     if not is_column:
         task, labels = _apart_from_labels(task, labels, run)
     weights = np.ones(len(table)) if task.weights is None else task.weights
-    usable = [n for n, name in enumerate(table.names) if name not in task.ignored]
-    linked, keys = None, list[str]()
-    if task.background:
+    knowledge, catalog = task.background or (None, None)
+    if not (knowledge or catalog) and (learner.key or learner.links):
+        raise DataError(f"there is no background for {learner.key or learner.links} to link into")
+    unusable, linked, keys, wiring = set(task.ignored), None, list[str](), None
+    if catalog or learner.time:
+        from relearn.data.wiring import Wiring
+        from relearn.learners import related
+
+        wiring = Wiring(replace(task, labels=labels), related.wishes_of(learner))
+        if catalog:
+            wiring.refuse_if_unlinked()
+        table, unusable = recast(table, wiring.columns[wiring.home]), related.unusable(wiring)
+    if knowledge:
         from relearn.features.links import Linked
 
-        hidden = {labels.target.name, *task.ignored}
-        linked = Linked(task.background, hidden)
+        linked = Linked(knowledge, {labels.target.name, *task.ignored})
+        usable = [n for n, name in enumerate(table.names) if name not in task.ignored]
         keys = linked.keys(table, learner.key, usable)
-        if any(key in other.sources for key in keys for other in linked.tables.values()):
-            linked = Linked(task.background, hidden, keys)
-    elif learner.key:
-        raise DataError(f"there is no background for the key {learner.key} to link into")
-    table, unused = _attributes(
-        table, [n for n in usable if table.columns[n].name not in keys], learner, run
-    )
-    listed_by = next(iter([*keys, *unused]), None)
+    usable = [n for n, name in enumerate(table.names) if name not in unusable and name not in keys]
+    table, unused = _attributes(table, usable, learner, run)
+    own_key = wiring.primary[wiring.home] if wiring else ()
+    listed_by = next(iter([*keys, *(own_key if len(own_key) == 1 else ()), *unused]), None)
     schema = Schema(
         table.columns, tuple(task.table.names), task.table.named, listed_by, keys=tuple(keys)
     )
+    bits = None
+    if wiring:
+        found = related.related(learner, wiring, labels, run)
+        table, bits = table.beside(found.table), np.append(np.zeros(len(table.columns)), found.bits)
+        schema = schema._replace(
+            columns=table.columns,
+            features=tuple(found.aggregates),
+            table=wiring.home if wiring.is_whole else None,
+            dialect=wiring.dialect or None,
+        )
     if linked is None:
         if not table.columns:
             run.warnings.append("No column is left to learn from.")
-        return Prepared(Dataset(table, labels, weights, check=run.watch.check), schema)
+        return Prepared(Dataset(table, labels, weights, bits, run.watch.check), schema)
     from relearn.learners.propositional import of_rows
 
-    relations = of_rows(learner, linked, task.table.select(usable), keys, labels, weights, run)
+    relations = of_rows(learner, linked, task.table, keys, labels, weights, run)
     if (echo := relations.echo()) is not None:
         warning = (
             f"{echo} is the same as the labels. If it is their source, give the target its name."
@@ -109,7 +126,10 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         run.warnings.append(warning)
         if not is_column:  # in Python, nothing else would show it
             warnings.warn(warning, stacklevel=4)
-    return Prepared(relations.dataset(table), schema, relations)
+    data = relations.dataset(table)
+    if bits is not None and data.bits is not None:
+        data.bits[: len(bits)] = bits
+    return Prepared(data, schema, relations)
 
 
 def _apart_from_labels(task: TableTask, labels: Labels, run: Run) -> tuple[TableTask, Labels]:

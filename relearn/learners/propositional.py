@@ -31,13 +31,11 @@ from relearn.search.feature_offers import Offering
 from relearn.search.growing import TreeSpace
 from relearn.search.layout import Layout
 from relearn.search.offers import Offers
+from relearn.search.relevance import SAMPLE, sample_of, signals_of
 from relearn.search.scoring import Scorer
 from relearn.search.vocabulary import Vocabulary
 
 _EXAMPLE = "$example"
-_SAMPLE = 3000  # examples that features are chosen on
-_SIGNALS = 12
-_ECHO_ROWS = 20
 _NODE_SAMPLE, _NODE_STEPS, _NODE_FEATURES, _NODE_BEAM = 1000, 2, 16, 4
 
 
@@ -69,8 +67,8 @@ class Relations:
                 self._add_attributes(attributes[: learner.max_features], learner.identifiers)
             space = self._space(bias, Mode.of(_EXAMPLE, INPUT * len(types), types))
             offering = Offering(space, clauses.inference.typing, learner.aggregates)
-            self.discovery = Discovery(offering, _signals(labels))
-            sample = self._sample(np.arange(len(weights), dtype=np.int32), _SAMPLE)
+            self.discovery = Discovery(offering, signals_of(labels))
+            sample = sample_of(np.arange(len(weights), dtype=np.int32), SAMPLE, labels, self.random)
             if room := learner.max_features - len(self.found):
                 with self.database.watch.leaving_time(0.5):
                     found = self.discovery.search(sample, (), self.max_chain, room)
@@ -109,16 +107,6 @@ class Relations:
             0,
             self.random,
         )
-
-    def _sample(self, examples: Ids, size: int) -> Ids:
-        """Rare classes are drawn more often."""
-        if len(examples) <= size:
-            return examples
-        keys = self.random.uniform(size=len(examples))
-        if self.labels.target.classes:
-            own = self.labels.values[examples]
-            keys *= np.bincount(own)[own]
-        return np.sort(examples[np.argpartition(keys, size)[:size]])
 
     def _add_attributes(self, features: Sequence[Feature], with_identifiers: bool) -> None:
         self._add([Found(feature, np.empty(0), 0.0, (), None, True) for feature in features], 0)
@@ -181,17 +169,10 @@ class Relations:
 
     def echo(self) -> str | None:
         """A single fact about each example that tells its label exactly, if there is one."""
-        values = self.labels.values
         for found, (column, cells, *_) in zip(self.found, self.fields, strict=True):
-            if (
-                found.is_single
-                and len(found.feature.clause.body) == 1
-                and len(values) >= _ECHO_ROWS
-            ):
-                pairs = np.unique(np.column_stack([np.nan_to_num(cells, nan=-1), values]), axis=0)
-                same = np.array_equal(cells, values) or self.labels.target.classes
-                if same and len(pairs) == len(np.unique(values)) == len(np.unique(pairs[:, 0])):
-                    return column.name
+            is_fact = found.is_single and len(found.feature.clause.body) == 1
+            if is_fact and self.labels.are_told_by(cells):
+                return column.name
         return None
 
     def tree_space(self, data: Dataset) -> TreeSpace:
@@ -212,7 +193,9 @@ class Relations:
         """Add features that go on from one whose query these rows satisfy, and give their start."""
         first, found = len(self.found), self.found[number]
         if self.discovery and self.is_satisfied(number, condition) and not self.discovery.is_spent:
-            examples = self._sample(np.sort(rows).astype(np.int32), _NODE_SAMPLE)
+            examples = sample_of(
+                np.sort(rows).astype(np.int32), _NODE_SAMPLE, self.labels, self.random
+            )
             route = self.discovery.beyond(found, examples, condition.above, condition.up_to)
             self._add(
                 self.discovery.search(examples, route, _NODE_STEPS, _NODE_FEATURES, _NODE_BEAM), 0
@@ -250,13 +233,6 @@ class _QuerySpace(TreeSpace):
         ).table.values
 
 
-def _signals(labels: Labels) -> Floats:
-    if labels.target.classes is None:
-        return labels.values[None]
-    common = np.argsort(-np.bincount(labels.values), kind="stable")
-    return (labels.values == common[: 1 if len(common) == 2 else _SIGNALS, None]).astype(float)
-
-
 def of_rows(
     learner: Estimator,
     linked: Linked,
@@ -271,9 +247,7 @@ def of_rows(
     rows = RowSet(len(keys))
     rows.add(inputs)
     examples = Examples(target, rows.since(), np.ones(len(rows), np.bool_))
-    task = replace(
-        linked.task, declarations=linked.declarations(table, keys, target)
-    ).with_examples(examples)
+    task = replace(linked.task, declarations=linked.declarations(target)).with_examples(examples)
     clauses = ClauseRun(learner, task, run)
     return Relations(learner, clauses, inputs, head_types(clauses), labels, weights, None)
 

@@ -36,6 +36,7 @@ class Run:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     seconds: float = 0.0
+    timing: str | None = None  # the note that says which rows an example sees
     evaluate: "Callable[[], Evaluation | TableEvaluation] | None" = None
 
     @property

@@ -78,6 +78,8 @@ class Setting(NamedTuple):
             expected, fits = "true or false", type(value).__name__ == "bool"
         elif self.kind is str:
             value = value.name if hasattr(value, "get_params") and hasattr(value, "name") else value
+            if isinstance(value, list | tuple) and self.name in ("links", "time"):
+                value = "; ".join(map(str, value))
             expected = f"one of {', '.join(self.choices)}" if self.choices else "a name"
             fits = isinstance(value, str) and (value in self.choices or not self.choices)
         else:

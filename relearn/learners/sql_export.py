@@ -15,13 +15,15 @@ from relearn.models.table_model import Subject, TableModel
 def as_sql(
     model: ClauseModel | TableModel,
     given: object,
-    dialect: str,
+    dialect: str | None,
     table: str | None,
     with_facts: bool,
 ) -> str:
     task = _knowledge(model, given)
     examples = _questions(model, task) if task else None
-    export = Export(model, task, dialect, table or EXAMPLES, examples)
+    if isinstance(model, TableModel):
+        dialect, table = dialect or model.schema.dialect, table or model.schema.table
+    export = Export(model, task, dialect or "sqlite", table or EXAMPLES, examples)
     if task:
         check_terms(export, examples)
     elif with_facts:
@@ -45,5 +47,5 @@ def _knowledge(model: ClauseModel | TableModel, given: object) -> Task | None:
         return None
     if isinstance(background, Task):
         return background.fork()
-    keys = model.schema.keys if isinstance(model, TableModel) else ()
-    return Linked(as_background(background), {model.target.name}, keys).task
+    knowledge = as_background(background).knowledge
+    return knowledge and Linked(knowledge, {model.target.name}).task

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from relearn.control import Workers
 from relearn.data.labels import Labels, Target
 from relearn.data.matching import as_written, matched
 from relearn.data.table import Column, Matrix, Table, cell_text, dense
@@ -14,10 +15,13 @@ from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError, RelearnError, count
+from relearn.features.aggregates import Aggregate
 from relearn.learners.results import Outcomes, database_for
 from relearn.logic.terms import Predicate
 from relearn.metrics.scores import NumberScores, Scores
 from relearn.models.table_model import Subject, TableModel
+
+_FEW_ROWS = 10_000
 
 
 @dataclass
@@ -221,17 +225,29 @@ def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions
     values = matched(table, schema.columns[: schema.own], {n for n in used if n < schema.own})
     if not schema.features:
         return TablePredictions(model, values, listing)
-    queried, warnings = np.empty((len(table), len(schema.features))), list[str]()
-    if any(n >= schema.own for n in used):
+    queried, warnings = np.full((len(table), len(schema.features)), np.nan), list[str]()
+    knowledge, catalog = task.background or (None, None)
+    wanted = {n - schema.own: schema.features[n - schema.own] for n in used if n >= schema.own}
+    aggregates = {n: each for n, each in wanted.items() if isinstance(each, Aggregate)}
+    joins = any(each.route.joins for each in aggregates.values())
+    if (joins and not catalog) or (len(aggregates) < len(wanted) and not knowledge):
+        hint = "Name it among the sources, or pass background= in Python."
+        raise DataError("the model needs the background that its rows link into", hint=hint)
+    if knowledge and len(aggregates) < len(wanted):
         from relearn.features.links import Linked
 
-        if task.background is None:
-            hint = "Name it among the sources, or pass background= in Python."
-            raise DataError("the model needs the background that its rows link into", hint=hint)
-        linked = Linked(task.background, {model.target.name}, schema.keys)
+        linked = Linked(knowledge, {model.target.name})
         examples = linked.examples(table, schema.keys)
         queried, warnings = _queried(model, linked.task, Predicate("", 0), examples)
         warnings += linked.warnings(examples, schema.keys)
+    if aggregates:
+        from relearn.features import joined
+        from relearn.features.store import Store
+
+        store = Store({schema.table or "": table, **(catalog.tables if catalog else {})}, table)
+        with Workers(None if len(table) > _FEW_ROWS else 1) as workers:
+            queried[:, [*aggregates]] = joined.compute([*aggregates.values()], store, workers).T
+        warnings += joined.warnings(aggregates.values(), store)
     return TablePredictions(model, np.hstack([dense(values), queried]), listing, warnings)
 
 
@@ -239,11 +255,12 @@ def _queried(
     model: TableModel, task: Task, target: Predicate, examples: Ids
 ) -> tuple[Floats, list[str]]:
     """The features that the model uses. The others are left as gaps."""
-    from relearn.features.queries import as_field, compute
+    from relearn.features.queries import Feature, as_field, compute
 
     schema = model.schema
     used = sorted(n - schema.own for n in model.predictor.used if n >= schema.own)
-    features = [schema.features[n] for n in used]
+    queries = {n: each for n in used if isinstance(each := schema.features[n], Feature)}
+    used, features = [*queries], [*queries.values()]
     database, warnings = database_for([f.clause for f in features], task, target, schema.max_steps)
     values, failed = (
         np.full((len(schema.features), examples.shape[1]), np.nan),

@@ -47,10 +47,11 @@ class Condition(NamedTuple):
         column = columns[self.column]
         name = printable(column.name)
         if column.kind == "truth":
-            return name if self.up_to >= 1 else f"not ({name})"
+            return name if self.up_to >= 1 else _denied(name)
         if column.kind == "count" and (self.up_to < 1 or (self.above < 1 and self.up_to == inf)):
-            query = name.removeprefix("count{").removesuffix("}")
-            return query if self.up_to >= 1 else f"not ({query})"
+            is_rows = name.startswith("count(")
+            query = f"exists{name.removeprefix('count')}" if is_rows else name[len("count{") : -1]
+            return query if self.up_to >= 1 else _denied(query)
         if self.takes_no_value:
             return f"{name} is missing" if self.gaps else "false"
         mark = GAP_MARK if self.gaps and column.kind != "count" else ""
@@ -73,6 +74,10 @@ class Condition(NamedTuple):
                 f"{name} {'>=' if is_from else '>'} {above}{mark}" if above else f"{name} {upper}"
             )
         return f"{name} is known{mark}"
+
+
+def _denied(query: str) -> str:
+    return f"not {query}" if query.startswith("exists(") else f"not ({query})"
 
 
 def _bound(column: Column, value: float) -> tuple[str, bool]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from relearn.data.labels import Target
 from relearn.data.table import Column
 from relearn.errors import printable
+from relearn.features.aggregates import Aggregate
 from relearn.features.queries import Feature
 from relearn.logic.terms import Predicate
 from relearn.logic.writer import letters, write
@@ -32,10 +33,12 @@ class Schema(NamedTuple):
     inputs: tuple[str, ...] = ()  # the table's columns but the target, used or not, in their order
     named: bool = False
     identifier: str | None = None  # the column that predictions are listed by
-    features: tuple[Feature, ...] = ()
-    keys: tuple[str, ...] = ()  # the columns whose values the features are asked about
+    features: tuple[Feature | Aggregate, ...] = ()
+    keys: tuple[str, ...] = ()  # the columns whose values queries are asked about
     subject: Subject | None = None  # or, with no table, the atoms that they are asked about
     max_steps: int = 0
+    table: str | None = None  # of a database, that the examples were rows of
+    dialect: str | None = None  # of that database
 
     @property
     def own(self) -> int:

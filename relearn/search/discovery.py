@@ -19,10 +19,10 @@ from relearn.features.queries import Feature
 from relearn.logic.terms import Var, arguments, compound, predicate_of
 from relearn.search.feature_offers import Offer, Offering, Place, is_function
 from relearn.search.probes import Step
+from relearn.search.relevance import BIT_COST, STATED_SHARE, relevance_of, standardised
 
 _FIRST_BEAM, _BEAM = 80, 32  # for steps that add variables, and again for those that only test
 _FREE_STEPS = 2  # beyond these, a query has to say more about the labels than it costs
-_BIT_COST, _STATED_SHARE = 0.25, 0.5
 _SPARE_SOLUTIONS = 4  # for each example
 _WORK = 250_000_000  # row tests
 # Solutions over all the examples: for one feature, and for all of them together.
@@ -82,7 +82,7 @@ class Discovery:
         """Features of the query at the end of `route`, and of those up to `steps` beyond it."""
         self.offering.look_at(examples)
         signals, scale = (
-            _standardised(self.signals[:, examples]),
+            standardised(self.signals[:, examples]),
             self.signals.shape[1] / len(examples),
         )
         limit, serial = self.watch.work + _WORK, count(0, -1)
@@ -98,16 +98,18 @@ class Discovery:
                     if self.watch.work > limit:
                         break
                     offers = sorted(self._affordable(place, scale), key=lambda offer: offer.bits)
-                    for offer, relevance in zip(offers, _relevance(offers, signals), strict=True):
+                    are_counts = [offer.summary == "count" for offer in offers]
+                    scores = relevance_of([offer.cells for offer in offers], are_counts, signals)
+                    for offer, relevance in zip(offers, scores, strict=True):
                         key, price = (
                             hash(offer.cells.tobytes()),
-                            _BIT_COST * (place.query.bits + offer.bits),
+                            BIT_COST * (place.query.bits + offer.bits),
                         )
                         is_again = offer.opens and offer.step in place.route
                         if key not in seen and relevance >= 0 and not is_again:
                             seen.add(key)
                             worth = min(
-                                relevance - price, relevance - before - _BIT_COST * offer.bits
+                                relevance - price, relevance - before - BIT_COST * offer.bits
                             )
                             worth += 1e9 * _is_attribute(place, offer)
                             entry = _Entry(worth, next(serial), place, offer, relevance)
@@ -193,7 +195,7 @@ class Discovery:
         bits = (
             0.0
             if is_plain
-            else _STATED_SHARE * max(0.0, query.bits + offer.bits - 2 * self.space.blank.head_bits)
+            else STATED_SHARE * max(0.0, query.bits + offer.bits - 2 * self.space.blank.head_bits)
         )
         return Found(feature, offer.cells, bits, route, offer.column, is_single)
 
@@ -232,34 +234,3 @@ def _keep(heap: list[_Entry], entry: _Entry, most: int) -> None:
 
 def _is_attribute(place: Place, offer: Offer) -> bool:
     return place.is_single and offer.summary in ("category", "number")
-
-
-def _relevance(offers: Sequence[Offer], signals: Floats) -> list[float]:
-    """The bits that each saves on the signals, going by correlation. -1 if it is constant.
-
-    Whether a feature is there at all, or is above 0, may say more than its value does.
-    """
-    found: list[float] = []
-    for start in range(0, len(offers), 64):
-        some = offers[start : start + 64]
-        cells = np.array([offer.cells for offer in some])
-        known = ~np.isnan(cells)
-        if not known.all():
-            means = np.where(known, cells, 0).sum(axis=1) / np.maximum(known.sum(axis=1), 1)
-            cells = np.where(known, cells, means[:, None])
-        is_count = np.array([offer.summary == "count" for offer in some])
-        both = _standardised(np.vstack([cells, np.where(is_count[:, None], cells > 0, known)]))
-        strength = ((both @ signals.T) ** 2).max(axis=1, initial=0).reshape(2, -1).max(axis=0)
-        # The usual formula has no bound as the correlation nears 1, but a label takes about a bit.
-        bits = cells.shape[1] * (
-            np.maximum(strength, 0.75) - 0.75 - np.log2(1 - np.minimum(strength, 0.75)) / 2
-        )
-        found += np.where(both.any(axis=1).reshape(2, -1).any(axis=0), bits.round(6), -1.0).tolist()
-    return found
-
-
-def _standardised(rows: Floats) -> Floats:
-    """Of length 1 about a mean of 0, or all 0 if they do not vary."""
-    centred = rows - rows[:, :1]
-    centred -= centred.mean(axis=1, keepdims=True)
-    return centred / np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred)), 1e-300)[:, None]

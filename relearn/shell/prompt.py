@@ -14,7 +14,7 @@ from prompt_toolkit.lexers import PygmentsLexer
 from pygments.lexers.prolog import PrologLexer
 
 from relearn.data.table_task import TableTask
-from relearn.errors import printable
+from relearn.errors import printable, without_passwords
 from relearn.learners import CLASSES, learner_class
 from relearn.learners.settings import settings_of
 from relearn.logic.writer import write
@@ -55,9 +55,18 @@ class Completions(Completer):
         if isinstance(task, TableTask):
             yield from task.table.names
             yield from (x for column in task.table.columns for x in column.levels[:_LEVELS_OFFERED])
+            tables = task.catalog.tables if task.catalog else {}
+            yield from (
+                f"{title}.{name}" for title, table in tables.items() for name in table.names
+            )
             task = task.background and task.background.knowledge
         if task:
             yield from (write(p.name) for p in [*task.labelled, *task.program.definitions])
+
+
+class _History(FileHistory):
+    def store_string(self, string: str) -> None:
+        super().store_string(without_passwords(string))
 
 
 def _history() -> History:
@@ -67,7 +76,7 @@ def _history() -> History:
         path.touch(0o600)
     except OSError:
         return InMemoryHistory()
-    return FileHistory(path)
+    return _History(path)
 
 
 class Prompt:

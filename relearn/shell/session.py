@@ -8,6 +8,7 @@ from typing import Any
 
 from relearn import api
 from relearn.cli import options
+from relearn.data.catalog import holders, table_called
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.editing.clause_theory import ClauseTheory
@@ -145,6 +146,9 @@ def without(task: Task | TableTask, name: str) -> Task | TableTask:
     defined = list(knowledge.program.definitions) if knowledge else []
     if isinstance(task, TableTask) and (position := task.table.find(name)) is not None:
         return replace(task, ignored=task.ignored | {task.table.names[position]})
+    tables = task.catalog.tables if isinstance(task, TableTask) and task.catalog else {}
+    if isinstance(task, TableTask) and (holders(tables, name) or table_called(tables, name)):
+        return replace(task, ignored=task.ignored | {name})
     if knowledge and (named := {p for p in defined if name in (p.name, str(p))}):
         knowledge = replace(knowledge, ignored=knowledge.ignored | named)
         if isinstance(task, Task) or not task.background:

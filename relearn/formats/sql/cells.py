@@ -1,13 +1,14 @@
 """The cells of a row as a model reads them, and the conditions that it puts on them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from math import inf, nextafter
 
+from relearn.data.dates import DAY
 from relearn.data.matching import meanings
 from relearn.data.spelling import ADORNED
 from relearn.data.table import Column, number_text
-from relearn.formats.sql import syntax
+from relearn.formats.sql import moments, syntax
 from relearn.formats.sql.syntax import Dialect, string
 from relearn.models.conditions import Condition
 
@@ -15,15 +16,34 @@ _TRUTH = {1.0: "true", 0.0: "false"}
 _SPACES = " \t\N{NO-BREAK SPACE}"
 _TEXT_TYPES = "('text', 'varchar', 'character varying')"
 _LINE_LEVELS = 4
+_Levels = Sequence[tuple[str, str]]
 
 
 def read(stored: str, column: Column, dialect: Dialect) -> str:
     """NULL for a gap. As in `predict`, a category may be spelt in another way, or be new."""
     if column.kind == "date":
-        return dialect.days(stored)
+        return f"{moments.ticks(stored, column, dialect)} / {DAY}"
     if column.kind != "category":
         return _number(stored, column.style, dialect)
-    text = f"trim({syntax.as_text(stored)}, {string(_SPACES)})"
+    text, exact, loose = _spelt(stored, column)
+    return _looked_up(text, exact, _looked_up(f"lower({text})", loose, "NULL"))
+
+
+def is_among(stored: str, column: Column, levels: Collection[str]) -> str:
+    text, *lists = _spelt(stored, column)
+    chosen = ([spelt for spelt, level in pairs if level in levels] for pairs in lists)
+    keys = zip((text, f"lower({text})"), chosen, strict=True)
+    return syntax.either(_is_listed(key, listed) for key, listed in keys if listed)
+
+
+def _is_listed(key: str, listed: Sequence[str]) -> str:
+    return f"{key} = {listed[0]}" if len(listed) == 1 else f"{key} IN ({', '.join(listed)})"
+
+
+def _spelt(stored: str, column: Column) -> tuple[str, _Levels, _Levels]:
+    """The cell's text; and the level of each spelling, as it stands or in lower case."""
+    margins = _SPACES + '"' * (ADORNED in column.style)
+    text = f"trim({syntax.as_text(stored)}, {string(margins)})"
     spellings = [
         (spelt, level)
         for level, meaning in zip(column.levels, meanings(column.levels), strict=True)
@@ -31,21 +51,14 @@ def read(stored: str, column: Column, dialect: Dialect) -> str:
     ]
     uses = Counter(folded for folded, _ in {(s.casefold(), level) for s, level in spellings})
     exact = [
-        (string(level.strip()), level)
-        for level in column.levels
-        if uses[level.strip().casefold()] > 1
+        (string(text.strip()), text) for text in column.levels if uses[text.strip().casefold()] > 1
     ]
     loose = [
-        (
-            string(spelt)
-            if spelt.isascii() and spelt == spelt.lower()
-            else f"lower({string(spelt)})",
-            level,
-        )
-        for spelt, level in spellings
-        if uses[spelt.casefold()] == 1
+        (string(s) if s.isascii() and s == s.lower() else f"lower({string(s)})", level)
+        for s, level in spellings
+        if uses[s.casefold()] == 1
     ]
-    return _looked_up(text, exact, _looked_up(f"lower({text})", loose, "NULL"))
+    return text, exact, loose
 
 
 def _number(stored: str, style: str, dialect: Dialect) -> str:
@@ -53,7 +66,7 @@ def _number(stored: str, style: str, dialect: Dialect) -> str:
     if "," not in style and ADORNED not in style:
         return syntax.as_number(stored)
     bare = syntax.as_text(stored)
-    for mark in ("." if "," in style else ",") + "$€£¥%' \N{NO-BREAK SPACE}":
+    for mark in ("." if "," in style else ",") + "$€£¥%'\" \N{NO-BREAK SPACE}":
         bare = f"replace({bare}, {string(mark)}, '')"
     bare = f"replace(replace({bare}, ',', '.'), '\N{MINUS SIGN}', '-')"
     signed = (
@@ -79,7 +92,7 @@ def _spellings(level: str, meaning: str | float) -> Iterator[str]:
         yield from sorted(others - {text.lower()})
 
 
-def _looked_up(key: str, pairs: Sequence[tuple[str, str]], otherwise: str) -> str:
+def _looked_up(key: str, pairs: _Levels, otherwise: str) -> str:
     if not pairs:
         return otherwise
     cases = [f"WHEN {spelt} THEN {string(level)}" for spelt, level in pairs]
@@ -95,8 +108,7 @@ def tested(cell: str, condition: Condition, levels: Sequence[str]) -> str:
     if condition.takes_no_value:
         return f"{cell} IS NULL" if condition.gaps else syntax.FALSE
     if condition.levels is not None:
-        listed = [string(levels[n]) for n in sorted(condition.levels)]
-        test = f"{cell} = {listed[0]}" if len(listed) == 1 else f"{cell} IN ({', '.join(listed)})"
+        test = _is_listed(cell, [string(levels[n]) for n in sorted(condition.levels)])
     else:
         bounds = [
             _bound(cell, ">", ">=", condition.above),

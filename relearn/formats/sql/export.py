@@ -9,8 +9,10 @@ from relearn.data.task import Task
 from relearn.engine.jit import Ids
 from relearn.engine.program import Program
 from relearn.errors import some_of
+from relearn.features.aggregates import Aggregate
 from relearn.features.queries import Feature
 from relearn.formats.sql import cells, syntax
+from relearn.formats.sql.aggregates import Subqueries
 from relearn.formats.sql.features import query_value
 from relearn.formats.sql.goals import Table, Translator
 from relearn.formats.sql.syntax import Dialect, Names, NoExactSql, comment, indented
@@ -35,7 +37,9 @@ class Export:
         examples: Ids | None = None,
     ) -> None:
         self.model, self.table, self.dialect = model, table, Dialect(dialect)
-        self.names = Names([table])
+        features = model.schema.features if isinstance(model, TableModel) else ()
+        joins = (join for f in features if isinstance(f, Aggregate) for join in f.route.joins)
+        self.names = Names([table, *(join.table for join in joins)])
         program = background.program if background else Program()
         if isinstance(model, ClauseModel):
             program = model.defined_in(program)
@@ -86,7 +90,7 @@ class Export:
             hint = "Rename one of them, and learn again."
             raise NoExactSql(f"the names {some_of(twins)} differ only in letter case", hint)
         names, levels = Names([*schema.inputs, *self.arguments.columns]), {}
-        values, cell_of = ["example.*"], dict[int, str]()
+        values, cell_of, linked = ["example.*"], dict[int, str](), Subqueries(self.dialect, names)
         for n in sorted(model.predictor.used):
             column = schema.columns[n]
             cell_of[n] = syntax.name(names.new("_" + "_".join(re.findall(r"\w+", column.name))))
@@ -94,8 +98,11 @@ class Export:
                 value = cells.read(f"example.{syntax.name(column.name)}", column, self.dialect)
                 levels[n], remark = column.levels, ""
             else:
-                value, levels[n] = self._queried(schema.features[n - schema.own], column.levels)
-                remark = comment(column.name) + "\n"
+                remark, feature = comment(column.name) + "\n", schema.features[n - schema.own]
+                if isinstance(feature, Aggregate):
+                    value, levels[n] = linked.of(feature), column.levels
+                else:
+                    value, levels[n] = self._queried(feature, column.levels)
             values.append(f"{remark}{value} AS {cell_of[n]}")
         cases, otherwise = [], "NULL"
         for rule in rules:
@@ -107,7 +114,12 @@ class Export:
             cases.append(_case(syntax.every(tests), outcome))
         name = syntax.name(self.names.new("cells"))
         listed = indented(",\n".join(values))
-        rows = indented(f"SELECT\n{listed}\nFROM {self.row.tables[0]}")
+        source = self.row.tables[0]
+        if times := [*linked.times()]:
+            source = (
+                f"{syntax.bracketed(syntax.select(['example.*', *times], [source]))} AS example"
+            )
+        rows = indented(f"SELECT\n{listed}\nFROM {source}")
         reading = f"{name} AS MATERIALIZED (\n{rows}\n)"
         return self._statement([reading], _prediction(cases, otherwise, "*", name, names))
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from relearn.features.queries import Feature
 from relearn.formats.sql import syntax
+from relearn.formats.sql.aggregates import ONE
 from relearn.formats.sql.goals import Translator
 from relearn.formats.sql.terms import Branch, Cell
 from relearn.logic.terms import Var
 
-_ONE = "CASE WHEN min(value) = max(value) THEN min(value) END"
-_SUMMARIES = {"count": "count(*)", "mean": "avg(value)", "number": _ONE, "category": _ONE}
+_SUMMARIES = {"count": "count(*)", "mean": "avg(value)", "number": ONE, "category": ONE}
 
 
 def query_value(feature: Feature, inputs: Sequence[Cell], row: Branch, sql: Translator) -> str:

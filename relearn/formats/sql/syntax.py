@@ -161,14 +161,6 @@ class Dialect:
     def position(self, text: str, part: str) -> str:
         return f"{self.choose('instr', 'strpos')}({text}, {part})"
 
-    def days(self, moment: str) -> str:
-        """From 1970, to the millisecond."""
-        milliseconds = self.choose(
-            f"round((julianday({moment}) - 2440587.5) * 86400000)",
-            f"round(CAST(EXTRACT(EPOCH FROM {moment}) AS DOUBLE PRECISION) * 1000)",
-        )
-        return f"{milliseconds} / 86400000"
-
     def recursion(self, table: str, start: Sequence[str], steps: Sequence[str]) -> str:
         """Each step reads `table` once. Only SQLite lets several of them name it directly."""
         first, step = "\nUNION\n".join(start), "\nUNION\n".join(steps)

@@ -1,0 +1,98 @@
+"""Dates that a database holds as digits: 931107, 19931107, or seconds from 1970."""
+
+import re
+from math import nan
+
+import numpy as np
+
+from relearn.data.identifiers import is_named_as_key, words_of
+from relearn.data.table import Column, Field
+from relearn.engine.jit import Floats
+
+YYMMDD, YYYYMMDD, SECONDS, MILLISECONDS = "YYMMDD", "YYYYMMDD", "seconds", "milliseconds"
+CODED = YYMMDD, YYYYMMDD, SECONDS, MILLISECONDS
+FIRST_YEAR = 69  # of the 1900s, as POSIX reads two digits
+DAY = 86_400_000
+
+_CODE = re.compile(r"(\d{3,13})(?:\.0*)?(?:[ T](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?)?")
+_WORDS = frozenset(
+    [
+        "date",
+        "day",
+        "dt",
+        "time",
+        "timestamp",
+        "datetime",
+        "ts",
+        "epoch",
+        "at",
+        "on",
+        "when",
+        "issued",
+        "created",
+        "updated",
+        "cutoff",
+    ]
+)
+_SAMPLE = 2000
+_SURE_DAYS, _SURE_MONTHS = 12, 3
+
+
+def recognised(field: Field, is_time: bool = False) -> Column:
+    """Its column, as one of dates if the digits are that. `is_time` if the user has said so."""
+    column = field.column
+    words = words_of(column.name)
+    is_named = is_time or bool(_WORDS.intersection(words)) or column.name.lower().endswith("date")
+    if column.kind == "date" or (is_named_as_key(column.name) and not is_named):
+        return column
+    values = np.unique(field.cells[:: 1 + len(field.cells) // _SAMPLE])
+    sample = Field(column, values[np.isfinite(values)])
+    if not len(sample.cells) or (column.levels and not column.levels[int(values[0])][:1].isdigit()):
+        return column
+    numbers = _numbers(sample)[0]
+    for style in CODED if is_named else CODED[:2]:
+        days = decoded(sample, style)
+        # Without its zeros a date in 2000 is any small number.
+        valid = np.isfinite(days) & (numbers > 10_000)
+        if is_named:
+            is_dates = 2 * valid.sum() > len(valid)
+        else:
+            months = len(np.unique(numbers // 100))
+            is_dates = valid.all() and len(valid) >= _SURE_DAYS and months >= _SURE_MONTHS
+        if is_dates:
+            return Column(column.name, "date", style=style)
+    return column
+
+
+def decoded(field: Field, style: str) -> Floats:
+    """In days from 1970. What is no date, such as 0 or 999999, is missing."""
+    numbers, fractions = _numbers(field)
+    if style in (SECONDS, MILLISECONDS):
+        seconds = numbers / (1 if style == SECONDS else 1000)
+        return np.where((seconds >= 1e8) & (seconds < 5e9), seconds / 86_400, nan)
+    digits = np.where((numbers >= 0) & (numbers < 1e8) & (np.floor(numbers) == numbers), numbers, 0)
+    rest, day = np.divmod(digits.astype(np.int32), 100)
+    year, month = np.divmod(rest, 100)
+    valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    if style == YYMMDD:
+        valid &= year < 100
+        year += np.where(year >= FIRST_YEAR, 1900, 2000).astype(np.int32)
+    valid &= (year >= 1800) & (year < 2200)
+    first = ((year - 1970) * 12 + month - 1).astype("datetime64[M]").astype("datetime64[D]")
+    return np.where(valid, first.astype(float) + day - 1 + fractions, nan)
+
+
+def _numbers(field: Field) -> tuple[Floats, Floats | float]:
+    """The digits, and any time of day that follows them."""
+    column, cells, *_ = field
+    if column.kind != "category":
+        return cells, 0.0
+    used, places = np.unique(np.fmax(cells, -1).astype(np.int64), return_inverse=True)
+    found = (_CODE.fullmatch(column.levels[n]) if n >= 0 else None for n in used.tolist())
+    parts = np.array([m.groups("0") if m else [nan] * 4 for m in found], float).reshape(-1, 4)
+    return parts[places, 0], (parts[:, 1:] @ [3600, 60, 1] / 86_400)[places]
+
+
+def ticks(cells: Floats, column: Column) -> Floats:
+    """Times that compare exactly: whole milliseconds for dates."""
+    return np.rint(cells * DAY) if column.kind == "date" else cells

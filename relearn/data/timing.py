@@ -1,0 +1,147 @@
+"""Chooses the column that dates each table's rows, and the one that gives an example its time."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.data.catalog import Link, holders, no_such_column, qualified
+from relearn.data.dates import recognised
+from relearn.data.matching import converted
+from relearn.data.table import Column, Table
+from relearn.errors import DataError, SettingError
+
+_BIRTH = re.compile(r"(?i)birth|born|(?:^|[^a-z])dob(?:$|[^a-z])")
+_CUTOFF = re.compile(
+    r"(?i)cut.?off|as.?of|snapshot|predict|(?:reference|observation).?(?:date|time)"
+)
+_FILLED = 0.5  # a date that most rows lack tells of something else than the row itself
+
+
+class Timing(NamedTuple):
+    """An example's time is the stamp of its own table or, `through` a link, that of its parent.
+
+    With no `clock` every row is seen, and there are no `stamps`.
+    """
+
+    clock: Column | None = None
+    through: Link | None = None
+    stamps: Mapping[str, Column] = {}
+    is_chosen: bool = False  # by relearn, and not by the user
+
+
+def choose_timing(
+    tables: Mapping[str, Table],
+    columns: Mapping[str, Sequence[Column]],
+    links: Sequence[Link],
+    home: str,
+    given: Sequence[str],
+    ignored: Collection[tuple[str, str]],
+) -> Timing:
+    """`columns` are those of the tables that the examples reach, but for the labels."""
+    if [text.lower() for text in given] == ["none"]:
+        return Timing()
+    named = _named(tables, given)
+    options = {
+        table: _candidates(tables[table], own, table, named, ignored, table == home)
+        for table, own in columns.items()
+    }
+    parents = [k for k in links if k.child == home != k.parent and options.get(k.parent)]
+    parents = [link for link in parents if link.parent in named] or parents
+    if not (options[home] or (parents and home not in named)):
+        if dated := [table for table, column in named.items() if column]:
+            hint = f"Name their time as well, with --time {home}.COLUMN."
+            raise DataError(
+                f"the rows of {dated[0]} have a time, but the examples have none", hint=hint
+            )
+        return Timing()
+    if not options[home] and len(parents) > 1:
+        raise ambiguous({link.parent: options[link.parent] for link in parents})
+    through = None if options[home] else parents[0]
+    source = through.parent if through else home
+    if unsure := {table: found for table, found in options.items() if len(found) > 1}:
+        raise ambiguous(unsure)
+    for table, own in columns.items():
+        gappy = [
+            c
+            for c in own
+            if c.kind == "date" and not _BIRTH.search(c.name) and (table, c.name) not in ignored
+        ]
+        is_child = any(link.child == table for link in links) and table != home
+        if gappy and is_child and not options[table] and table not in named:
+            problem = f"most rows of {table} have no {gappy[0].name}, so their time is unclear"
+            raise ambiguous({table: [*gappy, Column("none")]}, problem)
+    stamps, clock = (
+        {table: found[0] for table, found in options.items() if found},
+        options[source][0],
+    )
+    for table, stamp in stamps.items():
+        if stamp.kind != clock.kind:
+            hint = f"Name another with --time, or say --time {table}.none if its rows are timeless."
+            raise DataError(
+                f"{table}.{stamp.name} holds {stamp.kind}s, which cannot be compared with the "
+                f"{clock.kind}s of {source}.{clock.name}",
+                hint=hint,
+            )
+    return Timing(clock, through, stamps, source not in named)
+
+
+def ambiguous(options: Mapping[str, Sequence[Column]], problem: str = "") -> DataError:
+    choices = "; ".join(
+        " or ".join(f"--time {table}.{column.name}" for column in found)
+        for table, found in options.items()
+    )
+    return DataError(
+        problem or f"more than one column could say when a row of {' or '.join(options)} was known",
+        hint=f"Choose: {choices}. Or say --time none, if no row can give a label away.",
+    )
+
+
+def _named(tables: Mapping[str, Table], given: Sequence[str]) -> dict[str, Column | None]:
+    """`table.column`; `table.none`; or a column that several tables have."""
+    found: dict[str, Column | None] = {}
+    for text in given:
+        timeless = [table for table, rest in qualified(tables, text) if rest.lower() == "none"]
+        if text.lower() == "none":
+            raise SettingError("--time none cannot go with another time")
+        if not (places := holders(tables, text)) and not timeless:
+            raise no_such_column(tables, text, "a time")
+        found |= dict.fromkeys(timeless)
+        for title, name in places:
+            table = tables[title]
+            field = table.field(table.position(name, "a time"))
+            column = recognised(field, is_time=True)
+            if column.kind == "category":
+                table.refuse(field.doubt)
+                raise DataError(f"{title}.{name}, named as a time, holds neither dates nor numbers")
+            if found.setdefault(title, column) != column:
+                raise SettingError(f"two times are named for {title}", hint="A table has one.")
+    return found
+
+
+def _candidates(
+    table: Table,
+    columns: Sequence[Column],
+    title: str,
+    named: Mapping[str, Column | None],
+    ignored: Collection[tuple[str, str]],
+    is_home: bool,
+) -> list[Column]:
+    """To ignore a table's only date keeps it out of the rules, and still shuts the future out."""
+    if title in named:
+        return [*filter(None, [named[title]])]
+    counted = {c.name.casefold() for c in named.values() if c and c.kind == "number"}
+    if same := [c for c in columns if c.name.casefold() in counted and c.kind == "number"]:
+        return same
+    found = []
+    for column in columns:
+        field = table.field(table.names.index(column.name))
+        if field.doubt and field.doubt.of_dates and (title, column.name) not in ignored:
+            table.refuse(field.doubt)
+        if column.kind == "date" and not _BIRTH.search(column.name):
+            filled = np.isfinite(converted(field, column, table))
+            found += [(column, float(filled.mean()) if len(filled) else 1.0)]
+    dates = [column for column, share in found if share >= _FILLED]
+    dates = [column for column in dates if (title, column.name) not in ignored] or dates
+    return [column for column in dates if is_home and _CUTOFF.search(column.name)] or dates

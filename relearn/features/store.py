@@ -1,0 +1,137 @@
+"""Tables, with the indexes and the converted columns that joins have asked for so far."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from relearn.data.catalog import Names, table_called
+from relearn.data.dates import ticks
+from relearn.data.keys import own_codes, shared_codes
+from relearn.data.matching import converted
+from relearn.data.spelling import GAPS
+from relearn.data.table import Column, Field, Table
+from relearn.engine.jit import Floats, Ids, Longs
+from relearn.errors import DataError, did_you_mean, some_of
+from relearn.features import kernels
+from relearn.features.aggregates import Clock, Join
+
+Value = TypeVar("Value")
+NO_TIME = -1e300  # of an example that has none: it is before every row's
+
+
+class Index(NamedTuple):
+    """Row r of the near table joins `rows[starts[c]:starts[c + 1]]`, where c is `codes[r]`.
+
+    Those are in the order of their `times`, of which there are none if nothing holds rows back.
+    """
+
+    codes: Ids
+    starts: Longs
+    rows: Ids
+    times: Floats
+
+
+class Store:
+    """A table of None is the examples'."""
+
+    def __init__(self, tables: Mapping[str, Table], examples: Table) -> None:
+        self.tables, self.examples = tables, examples
+        self._kept: dict[Hashable, Any] = {}
+
+    def _once(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]
+
+    def table(self, name: str | None) -> Table:
+        if name is None:
+            return self.examples
+        if (found := table_called(self.tables, name)) is None:
+            hint = did_you_mean(name, self.tables) or f"It has {some_of([*self.tables], 20)}."
+            raise DataError(f"the data lacks the table {name}, which the model uses", hint=hint)
+        return self.tables[found]
+
+    def _field(self, title: str | None, name: str) -> Field:
+        table = self.table(title)
+        if (position := table.find(name)) is None:
+            hint = did_you_mean(name, table.names) or f"It has {some_of(table.names, 20)}."
+            raise DataError(f"{title or 'the data'} lacks {name}, which the model uses", hint=hint)
+        return table.field(position)
+
+    def cells(self, table: str | None, column: Column) -> Floats:
+        def make() -> Floats:
+            field = self._field(table, column.name)
+            return (
+                field.cells
+                if field.column == column
+                else converted(field, column, self.table(table))
+            )
+
+        return self._once(("cells", table, column), make)
+
+    def ticks(self, table: str | None, column: Column) -> Floats:
+        return self._once(
+            ("ticks", table, column), lambda: ticks(self.cells(table, column), column)
+        )
+
+    def codes(self, table: str | None, column: Column) -> tuple[Ids, int]:
+        """For telling values apart, even new ones. Letter case does not."""
+
+        def make() -> tuple[Ids, int]:
+            field = self._field(table, column.name)
+            if field.column.kind != "category":
+                return own_codes([Field(field.column, field.cells)])[1:]
+            seen: dict[str, int] = dict.fromkeys(GAPS, -1)
+            folded = [
+                seen.setdefault(text.strip().lower(), len(seen)) for text in field.column.levels
+            ]
+            places = np.fmax(field.cells, -1).astype(np.intp)
+            return np.array([*folded, -1], np.int32)[places], len(seen)
+
+        return self._once(("codes", table, column.name), make)
+
+    def index(self, table: str | None, join: Join) -> Index:
+        return self._once(("index", table, join), lambda: self._indexed(table, join))
+
+    def _keys(self, table: str | None, names: Names) -> list[Field]:
+        return [self._field(table, name) for name in names]
+
+    def _indexed(self, table: str | None, join: Join) -> Index:
+        near, far, size = shared_codes(
+            self._keys(table, join.near), self._keys(join.table, join.far)
+        )
+        times = self._times(join)
+        is_sorted = times is None or (times[1:] >= times[:-1]).all()
+        order = np.arange(len(far)) if times is None or is_sorted else np.argsort(times)
+        starts, rows = np.zeros(size + 2, np.int64), np.zeros(len(far), np.int32)
+        kernels.group_rows(far, order, starts, rows)
+        return Index(near, starts, rows, np.empty(0) if times is None else times[rows])
+
+    def _times(self, join: Join) -> Floats | None:
+        """When each row came to be known. One whose stamp is missing may be from any time."""
+        if join.stamp:
+            return np.fmin(self.ticks(join.table, join.stamp), np.inf)
+        found = [self._of_parents(join.table, guard, -1, -np.inf) for guard in join.guards]
+        return np.max(found, axis=0) if found else None
+
+    def _of_parents(self, table: str | None, join: Join, end: int, otherwise: float) -> Floats:
+        """For each row, the time of the first of those that it joins; or with -1, of the last."""
+        codes, starts, _, times = self.index(table, join)
+        low, high = starts[codes], starts[codes + 1]
+        places = np.where((codes >= 0) & (low < high), high - 1 if end else low, -1)
+        return np.append(times, otherwise)[places]
+
+    def cutoffs(self, clock: Clock | None) -> Floats:
+        def make() -> Floats:
+            if clock is None:
+                return np.zeros(len(self.examples))
+            if clock.through:
+                found = self._of_parents(
+                    None, clock.through._replace(stamp=clock.column), 0, np.nan
+                )
+            else:
+                found = self.ticks(None, clock.column)
+            return np.where(np.isfinite(found), found, NO_TIME)
+
+        return self._once(("cutoffs", clock), make)

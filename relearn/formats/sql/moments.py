@@ -1,0 +1,57 @@
+"""Dates as whole milliseconds from 1970, which compare exactly."""
+
+from relearn.data import dates
+from relearn.data.spelling import ZONED
+from relearn.data.table import Column
+from relearn.formats.sql import syntax
+from relearn.formats.sql.syntax import Dialect
+
+
+def ticks(stored: str, column: Column, dialect: Dialect) -> str:
+    if column.style in (dates.SECONDS, dates.MILLISECONDS):
+        scale = 1000 if column.style == dates.SECONDS else 1
+        moment = f"(SELECT {syntax.as_number(stored)} * {scale} AS moment) AS given"
+        return f"(SELECT round(moment) FROM {moment} WHERE moment >= 1e11 AND moment < 5e12)"
+    if column.style in dates.CODED:
+        return _of_digits(stored, column.style, dialect)
+    found = _of_moment(stored, dialect, column.style == ZONED)
+    if column.style in ("", ZONED) or dialect.name != "sqlite":
+        return found
+    # SQLite would take a date in any other spelling for a gap. This is how a query can fail.
+    failure = f"json_extract('{{}}', 'not an ISO date: ' || {stored})"
+    return f"coalesce({found}, CASE WHEN {stored} GLOB '*[0-9]*' THEN {failure} END)"
+
+
+def _of_moment(moment: str, dialect: Dialect, is_zoned: bool = False) -> str:
+    typed = f"CAST({moment} AS {'TIMESTAMPTZ' if is_zoned else 'TIMESTAMP'})"
+    return dialect.choose(
+        f"round((julianday({moment}) - 2440587.5) * {dates.DAY})",
+        f"round(CAST(EXTRACT(EPOCH FROM {typed}) AS DOUBLE PRECISION) * 1000)",
+    )
+
+
+def _of_digits(stored: str, style: str, dialect: Dialect) -> str:
+    text = f"replace({syntax.as_text(stored)}, 'T', ' ') || ' '"
+    space = dialect.position("text", "' '")
+    halves = (
+        f"{syntax.as_number(f'substr(text, 1, {space} - 1)')} AS n, substr(text, {space}) AS hour"
+    )
+    century = f"CASE WHEN n >= {dates.FIRST_YEAR}0000 THEN 19000000 ELSE 20000000 END"
+    whole, span = (
+        (f"n + {century}", "0 AND 999999")
+        if style == dates.YYMMDD
+        else ("n", "18000000 AND 21999999")
+    )
+    first = _of_moment(
+        "trim(substr(ymd, 1, 4) || '-' || substr(ymd, 5, 2) || '-01' || hour)", dialect
+    )
+    is_valid = "substr(ymd, 5, 2) BETWEEN '01' AND '12' AND substr(ymd, 7) BETWEEN '01' AND '31'"
+    value = f"{first} + (CAST(substr(ymd, 7) AS BIGINT) - 1) * {dates.DAY}"
+    digits, query = syntax.as_text(f"CAST({whole} AS BIGINT)"), f"SELECT {text} AS text"
+    for columns in (
+        halves,
+        f"CASE WHEN n BETWEEN {span} THEN {digits} END AS ymd, hour",
+        f"CASE WHEN {is_valid} THEN {value} END",
+    ):
+        query = syntax.select([columns], [f"{syntax.bracketed(query)} AS parts"])
+    return syntax.bracketed(query)
