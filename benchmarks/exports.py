@@ -56,15 +56,17 @@ def as_frame(rows: Table) -> pd.DataFrame:
     return pd.DataFrame({name: series(n) for n, name in enumerate(rows.names)})
 
 
-def cells_as_facts(frame: pd.DataFrame) -> str:
+def cells_as_facts(frame: pd.DataFrame, table: str | None = None) -> str:
     """As the Prolog export of a model on a table asks for them."""
-    lines = []
+    lines, start = [], "" if table is None else f"{write(table)}, "
     for name, column in frame.items():
         for row, value in enumerate(column):
             if isinstance(value, pd.Timestamp):
                 value = value.timestamp() / 86_400
+            if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+                value = int(value)  # so that keys unify
             if not pd.isna(value):
-                lines.append(f"cell({row}, {write(name)}, {write(value)}).")
+                lines.append(f"cell({start}{row}, {write(name)}, {write(value)}).")
     return "\n".join(lines)
 
 

@@ -89,7 +89,7 @@ class KeyInference:
         return next(((name,) for name in likely if self._is_unique(table, (name,))), ())
 
     def links(self, known: Sequence[Link], home: str) -> list[Link]:
-        found = [*known]
+        found = [*known, *self._twins(home)]
         for child, fields in self.fields.items():
             for name in fields:
                 if (child, name) not in self.settled and (link := self._parent_of(child, name)):
@@ -162,6 +162,20 @@ class KeyInference:
         names = (name for name in self.fields[first] if (first, name) not in self.settled)
         return [(name, others[words_of(name)]) for name in names if words_of(name) in others]
 
+    def _twins(self, home: str) -> Iterator[Link]:
+        """To a table that the examples were taken from, which agrees in all that it shares."""
+        for other in (table for table in self.fields if table != home):
+            pairs, key = self._shared(home, other), self.primary(home)
+            if (
+                len(pairs) > 1
+                and key
+                and (*key, *self.primary(other)) in pairs
+                and words_of(key[0]) == ("id",)
+            ):
+                columns, keys = zip(*pairs, strict=True)
+                if self._overlap(Link(home, columns, other, keys)).contained >= 0.95:
+                    yield Link(home, key, other, self.primary(other), "inferred")
+
     def _composite(self, links: Sequence[Link]) -> Iterator[Link]:
         """Columns of the same names that are distinct in the parent only when taken together."""
         linked = {(link.child, name) for link in links for name in link.columns}
@@ -233,7 +247,9 @@ def _may_be_key(field: Field) -> bool:
 
 
 def _is_key_name(name: str) -> bool:
-    return is_named_as_key(name) or name.lower().endswith(("id", "key"))
+    return (
+        is_named_as_key(name) or name.lower() in _KEY_WORDS or name.lower().endswith(("id", "key"))
+    )
 
 
 def _is_pointer_name(name: str) -> bool:

@@ -100,7 +100,7 @@ class Aggregate:
     @property
     def result(self) -> Column:
         name = str(self)
-        if self.summary in ("exists", "count"):
+        if self.summary in ("exists", "count", "distinct"):
             return Column(name, "truth" if self.summary == "exists" else "count")
         if self.column and self.summary in ("value", "latest", "min", "max"):
             return Column(name, self.column.kind, self.column.levels)

@@ -79,7 +79,10 @@ def load(
         groups.setdefault(name or part.name, []).append(part)
     sheets = [part.sheet for part in main]
     table = by_rows(stacked([sheet.table for sheet in sheets]))
-    related = {name: stacked([p.sheet.table for p in group]) for name, group in groups.items()}
+    related = {
+        (len(group) > 1 and _stem(group[0])) or name: stacked([p.sheet.table for p in group])
+        for name, group in groups.items()
+    }
     displaced = (p.name for p in same if p.name in related)
     home = next(
         displaced, choices.table if choices.table and choices.table not in related else main[0].name

@@ -125,6 +125,7 @@ class Estimator:
         """With `aim`, the task is to have labels."""
         from relearn.data.frames import as_table
         from relearn.data.labels import checked_weights, labels_of_array
+        from relearn.data.table import is_sparse
         from relearn.data.table_task import TableTask
         from relearn.data.task import Task
         from relearn.formats.sources import load
@@ -135,7 +136,7 @@ class Estimator:
                     "the examples of a knowledge base have their own labels, and no weights"
                 )
             return X
-        if isinstance(X, Mapping):
+        if isinstance(X, Mapping) and not is_sparse(X):
             X = load([X])
         if isinstance(X, TableTask) and isinstance(y, str):
             X, y = X.aimed_at(y), None

@@ -116,9 +116,9 @@ def _copies_of_labels(
     for n, aggregate in enumerate(found.aggregates):
         column, joins = aggregate.column, aggregate.route.joins
         if column and aggregate.summary == "value" and labels.are_told_by(found.table.values[:, n]):
-            table = wiring.task.table
-            if is_unique(table.fields(joins[0].near)) and len(joins) == 1:
-                copies.add((joins[0].table, column.name))
+            tables = [wiring.task.table, *(wiring.tables[join.table] for join in joins)]
+            if all(is_unique(t.fields(join.near)) for t, join in zip(tables, joins, strict=False)):
+                copies.add((joins[-1].table, column.name))
                 run.warnings.append(f"Left out {aggregate}, since it is the same as the labels.")
             else:
                 run.warnings.append(

@@ -48,7 +48,8 @@ class Condition(NamedTuple):
         name = printable(column.name)
         if column.kind == "truth":
             return name if self.up_to >= 1 else _denied(name)
-        if column.kind == "count" and (self.up_to < 1 or (self.above < 1 and self.up_to == inf)):
+        is_whether = self.up_to < 1 or (self.above < 1 and self.up_to == inf)
+        if column.kind == "count" and name.startswith("count") and is_whether:
             is_rows = name.startswith("count(")
             query = f"exists{name.removeprefix('count')}" if is_rows else name[len("count{") : -1]
             return query if self.up_to >= 1 else _denied(query)

@@ -204,11 +204,14 @@ class Offering:
         """Of the rows that an aggregate counts."""
         if not self.counts:
             return
+        if all_kinds:
+            yield replace(counted, summary="exists")
         if self.rows.window is None:
             yield replace(counted, summary="share")
         if self.route.dated is not None and counted.window == self.rows.window:
             yield replace(counted, summary="recency")
-        for column in self.numbers if all_kinds else ():
+        fixed = {f.column.name for f in counted.filters if f.sign in ("=", "missing")}
+        for column in (c for c in self.numbers if all_kinds and c.name not in fixed):
             yield from (replace(counted, summary=s, column=column) for s in _NUMBERS[:4])
-        if all_kinds:
-            yield from (replace(counted, summary="distinct", column=c) for c in self._varied())
+        for column in (c for c in self._varied() if all_kinds and c.name not in fixed):
+            yield replace(counted, summary="distinct", column=column)

@@ -6,7 +6,7 @@ rows are then narrowed a filter or a window at a time, going on from the ones th
 
 import heapq
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, count
 from math import inf
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from relearn.features.joined import Reach, anchors, reaches
 from relearn.features.store import Store
 from relearn.search import relevance
 from relearn.search.aggregate_offers import Offering, spans
-from relearn.search.relevance import BIT_COST, SAMPLE, STATED_SHARE
+from relearn.search.relevance import BIT_COST, SAMPLE
 from relearn.search.routes import Routes
 
 _MOST_ROUTES = 64
@@ -30,6 +30,7 @@ _JOINED_ROWS, _ROWS_PER_EXAMPLE = 3_000_000, 50  # that a route may have, if no 
 _CALL_WORK = 20_000  # in rows, for each aggregate that is tried
 _ROUTE_WORK, _SEARCH_WORK, _FINAL_WORK = 4e8, 3e9, 3e9
 _MOST_CELLS, _FEWEST_FEATURES = 24_000_000, 64
+_STATED_SHARE = 0.25  # of its bits, that a model pays to use a feature
 _BEAM, _ROUNDS, _JOIN_BITS = 6, 3, 1.5
 
 
@@ -73,16 +74,22 @@ class AggregateSearch:
     def search(self, max_joins: int, most: int, counts: bool) -> list[Candidate]:
         with self.watch.stoppable(), self.watch.leaving_time(0.6):
             pending = [self.routes.start]
-            for route in pending:
+            for taken in count():
+                route = min(pending, key=self._detour, default=None)
+                if route is None or (taken >= _MOST_ROUTES and len(route.joins) > 1):
+                    break
+                pending.remove(route)
                 if sample := self._sampled(route):
                     self._explore(
                         Offering(self.wiring, sample.reach, sample.horizon, counts), sample
                     )
-                    longer = [*self.routes.after(route)] if len(route.joins) < max_joins else []
-                    pending += longer[
-                        : max(0, _MOST_ROUTES - len(pending)) if route.joins else None
-                    ]
+                    pending += self.routes.after(route) if len(route.joins) < max_joins else ()
         return self._chosen(most)
+
+    def _detour(self, route: Route) -> int:
+        """Its length, where to come back to a table counts for more than to reach a new one."""
+        tables = [self.wiring.home, *(join.table for join in route.joins)]
+        return len(route.joins) + 2 * (len(tables) - len(set(tables))) * (len(route.joins) > 1)
 
     def _sampled(self, route: Route) -> _Sample | None:
         """A route with too many rows keeps to the longest window that has few enough."""
@@ -170,13 +177,17 @@ class AggregateSearch:
         sample: _Sample,
     ) -> Iterator[Candidate]:
         """One that tells the examples apart just as an earlier one does is not kept."""
-        scores = relevance.relevance_of(
-            cells, [a.summary == "count" for a, _ in offers], sample.signals
-        )
+        # That a mean is missing says only what the count has said.
+        are_counts = [a.summary == "count" for a, _ in offers]
+        scores = relevance.relevance_of(cells, are_counts, sample.signals, offering.route.is_single)
         for (aggregate, before), values, score in zip(offers, cells, scores, strict=True):
             bits = _JOIN_BITS * len(aggregate.route.joins) + offering.bits(aggregate)
             candidate = Candidate(
-                aggregate, score, score - before - BIT_COST * bits, STATED_SHARE * bits, sample.rows
+                aggregate,
+                score,
+                score - before - BIT_COST * bits,
+                _STATED_SHARE * bits,
+                sample.rows,
             )
             if score >= 0 and (key := hash(values.tobytes())) not in self._seen:
                 self._seen.add(key)

@@ -19,10 +19,11 @@ from relearn.features.queries import Feature
 from relearn.logic.terms import Var, arguments, compound, predicate_of
 from relearn.search.feature_offers import Offer, Offering, Place, is_function
 from relearn.search.probes import Step
-from relearn.search.relevance import BIT_COST, STATED_SHARE, relevance_of, standardised
+from relearn.search.relevance import BIT_COST, relevance_of, standardised
 
 _FIRST_BEAM, _BEAM = 80, 32  # for steps that add variables, and again for those that only test
 _FREE_STEPS = 2  # beyond these, a query has to say more about the labels than it costs
+_STATED_SHARE = 0.5  # of its bits, that a model pays to use a feature
 _SPARE_SOLUTIONS = 4  # for each example
 _WORK = 250_000_000  # row tests
 # Solutions over all the examples: for one feature, and for all of them together.
@@ -195,7 +196,7 @@ class Discovery:
         bits = (
             0.0
             if is_plain
-            else STATED_SHARE * max(0.0, query.bits + offer.bits - 2 * self.space.blank.head_bits)
+            else _STATED_SHARE * max(0.0, query.bits + offer.bits - 2 * self.space.blank.head_bits)
         )
         return Found(feature, offer.cells, bits, route, offer.column, is_single)
 

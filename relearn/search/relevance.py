@@ -9,7 +9,6 @@ from relearn.engine.jit import Floats, Ids
 
 SAMPLE = 3000  # examples that features are chosen on
 BIT_COST = 0.25  # of relevance, for each bit that a feature takes to state
-STATED_SHARE = 0.5  # of those bits, that a model pays to use it
 _SIGNALS = 12
 
 
@@ -33,7 +32,7 @@ def sample_of(examples: Ids, size: int, labels: Labels, random: np.random.Genera
 
 
 def relevance_of(
-    features: Sequence[Floats], are_counts: Sequence[bool], signals: Floats
+    features: Sequence[Floats], are_counts: Sequence[bool], signals: Floats, by_gaps: bool = True
 ) -> list[float]:
     """The bits that each saves on standardised signals, going by correlation. -1 if it is constant.
 
@@ -47,7 +46,9 @@ def relevance_of(
             means = np.where(known, cells, 0).sum(axis=1) / np.maximum(known.sum(axis=1), 1)
             cells = np.where(known, cells, means[:, None])
         is_count = np.array(are_counts[start : start + 64])
-        both = standardised(np.vstack([cells, np.where(is_count[:, None], cells > 0, known)]))
+        both = standardised(
+            np.vstack([cells, np.where(is_count[:, None], cells > 0, known & by_gaps)])
+        )
         strength = ((both @ signals.T) ** 2).max(axis=1, initial=0).reshape(2, -1).max(axis=0)
         # The usual formula has no bound as the correlation nears 1, but a label takes about a bit.
         bits = cells.shape[1] * (

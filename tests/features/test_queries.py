@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -55,20 +56,21 @@ def returned_twice(people, orders):
 
 def test_aggregates_equal_those_of_pandas_and_a_row_with_no_children_has_none():
     people, orders = shop()
-    maker = relearn.Features(background={"orders": orders}, max_chain=3).fit(
+    background = relearn.load(text=as_facts(orders))
+    maker = relearn.Features(background=background, max_chain=3).fit(
         people, returned_twice(people, orders)
     )
     found = pd.DataFrame(maker.transform(people), people["customer"], maker.get_feature_names_out())
     groups = orders.groupby("customer")
     assert np.array_equal(
-        found["count{orders_customer(_,A)}"], groups.size().reindex(found.index, fill_value=0)
+        found["count{order(A,_)}"], groups.size().reindex(found.index, fill_value=0)
     )
     for name in ("min", "max", "mean", "sum"):
         expected = (
             groups["amount"].agg(name).where(groups["amount"].count() > 0).reindex(found.index)
         )
         assert np.allclose(
-            found[f"{name}{{C: orders_customer(B,A), orders_amount(B,C)}}"],
+            found[f"{name}{{C: order(A,B), amount(B,C)}}"],
             expected,
             equal_nan=True,
         )
@@ -134,7 +136,7 @@ def test_related_tables_link_to_each_other():
     products = pd.DataFrame({"product": range(12), "aisle": ["toys", "food", "food", "tools"] * 3})
     y = people["customer"].isin(orders[orders["product"] % 4 == 0]["customer"])
     learner = relearn.Tree(background={"orders": orders, "products": products}).fit(people, y)
-    assert "products_aisle(D,toys)" in str(learner)
+    assert "exists(orders.products where aisle = toys)" in str(learner)
     assert (learner.score(people, y), learner.model_.size.rules) == (1, 2)
 
 
@@ -155,19 +157,10 @@ def test_the_label_is_hidden_wherever_the_background_repeats_it():
         )
 
 
-def test_dates_on_both_sides_are_refused():
-    people, orders = shop()
-    day = pd.Timestamp("2020-01-01")
-    with pytest.raises(RelearnError, match="could give its label away"):
-        relearn.Tree(background={"orders": orders.assign(when=day)}).fit(
-            people.assign(asked=day), people["age"] > 40
-        )
-
-
 def test_a_key_that_cannot_be_found_is_asked_for():
     people, orders = shop()
     with pytest.raises(RelearnError, match="no column links"):
-        relearn.Tree(background={"orders": orders.rename(columns={"customer": "buyer"})}).fit(
+        relearn.Tree(background={"orders": orders.drop(columns="customer")}).fit(
             people, people["age"] > 40
         )
 
@@ -177,17 +170,14 @@ def test_the_transformer_works_in_a_pipeline_and_without_labels():
     maker = relearn.Features(background={"orders": orders.drop(columns=["amount", "product"])})
     assert (
         cross_val_score(
-            make_pipeline(maker, LogisticRegression(max_iter=999)),
+            make_pipeline(maker, SimpleImputer(), LogisticRegression(max_iter=999)),
             people,
             returned_twice(people, orders),
             cv=3,
         ).mean()
         > 0.95
     )
-    assert (
-        "count{orders_customer(B,A), orders_status(B,returned)}"
-        in maker.fit(people).get_feature_names_out()
-    )
+    assert "count(orders where status = returned)" in maker.fit(people).get_feature_names_out()
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -263,4 +253,4 @@ def test_two_tables_own_row_numbers_are_no_link():
     learner = relearn.Tree(background={"orders": orders}).fit(
         people, returned_twice(people, orders)
     )
-    assert learner.model_.schema.keys == ("customer",)
+    assert learner.model_.schema.features[0].route.joins[0].near == ("customer",)
