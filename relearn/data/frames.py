@@ -19,7 +19,7 @@ from relearn.errors import DataError
 
 _PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?P<zone>Z|[-+][\d:]+)?)?")
-_GLANCE, _MANY = 1000, 200_000
+_GLANCE, MANY = 1000, 200_000
 _FEW_CODES = 20  # whole numbers that come as strings are labels, unless there are more than this
 
 
@@ -27,12 +27,12 @@ def is_frame(data: object) -> bool:
     return hasattr(data, "columns") and hasattr(data, "__arrow_c_stream__")
 
 
-def as_table(data: Any) -> Table:
+def as_table(data: Any, by_column: bool = False) -> Table:
     """An array of floats is used as it is, with no copy."""
     if isinstance(data, Table):
         return data
     if is_frame(data):
-        return _from_frame(data)
+        return _from_frame(data, by_column)
     if is_sparse(data) and data.ndim == 2:
         from scipy.sparse import csr_array
 
@@ -70,7 +70,7 @@ def distinct_names(names: Sequence[str], where: str = "") -> list[str]:
     return names
 
 
-def _from_frame(frame: Any) -> Table:
+def _from_frame(frame: Any, by_column: bool) -> Table:
     labels = getattr(frame, "column_names", None) or list(frame.columns)
     named = all(isinstance(label, str) for label in labels) or labels != [*range(len(labels))]
     names = distinct_names([str(label) if named else "" for label in labels])
@@ -85,7 +85,7 @@ def _from_frame(frame: Any) -> Table:
         except pa.ArrowException as error:
             raise DataError(f"cannot read the frame: {error}") from None
         fields = [*map(arrow_field, names, arrow.columns)]
-        return Table.of(fields, arrow.num_rows, named=named)
+        return Table.of(fields, arrow.num_rows, by_column, named=named)
     fields = []
     for name, (_, series) in zip(names, frame.items(), strict=True):
         if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
@@ -95,7 +95,7 @@ def _from_frame(frame: Any) -> Table:
             fields.append(arrow_field(name, pa.array(series)))
         except (pa.ArrowException, TypeError, OverflowError):  # its cells are of several types
             fields.append(array_field(name, series.to_numpy(object, na_value=None)))
-    return Table.of(fields, len(frame), named=named)
+    return Table.of(fields, len(frame), by_column, named=named)
 
 
 def array_field(name: str, cells: np.ndarray) -> Field:
@@ -192,7 +192,7 @@ class ManyTexts(Sequence[str]):
         )
 
     def __iter__(self) -> Iterator[str]:
-        return (text for n in range(0, len(self), _MANY) for text in self[n : n + _MANY])
+        return (text for n in range(0, len(self), MANY) for text in self[n : n + MANY])
 
     def positions(self, texts: Sequence[str | None]) -> Longs:
         """-1 for those that are not here."""
@@ -213,19 +213,21 @@ def in_bulk(name: str, texts: Any) -> Field | None:
     sample = [t for t in texts[:_GLANCE].to_pylist() if t and t.lower() not in spelling.GAPS]
     moments = [*map(_ISO.fullmatch, sample[:20])]
     is_iso = bool(moments) and all(moments)
-    is_names = len(texts) > _MANY and len(set(sample)) > 0.9 * _GLANCE
+    is_names = len(texts) > MANY and len(set(sample)) > 0.9 * _GLANCE
     is_names = is_names and not any(map(spelling.is_value, sample[:20]))
     if is_iso:
         kind = pa.timestamp("us", "UTC" if moments[0] and moments[0]["zone"] else None)
         for has_gaps in (False, True):
             with suppress(pa.ArrowInvalid):
                 field = arrow_field(name, (_without_gaps(texts) if has_gaps else texts).cast(kind))
-                return field._replace(source=partial(arrow_texts, texts))
+                return field._replace(
+                    source=partial(arrow_texts, texts) if len(texts) <= MANY else None
+                )
         return None
     if not is_names:
         return None
     encoded = compute.dictionary_encode(_whole(_without_gaps(texts)))
-    if len(encoded.dictionary) <= _MANY:
+    if len(encoded.dictionary) <= MANY:
         return None
     return Field(
         Column(name, "category", ManyTexts(encoded.dictionary)), arrow_numbers(encoded.indices)

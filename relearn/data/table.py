@@ -65,14 +65,22 @@ class Table:
     locate: Callable[[int], str] = row_number
 
     @classmethod
-    def of(cls, fields: Sequence[Field], rows: int, **more: Any) -> "Table":
+    def of(
+        cls, fields: Sequence[Field], rows: int, by_column: bool = False, **more: Any
+    ) -> "Table":
+        """`by_column` stores it as a catalog does, which is not how learners read one."""
         values = np.empty((len(fields), rows))
         for cells, each in zip(values, fields, strict=True):
             cells[:] = each.cells
         doubts = {each.column.name: each.doubt for each in fields if each.doubt}
         more["sources"] = {each.column.name: each.source for each in fields if each.source}
         columns = tuple(each.column for each in fields)
-        return cls(columns, np.ascontiguousarray(values.T), doubts=doubts, **more)
+        return cls(
+            columns,
+            values.T if by_column else np.ascontiguousarray(values.T),
+            doubts=doubts,
+            **more,
+        )
 
     def __len__(self) -> int:
         return int(self.values.shape[0])

@@ -131,7 +131,7 @@ def as_background(given: object) -> Background:
                 else {f"related{number if len(parts) > 1 else ''}": part}
             )
             catalogs.append(
-                Catalog({str(name): by_columns(as_table(f)) for name, f in frames.items()})
+                Catalog({str(name): by_columns(as_table(f, True)) for name, f in frames.items()})
             )
         elif not isinstance(part, Task) or len(tasks) > 1:
             hint = (

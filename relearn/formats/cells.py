@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +15,7 @@ import numpy as np
 
 from relearn.data import spelling
 from relearn.data.catalog import Link, Names
-from relearn.data.frames import arrow_numbers, arrow_texts, in_bulk
+from relearn.data.frames import MANY, arrow_numbers, arrow_texts, in_bulk
 from relearn.data.matching import places_among
 from relearn.data.table import Column, Doubt, Field, Table
 from relearn.engine.jit import Floats, Ids, Longs
@@ -24,6 +24,10 @@ from relearn.errors import Place, ReadError, count, did_you_mean, printable
 SEPARATOR = "\x1f"  # for rows that another format has split already
 QUOTED = "\x02"  # around a cell of such a row that was in quotes
 _BLOCK_BYTES = 1 << 24
+
+
+def row_of(table: str, row: int) -> str:
+    return f"{printable(table)}, row {row + 1}"
 
 
 class Hints(NamedTuple):
@@ -86,6 +90,10 @@ class Rows:
     def locate(self, row: int) -> str:
         return f"{printable(self.file)}:{next(islice(self.records(), row, None))[0]}"
 
+    def locator(self) -> Callable[[int], str]:
+        """For a large file it counts rows and not lines, so as not to hold on to the text."""
+        return self.locate if len(self.text) < _BLOCK_BYTES else partial(row_of, self.file)
+
     def columns(self, width: int) -> list[Any]:
         """Arrow arrays of text, without the space around it."""
         import pyarrow as pa
@@ -114,8 +122,10 @@ class Rows:
                 if len(cells) != width:
                     raise self.ragged(line, len(cells), width) from None
             raise ReadError(f"cannot read {self.file}: {error}") from None
-        found = [compute.utf8_trim_whitespace(column) for column in table.columns]
-        blank = np.ones(table.num_rows, np.bool_)
+        found, blank = table.columns, np.ones(table.num_rows, np.bool_)
+        del data, table  # each is as large as the file
+        for n in range(width):
+            found[n] = compute.utf8_trim_whitespace(found[n])
         for column in found:
             blank &= arrow_numbers(compute.binary_length(column)) == 0
             if not blank.any():
@@ -172,11 +182,11 @@ def inferred(name: str, cells: Any, point: str | None, usual: str | None) -> Fie
 
     numbers = plain_numbers(cells, point or ".")
     if numbers is not None:
-        is_whole = not (numbers % 1 > 0).any()
+        is_whole = not (np.floor(numbers) < numbers).any()
         if (point or usual or not has(r"\.")) and not (is_whole and has(f"^({spelling.CODE})$")):
-            return Field(
-                Column(name, style=point or ""), numbers, source=partial(arrow_texts, cells)
-            )
+            # Whole numbers can be written out again, so a long column need not keep its text.
+            source = None if is_whole and len(numbers) > MANY else partial(arrow_texts, cells)
+            return Field(Column(name, style=point or ""), numbers, source=source)
     return in_bulk(name, cells) or spelling.interpret(
         name, *arrow_texts(cells), point, any_case=True
     )

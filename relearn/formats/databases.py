@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from relearn.data.catalog import Catalog, Link, Names, by_columns
+from relearn.data.catalog import Catalog, Link, Names
 from relearn.data.frames import as_table, text_of
 from relearn.data.table import Table
-from relearn.errors import ReadError, printable, without_passwords
+from relearn.errors import ReadError, without_passwords
+from relearn.formats.cells import row_of
 
 _ROWS_AT_ONCE = 50_000
 _DIALECTS = {"sqlite": "sqlite", "postgresql": "postgres"}
@@ -145,11 +146,7 @@ def _catalog(
 
 
 def _table(rows: Any, shown: str, title: str) -> Table:
-    return replace(by_columns(as_table(rows)), locate=partial(_place, f"{shown}, {title}"))
-
-
-def _place(table: str, row: int) -> str:
-    return f"{printable(table)}, row {row + 1}"
+    return replace(as_table(rows, True), locate=partial(row_of, f"{shown}, {title}"))
 
 
 def _arrow(names: Sequence[str], batches: Iterable[Sequence[Any]]) -> Any:

@@ -112,13 +112,18 @@ def read_rows(rows: Rows, hints: Hints) -> Sheet:
     )
     as_text = set(positions_of(list(hints.categories), names))
     as_text |= {k for k, n in enumerate(kept) if types[n : n + 1] in (["varchar"], ["text"])}
-    fields = [
-        spelling.words(name, *arrow_texts(columns[n]), any_case=True)
-        if k in as_text
-        else inferred(name, columns[n], point, "." if rows.delimiter != ";" else None)
-        for k, (name, n) in enumerate(zip(names, kept, strict=True))
-    ]
-    table = Table.of(fields, len(columns[0]), named=has_header, locate=body.locate)
+    size, fields, usual = len(columns[0]), [], "." if rows.delimiter != ";" else None
+    locate = body.locator()
+    del body
+    for k, (name, n) in enumerate(zip(names, kept, strict=True)):
+        texts, columns[n] = columns[n], None
+        is_text = k in as_text
+        fields.append(
+            spelling.words(name, *arrow_texts(texts), any_case=True)
+            if is_text
+            else inferred(name, texts, point, usual)
+        )
+    table = Table.of(fields, size, True, named=has_header, locate=locate)
     warnings = (
         [f"Skipped {count(titles, 'line')} above the table in {printable(rows.file)}."]
         if titles

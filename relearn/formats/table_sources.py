@@ -142,7 +142,7 @@ def _database(source: Source, views: Sequence[str]) -> Catalog:
     if isinstance(source, Mapping):
         if not source:
             raise DataError("the dictionary holds no data frames")
-        return Catalog({str(name): as_table(frame) for name, frame in source.items()})
+        return Catalog({str(name): as_table(frame, True) for name, frame in source.items()})
     if isinstance(source, Path):
         return databases.read_file(source, views)
     return databases.read_url(source, views)

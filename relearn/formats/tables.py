@@ -1,14 +1,15 @@
 """Reads a table from a file of any known kind."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from relearn.data.frames import as_table, text_of
 from relearn.data.matching import with_categories
 from relearn.data.table import Table, positions_of
-from relearn.errors import ReadError, printable
+from relearn.errors import ReadError
 from relearn.formats import arff, c45, delimited
-from relearn.formats.cells import SEPARATOR, Hints, Rows, Sheet
+from relearn.formats.cells import SEPARATOR, Hints, Rows, Sheet, row_of
 from relearn.formats.suffixes import C45, PARQUET, WORKBOOKS, sibling
 
 
@@ -37,9 +38,7 @@ def _parquet(path: Path) -> Table:
     except (pyarrow.ArrowException, OSError) as error:
         raise ReadError(f"cannot read {path} as Parquet: {error}") from None
     kept = [n for n, name in enumerate(found.column_names) if not name.startswith("__index_level_")]
-    return replace(
-        as_table(found.select(kept)), locate=lambda row: f"{printable(str(path))}, row {row + 1}"
-    )
+    return replace(as_table(found.select(kept), True), locate=partial(row_of, str(path)))
 
 
 def _workbook(path: Path, hints: Hints) -> Sheet:
