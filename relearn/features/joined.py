@@ -25,7 +25,6 @@ _KINDS = {
     "min": kernels.MIN,
     "max": kernels.MAX,
     "value": kernels.ONE,
-    "latest": kernels.ONE,
     "spread": kernels.SPREAD,
     "recency": kernels.MIN,
     "age": kernels.MAX,
@@ -44,6 +43,7 @@ class Reach:
         self.examples, self.size, self.last = len(starts) - 1, int(starts[-1]), len(route.joins) - 1
         self._gathered: dict[tuple[str, int, Column], np.ndarray] = {}
         self._masks: dict[Filter | float, Mask] = {}
+        self._summarised: tuple[object, Floats] = None, np.empty(0)  # the last, for its fellows
 
     def _table(self, step: int) -> str | None:
         return self.route.joins[step].table if step >= 0 else None
@@ -100,8 +100,7 @@ class Reach:
         starts, passing = self.starts, self.passing(aggregate.filters, aggregate.window)
         unit = self.route.clock.unit if self.route.clock else 1
         if summary in ("recency", "age"):
-            kernels.summarise(_KINDS[summary], starts, passing, self.ages(column), out)
-            return out / unit
+            return self._summaries(passing, self.ages(column))[_KINDS[summary]] / unit
         if column is None:
             kernels.count_rows(starts, passing, out)
             if summary == "share":
@@ -117,9 +116,17 @@ class Reach:
             kernels.slopes(starts, passing, self.ages(), cells, out)
             return out * unit
         if summary == "latest":
-            kernels.summarise(kernels.MIN, starts, passing, self.ages(), out)
-            passing = passing & (self.ages() == np.repeat(out, np.diff(starts)))
-        kernels.summarise(_KINDS[summary], starts, passing, cells, out)
+            least = self._summaries(passing, self.ages())[kernels.MIN]
+            passing = passing & (self.ages() == np.repeat(least, np.diff(starts)))
+            return self._summaries(passing, cells)[kernels.ONE]
+        key = column, aggregate.filters, aggregate.window, summary == "spread"
+        if key != self._summarised[0]:
+            self._summarised = key, self._summaries(passing, cells, summary == "spread")
+        return self._summarised[1][_KINDS[summary]]
+
+    def _summaries(self, passing: Mask, values: Floats, spreads: bool = False) -> Floats:
+        out = np.full((len(kernels.SUMMARIES), self.examples), np.nan)
+        kernels.summarise(self.starts, passing, values, spreads, out)
         return out
 
 
@@ -137,22 +144,20 @@ def reaches(
             yield Reach(store, route, starts, rows)
             return
         index = store.index(route.joins[step - 1].table if step else None, route.joins[step])
-        lows, sizes = np.empty((2, len(rows[-1])), np.int64)
-        codes, limit = index.codes.take(rows[step - 1]), horizon if step == route.dated else inf
-        kernels.find_runs(
-            codes, cutoffs.take(rows[-1]), limit, index.starts, index.times, lows, sizes
-        )
+        runs, times = np.empty((len(rows[-1]), 3), np.int64), cutoffs.take(rows[-1])
+        limit, sizes = horizon if step == route.dated else inf, runs[:, 2]
+        kernels.find_runs(index, index.codes.take(rows[step - 1]), times, limit, runs)
         ends, first = np.append(0, np.cumsum(sizes))[starts], 0
         while True:
             fitting = int(np.searchsorted(ends, ends[first] + most, "right")) - 1
             after = min(len(starts) - 1, max(first + 1, fitting))
             part, new = (
                 slice(starts[first], starts[after]),
-                np.empty(ends[after] - ends[first], np.int32),
+                np.empty(ends[after] - ends[first] + 1, np.int32),
             )
-            kernels.copy_runs(index.rows, lows[part], sizes[part], new)
+            kernels.copy_runs(index, times[part], limit, runs[part], new)
             *earlier, own = (np.repeat(each[part], sizes[part]) for each in rows)
-            yield from onward(ends[first : after + 1] - ends[first], [*earlier, new, own])
+            yield from onward(ends[first : after + 1] - ends[first], [*earlier, new[:-1], own])
             if (first := after) == len(starts) - 1:
                 return
 

@@ -1,11 +1,26 @@
 """Loops over joined rows. Example e owns the rows `starts[e]` to `starts[e + 1]`."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from relearn.engine.jit import Floats, Ids, Longs, Mask, inlined, kernel
 
-SUM, MEAN, MIN, MAX, ONE, SPREAD = range(6)
+SUM, MEAN, MIN, MAX, ONE, SPREAD = SUMMARIES = range(6)
 CANCELLED = 1e-13  # a total this small, beside the sizes of its terms, is 0
+
+
+class Index(NamedTuple):
+    """Row r of the near table joins `rows[starts[c]:starts[c + 1]]`, where c is `codes[r]`.
+
+    Those have `times`, unless nothing holds them back, and may be sorted by them.
+    """
+
+    codes: Ids
+    starts: Longs
+    rows: Ids
+    times: Floats
+    is_sorted: bool
 
 
 @kernel
@@ -35,34 +50,37 @@ def _first_from(times: Floats, low: int, high: int, time: float) -> int:
 
 
 @kernel
-def find_runs(
-    codes: Ids,
-    cutoffs: Floats,
-    horizon: float,
-    starts: Longs,
-    times: Floats,
-    lows: Longs,
-    sizes: Longs,
-) -> None:
-    """For each code, its run of rows from `horizon` before the cutoff until just before it."""
+def find_runs(index: Index, codes: Ids, cutoffs: Floats, horizon: float, runs: Longs) -> None:
+    """For each code: where its rows start and end, and how many are within `horizon` before the
+    cutoff. If they are in order of time, the run holds just those."""
+    starts, times = index.starts, index.times
     for n in range(len(codes)):
         low = high = 0
         if codes[n] >= 0:
             low, high = starts[codes[n]], starts[codes[n] + 1]
-        if len(times):
+        size = high - low
+        if len(times) and index.is_sorted:
             high = _first_from(times, low, high, cutoffs[n])
             if horizon < np.inf:
                 low = _first_from(times, low, high, cutoffs[n] - horizon)
-        lows[n], sizes[n] = low, high - low
+            size = high - low
+        elif len(times):
+            for time in times[low:high]:
+                size -= (time >= cutoffs[n]) | (time < cutoffs[n] - horizon)
+        runs[n, 0], runs[n, 1], runs[n, 2] = low, high, size
 
 
 @kernel
-def copy_runs(grouped: Ids, lows: Longs, sizes: Longs, rows: Ids) -> None:
+def copy_runs(index: Index, cutoffs: Floats, horizon: float, runs: Longs, rows: Ids) -> None:
+    """`rows` has one place to spare."""
     end = 0
-    for n in range(len(lows)):
-        for k in range(sizes[n]):
-            rows[end + k] = grouped[lows[n] + k]
-        end += sizes[n]
+    for n in range(len(runs)):
+        is_whole = runs[n, 2] == runs[n, 1] - runs[n, 0]
+        for k in range(runs[n, 0], runs[n, 1]):
+            rows[end] = index.rows[k]
+            end += is_whole or (
+                (index.times[k] < cutoffs[n]) & (index.times[k] >= cutoffs[n] - horizon)
+            )
 
 
 @kernel
@@ -75,8 +93,9 @@ def count_rows(starts: Longs, passing: Mask, out: Floats) -> None:
 
 
 @kernel
-def summarise(kind: int, starts: Longs, passing: Mask, values: Floats, out: Floats) -> None:
-    for e in range(len(out)):
+def summarise(starts: Longs, passing: Mask, values: Floats, spreads: bool, out: Floats) -> None:
+    """`out` is (SUMMARIES, examples), and all NaN. The spread takes a second pass."""
+    for e in range(len(starts) - 1):
         cells, passes = values[starts[e] : starts[e + 1]], passing[starts[e] : starts[e + 1]]
         size, total, bulk, least, most = 0, 0.0, 0.0, np.inf, -np.inf
         for n in range(len(cells)):
@@ -87,18 +106,16 @@ def summarise(kind: int, starts: Longs, passing: Mask, values: Floats, out: Floa
             bulk += abs(x) if counts else 0.0
             least = min(least, x if counts else np.inf)
             most = max(most, x if counts else -np.inf)
+        if size == 0:
+            continue
         total = 0.0 if abs(total) < CANCELLED * bulk else total
-        if size == 0 or (kind == ONE and least < most) or (kind == SPREAD and size == 1):
-            out[e] = np.nan
-        elif kind == SPREAD:
-            squares, mean = 0.0, total / size
-            for n in range(len(cells)):
+        mean, squares = total / size, 0.0
+        out[SUM, e], out[MEAN, e], out[MIN, e], out[MAX, e] = total, mean, least, most
+        out[ONE, e] = least if least == most else np.nan
+        if spreads and size > 1:
+            for n in range(len(cells) * (least < most)):
                 squares += (cells[n] - mean) ** 2 if passes[n] & (abs(cells[n]) < np.inf) else 0.0
-            out[e] = np.sqrt(squares / (size - 1)) if least < most else 0.0
-        elif kind <= MEAN:
-            out[e] = total if kind == SUM else total / size
-        else:
-            out[e] = most if kind == MAX else least
+            out[SPREAD, e] = np.sqrt(squares / (size - 1))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Tables, with the indexes and the converted columns that joins have asked for so far."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,25 +11,14 @@ from relearn.data.keys import own_codes, shared_codes
 from relearn.data.matching import converted
 from relearn.data.spelling import GAPS
 from relearn.data.table import Column, Field, Table
-from relearn.engine.jit import Floats, Ids, Longs
+from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError, did_you_mean, some_of
 from relearn.features import kernels
 from relearn.features.aggregates import Clock, Join
+from relearn.features.kernels import Index
 
 Value = TypeVar("Value")
 NO_TIME = -1e300  # of an example that has none: it is before every row's
-
-
-class Index(NamedTuple):
-    """Row r of the near table joins `rows[starts[c]:starts[c + 1]]`, where c is `codes[r]`.
-
-    Those are in the order of their `times`, of which there are none if nothing holds rows back.
-    """
-
-    codes: Ids
-    starts: Longs
-    rows: Ids
-    times: Floats
 
 
 class Store:
@@ -102,11 +91,13 @@ class Store:
             self._keys(table, join.near), self._keys(join.table, join.far)
         )
         times = self._times(join)
-        is_sorted = times is None or (times[1:] >= times[:-1]).all()
-        order = np.arange(len(far)) if times is None or is_sorted else np.argsort(times)
+        # Sorting pays only where a key's rows are asked for again and again.
+        sorts = table is not None or join.is_single or len(near) > 2 * size
+        is_in_order = times is None or not sorts or (times[1:] >= times[:-1]).all()
+        order = np.arange(len(far)) if times is None or is_in_order else np.argsort(times)
         starts, rows = np.zeros(size + 2, np.int64), np.zeros(len(far), np.int32)
         kernels.group_rows(far, order, starts, rows)
-        return Index(near, starts, rows, np.empty(0) if times is None else times[rows])
+        return Index(near, starts, rows, np.empty(0) if times is None else times.take(rows), sorts)
 
     def _times(self, join: Join) -> Floats | None:
         """When each row came to be known. One whose stamp is missing may be from any time."""
@@ -117,7 +108,7 @@ class Store:
 
     def _of_parents(self, table: str | None, join: Join, end: int, otherwise: float) -> Floats:
         """For each row, the time of the first of those that it joins; or with -1, of the last."""
-        codes, starts, _, times = self.index(table, join)
+        codes, starts, _, times, _ = self.index(table, join._replace(is_single=True))
         low, high = starts[codes], starts[codes + 1]
         places = np.where((codes >= 0) & (low < high), high - 1 if end else low, -1)
         return np.append(times, otherwise)[places]
