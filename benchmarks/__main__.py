@@ -188,6 +188,6 @@ def agree(data: Path, swipl: str, clauses: int, names: tuple[str, ...]) -> None:
         raise click.ClickException("\n".join(differences))
 
 
-for command in (linked.cutoffs, linked.large, linked.databases):
+for command in (linked.cutoffs, linked.large, linked.databases, linked.boostsrl, linked.graphs):
     main.add_command(command)
 main()

@@ -66,8 +66,11 @@ class Judge:
                 connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
                 yield connection
         else:
+            # With nowhere to spill, a runaway query fails and does not fill the disk.
+            limits = {"temp_directory": "", "memory_limit": "4GB"}
+            is_sqlite = self.dialect == "sqlite"
             with closing(
-                (sqlite3 if self.dialect == "sqlite" else duckdb).connect(":memory:")
+                sqlite3.connect(":memory:") if is_sqlite else duckdb.connect(config=limits)
             ) as c:
                 yield c
 

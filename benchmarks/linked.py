@@ -180,7 +180,7 @@ def databases(data: Path) -> None:
             name,
             learner,
             *(
-                f"{np.mean([r[key] for r in results]):.3f}"
+                f"{np.mean([r[key] for r in results]):.3g}"
                 for key in ("accuracy", "auc", "rules", "seconds")
             ),
         ]
@@ -189,3 +189,46 @@ def databases(data: Path) -> None:
         "Database, Learner, Accuracy, ROC area, Rules, Seconds a fold",
         (row(n, k) for n in tasks for k in ("boost", "rules")),
     )
+
+
+@click.command()
+@data
+def boostsrl(data: Path) -> None:
+    """Learn and test on each of the given folds, with all of its negatives, on one thread."""
+
+    def row(name: str, learner: str) -> list[object]:
+        task = relearn.load(data / "boostsrl" / name)
+        [pooled] = relearn.cv(learner, task, folds="given", jobs=1).results
+        parts = (read() for read in task.folds)
+        areas = [
+            relearn.learner(learner).fit(train).test(test).scores.pr_auc for train, test in parts
+        ]
+        figures = pooled.scores.accuracy, pooled.scores.auc, pooled.scores.pr_auc, np.mean(areas)
+        return [
+            name,
+            learner,
+            *(f"{x:.3f}" for x in figures),
+            f"{pooled.rules:.1f}",
+            f"{pooled.seconds:.1f}",
+        ]
+
+    header = "Task, Learner, Accuracy, ROC area, PR area, PR area by fold, Rules, Seconds a fold"
+    table(
+        header, (row(name, learner) for name in ("uwcse", "webkb") for learner in ("boost", "mdl"))
+    )
+
+
+@click.command()
+@data
+def graphs(data: Path) -> None:
+    """Time `relearn learn` and `relearn test` on each graph, as whole commands on one thread."""
+
+    def row(folder: Path) -> list[object]:
+        with tempfile.TemporaryDirectory() as scratch:
+            learned, learning, _ = _measured("learn", folder, "-j", 1, "-o", f"{scratch}/m.json")
+            found, testing, _ = _measured("test", f"{scratch}/m.json", folder)
+        figures = (f"{x:.3f}" for x in (found["mrr"], found["hits"]["1"], found["hits"]["10"]))
+        return [folder.name, learned["rules"], *figures, f"{learning:.1f}", f"{testing:.1f}"]
+
+    header = "Graph, Rules, Filtered MRR, Hits@1, Hits@10, Seconds to learn, Seconds to test"
+    table(header, map(row, sorted((data / "graphs").iterdir())))

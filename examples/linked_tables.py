@@ -1,4 +1,4 @@
-"""Predict which customers leave, from their own columns and from their orders."""
+"""Predict which customers leave, from their own columns, their orders and a knowledge base."""
 
 import numpy as np
 import pandas as pd
@@ -6,21 +6,32 @@ from sklearn.model_selection import cross_val_score
 
 import relearn
 
-random = np.random.default_rng(0)
+random, start = np.random.default_rng(0), pd.Timestamp("2024-01-01")
 customers = pd.DataFrame(
-    {"customer": [f"c{n}" for n in range(300)], "plan": random.choice(["basic", "plus"], 300)}
+    {
+        "customer": [f"c{n}" for n in range(600)],
+        "plan": random.choice(["basic", "plus"], 600),
+        "asked": start + pd.to_timedelta(random.integers(100, 200, 600), unit="D"),
+    }
 )
 orders = pd.DataFrame(
     {
-        "customer": random.choice(customers["customer"], 1500),
-        "status": random.choice(["delivered", "returned"], 1500, p=[0.75, 0.25]),
-        "amount": random.gamma(2, 30, 1500).round(2),
+        "customer": random.choice(customers["customer"], 9000),
+        "placed": start + pd.to_timedelta(random.integers(0, 250, 9000), unit="D"),
+        "status": random.choice(["delivered", "returned"], 9000, p=[0.7, 0.3]),
     }
 )
-returns = orders[orders["status"] == "returned"]["customer"].value_counts()
-left = (customers["customer"].map(returns) >= 2) & (customers["plan"] == "basic")
+members = customers["customer"][::4]
+club = relearn.load(text="\n".join(f"in_club({name})." for name in members))
 
-background = {"orders": orders}
+dated = orders.merge(customers).query("status == 'returned'")
+returns = dated[(dated["asked"] - dated["placed"]).dt.days.between(1, 90)][
+    "customer"
+].value_counts()
+left = (customers["customer"].map(returns) >= 2) & ~customers["customer"].isin(members)
+
+# Each customer is shown only the orders from before the day that they were asked.
+background = [{"orders": orders}, club]
 print(relearn.learner("rules", background=background).fit(customers, left))
-scores = cross_val_score(relearn.learner("boost", background=background), customers, left)
+scores = cross_val_score(relearn.learner("boost", background=background), customers, left, cv=3)
 print(f"Accuracy of boost on held-out customers: {scores.mean():.2f}")

@@ -7,7 +7,7 @@ print(relearn.learner("foil").fit(task))
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from relearn.learners import CLASSES
+from relearn.learners import EVERY
 
 if TYPE_CHECKING:
     from relearn.api import cv, describe, learner, load, load_model, query, theory
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from relearn.learners.linus import Linus
     from relearn.learners.logistic import Logistic
     from relearn.learners.mdl import Mdl
+    from relearn.learners.paths import Paths
     from relearn.learners.perceptron import Perceptron
     from relearn.learners.progol import Progol
     from relearn.learners.rules import Rules
@@ -40,6 +41,7 @@ __all__ = [
     "Linus",
     "Logistic",
     "Mdl",
+    "Paths",
     "Perceptron",
     "Progol",
     "RelearnError",
@@ -57,7 +59,7 @@ __all__ = [
 ]
 
 # Importing the package imports next to nothing else, so that `relearn --help` is quick.
-_HOMES = {name: f"learners.{module}" for module, name in CLASSES.items()} | {
+_HOMES = {name: f"learners.{module}" for module, name in EVERY.items()} | {
     "Features": "learners.transformer",
     "RelearnError": "errors",
     "TableTask": "data.table_task",

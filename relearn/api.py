@@ -6,7 +6,7 @@ from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from relearn.errors import ReadError, RelearnError, SettingError
-from relearn.learners import FOR_CLASSES, FOR_NUMBERS, FOR_RELATIONS, learner_class
+from relearn.learners import FOR_CLASSES, FOR_GRAPHS, FOR_NUMBERS, FOR_RELATIONS, learner_class
 from relearn.learners.run import Progress, silence
 
 if TYPE_CHECKING:
@@ -43,7 +43,10 @@ def load(
     from relearn.formats import sources as reader
 
     choices: dict[str, Any] = {"positive": _names(positive), "categories": _names(categories)}
-    if schema := getattr(for_model and for_model.model, "schema", None):
+    schema = getattr(for_model and for_model.model, "schema", None)
+    if for_model:
+        choices["scored"] = "table" if schema and not schema.subject else "atoms"
+    if schema:
         choices["expected"] = schema.inputs if schema.named else ()
         choices["table"] = schema.table
         choices["values"] = {level for column in schema.columns for level in column.levels}
@@ -66,6 +69,8 @@ def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
     """The name of the learner that gives a readable model of this kind of task."""
     from relearn.data.task import Task
 
+    if isinstance(task, Task) and task.held_out:
+        return FOR_GRAPHS
     if isinstance(task, Task):
         is_number = aim == "regress" or (
             aim == "auto" and not task.declarations.targets and task.gives_measurements()
@@ -104,11 +109,14 @@ def theory(fitted: "Learner", X: Any, y: Any = None) -> "Theory":
     from relearn.editing.table_theory import TableTheory
     from relearn.learners.base import of_atoms
     from relearn.learners.clause_run import Language
+    from relearn.models.clauses import ClauseModel
     from relearn.models.table_model import TableModel
 
     model, task = fitted.model, fitted.labelled_task(X, y)
     if isinstance(model, TableModel):
         return TableTheory(model, task)
+    if not isinstance(model, ClauseModel):
+        raise RelearnError("weighted rules cannot be counted or edited", hint="Try `explain`.")
     return ClauseTheory(model, of_atoms(model, task), Language.of(fitted))
 
 

@@ -12,7 +12,7 @@ from relearn.cli.commands import main
 from relearn.engine.builtins import BUILTINS
 from relearn.engine.instructions import META
 from relearn.engine.procedures import library
-from relearn.learners import CLASSES, learner_class
+from relearn.learners import EVERY, learner_class
 from relearn.learners.settings import settings_of
 
 ROOT = Path(__file__).parent.parent
@@ -41,7 +41,7 @@ def test_python_in_the_manual_runs(files, capsys, block):
     [
         ("learn_and_predict", "daughter(vera,una)\ttrue"),
         ("classes_and_thresholds", "['fragile']"),
-        ("linked_tables", "orders_status(B,returned)} > 1"),
+        ("linked_tables", "count(orders where status = returned, last 90 days) > 1"),
         ("compare_on_a_table", "178 held-out"),
     ],
 )
@@ -61,7 +61,7 @@ def settings_page():
         "Give them as `-s NAME=VALUE`, or as keywords in Python. `relearn learners` prints them too.",
         "",
     ]
-    for name in CLASSES:
+    for name in EVERY:
         lines += table(
             name, [s for s in settings_of(learner_class(name)).values() if s.group == "own"]
         )

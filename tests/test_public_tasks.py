@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io.arff import loadarff
 
@@ -151,3 +152,38 @@ def test_arff_files_read_as_scipy_reads_them(data):
                 ]
             else:
                 assert np.array_equal(cells, theirs, equal_nan=True)
+
+
+def test_the_financial_database_is_linked_and_dated_rightly(data):
+    found = relearn.describe(
+        relearn.load(data / "databases/financial", target="loan.status")
+    ).as_dict()
+    assert {link["link"].partition("=")[2] for link in found["links"]} == {
+        "account.account_id",
+        "district.A1",
+        "disp.disp_id",
+        "client.client_id",
+    }
+    assert len(found["links"]) == 7
+    assert {name: t["time"] for name, t in found["tables"].items() if t["time"]} == {
+        "loan": "date",
+        "account": "start_date",
+        "card": "issued",
+    }
+    assert {table["columns"][0]["role"] for table in found["tables"].values()} == {"row number"}
+
+
+def test_a_database_of_quoted_text_and_digits_for_dates_predicts_as_the_model(data, judge):
+    folder = data / "databases/financial"
+    task = relearn.load(folder, target="loan.status", positive=["B", "D"])
+    learner = relearn.Rules(prune=False, max_clauses=4, max_joins=3).fit(task)
+    frames = {path.stem: pd.read_csv(path, index_col=0) for path in folder.glob("*.csv")}
+    frames["examples"] = frames["loan"][:60]
+    found = judge.run(learner.to_sql(dialect=judge.dialect, table="examples"), frames).set_index(
+        "loan_id"
+    )
+    assert (
+        found["prediction"][frames["examples"]["loan_id"]].tolist()
+        == learner.predict(task)[:60].tolist()
+    )
+    assert found["prediction"].nunique() == 2

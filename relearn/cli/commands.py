@@ -12,7 +12,14 @@ import click
 from relearn import api
 from relearn.cli import console, options, reports
 from relearn.errors import RelearnError, SettingError, count
-from relearn.learners import CLASSES, FOR_CLASSES, FOR_NUMBERS, FOR_RELATIONS, learner_class
+from relearn.learners import (
+    EVERY,
+    FOR_CLASSES,
+    FOR_GRAPHS,
+    FOR_NUMBERS,
+    FOR_RELATIONS,
+    learner_class,
+)
 
 if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
@@ -91,7 +98,9 @@ def _learners(
         return options.learners_with(names, assignments, common)
 
     if not names:
-        options.learners_with([FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS], assignments, common)
+        options.learners_with(
+            [FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS], assignments, common
+        )
     learners, task = made(names), _load(sources, **choices)
     return learners or made([api.default_learner(task, common.get("task", "auto"))]), task
 
@@ -418,7 +427,7 @@ def describe(
 @options.as_json
 def learners(name: str | None, as_json: bool) -> None:
     """List each learner's settings, defaults and meaning."""
-    classes = [learner_class(each) for each in ([name] if name else CLASSES)]
+    classes = [learner_class(each) for each in ([name] if name else EVERY)]
     if as_json:
         _print_json(reports.learners_as_dict(classes))
     else:

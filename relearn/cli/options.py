@@ -18,7 +18,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 model = click.argument("model_path", metavar="MODEL")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-LEARNER = "The method. By default mdl for relations, rules for a table, and tree for a number."
+LEARNER = "By default mdl for relations, rules for tables, tree for a number, paths for a graph."
 _READING = "target", "ignore", "positive", "weight", "categories"
 
 

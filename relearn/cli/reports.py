@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.learners.base import Learner
+    from relearn.metrics.ranks import RankScores
+    from relearn.metrics.scores import NumberScores, Scores
 
 
 def learned_as_dict(learner: "Learner", task: "Task | TableTask", loading: float) -> dict[str, Any]:
@@ -42,24 +44,32 @@ def learned_as_dict(learner: "Learner", task: "Task | TableTask", loading: float
 
 def learned_as_text(learner: "Learner") -> str:
     """Clauses make a Prolog file, with the summary as comments."""
-    from relearn.metrics.scores import Scores
     from relearn.models.clauses import ClauseModel
 
     model, run = learner.model_, learner.run_
-    assert run.train
-    scores = run.train.scores
-    examples = count(scores.examples, "training example")
-    fit = (
-        f"right on {scores.right:,} of {examples}"
-        if isinstance(scores, Scores)
-        else f"RMSE {scores.rmse:.4g} on {examples}"
-    )
-    lines = [f"{model.summary()} in {run.seconds:.2f} s; {fit}.", *run.train.mistakes(), *run.notes]
+    lines = [
+        f"{model.summary()} in {run.seconds:.2f} s",
+        *(run.train.mistakes() if run.train else ()),
+        *run.notes,
+    ]
+    lines[0] += f"; {_fit(run.train.scores)}." if run.train else "."
     if isinstance(model, ClauseModel):
         return "\n".join(
             [learner.export("prolog"), "", *(f"% {printable(line)}" for line in lines)]
         )
     return "\n".join([str(model), "", *map(printable, lines)])
+
+
+def _fit(scores: "Scores | NumberScores | RankScores") -> str:
+    from relearn.metrics.scores import NumberScores, Scores
+
+    examples = count(scores.examples, "training example")
+    if isinstance(scores, Scores):
+        return f"right on {scores.right:,} of {examples}"
+    figure = (
+        f"RMSE {scores.rmse:.4g}" if isinstance(scores, NumberScores) else f"MRR {scores.mrr:.3f}"
+    )
+    return f"{figure} on {examples}"
 
 
 def answer_as_text(answer: dict[str, str]) -> str:

@@ -151,6 +151,7 @@ class Declarations:
     directions: dict[Predicate, str] = field(default_factory=dict)
     recursion: bool = False
     invention: bool = False
+    negation: bool = False  # whether the modes leave it open
     constraints: Constraints = field(default_factory=Constraints)
     # In either.
     limits: Limits = field(default_factory=Limits)

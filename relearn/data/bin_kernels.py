@@ -138,3 +138,11 @@ def encode(
                     shift -= 1
             for row in range(len(block)):
                 found[row] = below[row] + np.uint64(1) if abs(cells[row]) < np.inf else np.uint64(0)
+
+
+@kernel
+def dense_codes(cells: Floats, low: float, high: float, out: Ids) -> None:
+    """Whole numbers in a range, counted from its start. Any other is -1."""
+    for n in range(len(cells)):
+        x = cells[n]
+        out[n] = x - low if low <= x <= high and np.floor(x) == x else -1

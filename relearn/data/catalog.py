@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from relearn.data.table import Table, dense, is_sparse, positions_of
+from relearn.data.table import Strips, Table, dense, is_sparse, positions_of
 from relearn.errors import DataError, did_you_mean, some_of
 
 Names = tuple[str, ...]
@@ -51,8 +51,11 @@ class Catalog:
 
 
 def by_columns(table: Table) -> Table:
-    values = table.values.toarray() if is_sparse(table.values) else table.values
-    return replace(table, values=np.asfortranarray(values, float))
+    if isinstance(table.values, Strips):
+        return table
+    return replace(
+        table, values=Strips([*np.array(dense(table.values).T, float, order="C")], len(table))
+    )
 
 
 def by_rows(table: Table) -> Table:

@@ -43,6 +43,7 @@ class Dataset:
     weights: Floats
     bits: Floats | None = None  # for each column that is a query, the cost of stating it
     check: Callable[[], None] = nothing  # called now and then in long work, and may stop it
+    has_queries: bool = False  # on a knowledge base
     _binned: dict[int, Binned] = field(default_factory=dict)
     _binning: Lock = field(default_factory=Lock)
 

@@ -1,4 +1,4 @@
-"""Dates that a database holds as digits: 931107, 19931107, or seconds from 1970."""
+"""Dates that a database holds as digits: 931107, 19931107, or a count of days or seconds."""
 
 import re
 from math import nan
@@ -10,7 +10,14 @@ from relearn.data.table import Column, Field
 from relearn.engine.jit import Floats
 
 YYMMDD, YYYYMMDD, SECONDS, MILLISECONDS = "YYMMDD", "YYYYMMDD", "seconds", "milliseconds"
-CODED = YYMMDD, YYYYMMDD, SECONDS, MILLISECONDS
+SERIAL = "serial"  # a spreadsheet's days from the end of 1899
+# Counts of time: how many make a day, their value in 1970, and the least and greatest to believe.
+COUNTED = {
+    SECONDS: (86_400, 0, 1e8, 5e9),
+    MILLISECONDS: (86_400_000, 0, 1e11, 5e12),
+    SERIAL: (1, 25_569, 25_569, 55_000),
+}
+CODED = YYMMDD, YYYYMMDD, *COUNTED
 FIRST_YEAR = 69  # of the 1900s, as POSIX reads two digits
 DAY = 86_400_000
 
@@ -35,7 +42,7 @@ _WORDS = frozenset(
     ]
 )
 _SAMPLE = 2000
-_SURE_DAYS, _SURE_MONTHS = 12, 3
+_SURE_DAYS, _SURE_MONTHS, _EVENT_SPAN = 12, 3, 5000
 
 
 def recognised(field: Field, is_time: bool = False) -> Column:
@@ -50,12 +57,15 @@ def recognised(field: Field, is_time: bool = False) -> Column:
     if not len(sample.cells) or (column.levels and not column.levels[int(values[0])][:1].isdigit()):
         return column
     numbers = _numbers(sample)[0]
-    for style in CODED if is_named else CODED[:2]:
+    is_event = len(words) == 1 and words[0].endswith("ed")  # as placed or shipped
+    for style in CODED if is_named or is_event else CODED[:2]:
         days = decoded(sample, style)
         # Without its zeros a date in 2000 is any small number.
         valid = np.isfinite(days) & (numbers > 10_000)
         if is_named:
-            is_dates = 2 * valid.sum() > len(valid)
+            is_dates = valid.mean() > (0.9 if style == SERIAL else 0.5)
+        elif style in COUNTED:
+            is_dates = valid.all() and np.ptp(days) < _EVENT_SPAN
         else:
             months = len(np.unique(numbers // 100))
             is_dates = valid.all() and len(valid) >= _SURE_DAYS and months >= _SURE_MONTHS
@@ -67,9 +77,9 @@ def recognised(field: Field, is_time: bool = False) -> Column:
 def decoded(field: Field, style: str) -> Floats:
     """In days from 1970. What is no date, such as 0 or 999999, is missing."""
     numbers, fractions = _numbers(field)
-    if style in (SECONDS, MILLISECONDS):
-        seconds = numbers / (1 if style == SECONDS else 1000)
-        return np.where((seconds >= 1e8) & (seconds < 5e9), seconds / 86_400, nan)
+    if style in COUNTED:
+        a_day, origin, least, most = COUNTED[style]
+        return np.where((numbers >= least) & (numbers < most), (numbers - origin) / a_day, nan)
     digits = np.where((numbers >= 0) & (numbers < 1e8) & (np.floor(numbers) == numbers), numbers, 0)
     rest, day = np.divmod(digits.astype(np.int32), 100)
     year, month = np.divmod(rest, 100)
@@ -95,4 +105,7 @@ def _numbers(field: Field) -> tuple[Floats, Floats | float]:
 
 def ticks(cells: Floats, column: Column) -> Floats:
     """Times that compare exactly: whole milliseconds for dates."""
-    return np.rint(cells * DAY) if column.kind == "date" else cells
+    if column.kind != "date":
+        return cells
+    scaled = cells * DAY
+    return np.rint(scaled, scaled)

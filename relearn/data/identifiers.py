@@ -1,6 +1,7 @@
 """Finds the columns that name rows and do not describe them."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -58,6 +59,7 @@ def left_out(names: list[str]) -> str:
     )
 
 
+@lru_cache(maxsize=1 << 14)
 def words_of(name: str) -> tuple[str, ...]:
     """`customerID`, `Customer Id` and `customer_id` have the same."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)", " ", name)

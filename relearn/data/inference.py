@@ -71,7 +71,7 @@ class Inference:
         if wanted.thresholds:
             self._warn_of_row_numbers()
             body += self._numeric_modes()
-        if wanted.negation:
+        if wanted.negation or (self.declared.negation and extras.negation is None):
             body += [*self._negated_modes(body)]
         recursion = self.recursive if extras.recursion is None else extras.recursion
         if recursion and self.target not in moded and CONSTANT not in heads[0].roles:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations, permutations
 from typing import NamedTuple
 
@@ -73,13 +73,14 @@ class KeyInference:
             }
             for title, table in tables.items()
         }
+        self.primary = cache(self._primary)
         self._is_unique = cache(lambda table, names: is_unique(self._some(table, names)))
         self._distinct = cache(lambda table, names: own_codes(self._some(table, names)).shares()[0])
 
     def _some(self, table: str, names: Names) -> list[Field]:
         return [self.fields[table][name] for name in names]
 
-    def primary(self, table: str) -> Names:
+    def _primary(self, table: str) -> Names:
         """The declared key; or the first distinct column that is named as one, or comes first."""
         if table in self.declared:
             return self.declared[table]
@@ -257,6 +258,7 @@ def _is_pointer_name(name: str) -> bool:
     return is_id or bool(_POINTS.search(name) or _OWN_KIND.search(name))
 
 
+@lru_cache(maxsize=1 << 14)
 def _stem(name: str) -> str:
     """`Customer_ID`, `id_customer`, `customers` and `dim_customer` all give `customer`."""
     words = (word for word in words_of(name) if word not in _KEY_WORDS | {"dim", "tbl", "fact"})

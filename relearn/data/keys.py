@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relearn.data.bin_kernels import dense_codes
 from relearn.data.frames import ManyTexts
 from relearn.data.matching import as_written
 from relearn.data.spelling import gaps_among
@@ -104,11 +105,11 @@ def _of_numbers(near: Floats, far: Floats) -> Codes:
 
     def coded(cells: Floats) -> Ids:
         if is_dense:
-            is_known = (cells >= low) & (cells <= high) & (np.floor(cells) == cells)
-            return np.where(is_known, cells - low, -1).astype(np.int32)
+            dense_codes(cells, low, high, codes := np.empty(len(cells), np.int32))
+            return codes
         places = np.searchsorted(values, cells)
         return np.where(np.append(values, np.nan)[places] == cells, places, -1).astype(np.int32)
 
-    codes = coded(near)
+    own = coded(near)
     size = int(high - low) + 1 if is_dense else len(values)
-    return Codes(codes, codes if far is near else coded(far), size)
+    return Codes(own, own if far is near else coded(far), size)

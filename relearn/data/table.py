@@ -12,7 +12,7 @@ from relearn.errors import DataError, did_you_mean, some_of
 
 # A truth, which is 0 or 1, and a count come from queries. Neither is ever missing.
 Kind = Literal["number", "category", "date", "truth", "count"]
-# (rows, columns): a C-ordered array of float64 or float32, or a SciPy CSR array.
+# (rows, columns): a C-ordered array of float64 or float32, a SciPy CSR array, or Strips.
 Matrix: TypeAlias = Any
 
 # Gives the distinct texts that a column was read from, and each row's position among them.
@@ -49,6 +49,19 @@ class Doubt(NamedTuple):
     of_dates: bool = False
 
 
+class Strips:
+    """A matrix that is kept as its columns, for tables that are joined and never learned from."""
+
+    def __init__(self, columns: Sequence[Floats], rows: int) -> None:
+        self.columns, self.shape = columns, (rows, len(columns))
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Floats:
+        out = np.empty((len(np.empty((self.shape[0], 0))[rows]), self.shape[1]))
+        for n, cells in enumerate(self.columns):
+            out[:, n] = cells[rows]
+        return out
+
+
 def row_number(row: int) -> str:
     return f"row {row + 1}"
 
@@ -69,15 +82,15 @@ class Table:
         cls, fields: Sequence[Field], rows: int, by_column: bool = False, **more: Any
     ) -> "Table":
         """`by_column` stores it as a catalog does, which is not how learners read one."""
-        values = np.empty((len(fields), rows))
-        for cells, each in zip(values, fields, strict=True):
-            cells[:] = each.cells
+        values: Matrix = Strips([np.ascontiguousarray(f.cells, float) for f in fields], rows)
+        if not by_column:
+            values = np.ascontiguousarray(np.array(values.columns).reshape(len(fields), rows).T)
         doubts = {each.column.name: each.doubt for each in fields if each.doubt}
         more["sources"] = {each.column.name: each.source for each in fields if each.source}
         columns = tuple(each.column for each in fields)
         return cls(
             columns,
-            values.T if by_column else np.ascontiguousarray(values.T),
+            values,
             doubts=doubts,
             **more,
         )
@@ -101,7 +114,10 @@ class Table:
 
     def field(self, position: int) -> Field:
         column = self.columns[position]
-        cells = dense(self.values[:, position : position + 1])[:, 0].astype(float, copy=False)
+        if isinstance(self.values, Strips):
+            cells = self.values.columns[position]
+        else:
+            cells = dense(self.values[:, [position]])[:, 0].astype(float, copy=False)
         return Field(column, cells, self.doubts.get(column.name), self.sources.get(column.name))
 
     def fields(self, names: Sequence[str]) -> list[Field]:
@@ -166,7 +182,7 @@ def is_sparse(values: Matrix) -> bool:
 
 
 def dense(values: Matrix) -> Floats:
-    return np.ascontiguousarray(values.toarray() if is_sparse(values) else values)
+    return np.ascontiguousarray(values.toarray() if is_sparse(values) else values[:])
 
 
 def columns_at(values: Matrix, positions: Sequence[int] | np.ndarray) -> Matrix:

@@ -1,11 +1,13 @@
 """A learning task: background knowledge, examples of a target, and any declared bias."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from relearn.data.bias import Declarations
+from relearn.data.graph import HeldOut
 from relearn.engine.jit import Floats, Ids, Mask
 from relearn.engine.procedures import is_provided
 from relearn.engine.program import Program
@@ -53,6 +55,8 @@ class Task:
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     reader: Reader = field(default_factory=Reader)  # with the operators that the files declared
+    held_out: HeldOut | None = None  # if the facts are the triples of a graph
+    folds: "tuple[Callable[[], tuple[Task, Task]], ...]" = ()  # given, each with its own background
 
     @property
     def target(self) -> Predicate:
@@ -81,7 +85,7 @@ class Task:
     def questions(self, target: Predicate) -> Examples:
         """The target's plain facts; or, if there are none, its `pos` and `neg` facts."""
         definition = self.program.definitions.get(target)
-        if definition is None or not definition.facts.shape[1]:
+        if definition is None or self.held_out or not definition.facts.shape[1]:
             return self.examples(target)
         return self._plain_facts(target)
 
@@ -141,6 +145,14 @@ class Task:
         return f"{count(facts, 'fact')} and {count(rules, 'rule')} of {predicates}"
 
     def __str__(self) -> str:
+        if self.held_out:
+            relations, asked = self.program.definitions.values(), self.held_out.asked.shape[1]
+            facts = count(sum(each.facts.shape[1] for each in relations), "triple")
+            text = (
+                f"{facts} of {count(len(relations), 'relation')}"
+                + f"; {asked:,} held out" * bool(asked)
+            )
+            return f"Read {count(len(self.files), 'file')}: {text}."
         parts = [f"{examples} of {predicate}" for predicate, examples in self.labelled.items()]
         parts.append(self.background_text())
         declared = self.declarations

@@ -61,7 +61,9 @@ def choose_timing(
     through = None if options[home] else parents[0]
     source = through.parent if through else home
     if unsure := {table: found for table, found in options.items() if len(found) > 1}:
-        raise ambiguous(unsure)
+        raise ambiguous(
+            {t: found + [Column("none")] * (t != source) for t, found in unsure.items()}
+        )
     for table, own in columns.items():
         gappy = [
             c

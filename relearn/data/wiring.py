@@ -237,7 +237,10 @@ class Wiring:
         source = through.parent if through else self.home
         others = [f"{table}.{stamp.name}" for table, stamp in stamps.items() if table != source]
         by = f", going by {some_of(others)}" if others else ""
-        return f"Each example sees only rows from before its {source}.{clock.name}{by}."
+        text = f"Each example sees only rows from before its {source}.{clock.name}{by}."
+        children = {k.child for k in self.links if k.parent in (self.home, source)}
+        undated = [table for table in self.reached if table in children - {*stamps, self.home}]
+        return text + f" No date was found in {some_of(undated)}." * bool(undated)
 
     def attributes(self, table: str) -> list[Column]:
         return [c for c in self.columns[table] if self.roles[table][c.name] == "attribute"]

@@ -1,6 +1,6 @@
 """The training and the test part of a task, for each fold."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -44,6 +44,20 @@ class Splits(NamedTuple):
         return self.take(np.flatnonzero(~inside.any(axis=0))), self.take(
             np.flatnonzero(inside.all(axis=0))
         )
+
+
+class GivenSplits(NamedTuple):
+    """Each fold is read from files of its own, background and all."""
+
+    readers: Sequence[Callable[[], tuple[Task, Task]]]
+    notes: list[str]
+
+    @property
+    def tested(self) -> list[int]:
+        return [*range(len(self.readers))]
+
+    def parts(self, fold: int) -> tuple[Task, Task]:
+        return self.readers[fold]()
 
 
 def split(

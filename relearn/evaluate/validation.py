@@ -13,7 +13,8 @@ from relearn.data.labels import Labels, Target
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.errors import DataError, RelearnError, SettingError, aligned, count
-from relearn.evaluate.splits import Folds, Splits, by_periods, split
+from relearn.evaluate.splits import Folds, GivenSplits, Splits, by_periods, split
+from relearn.learners import FOR_GRAPHS
 from relearn.learners.base import Learner
 from relearn.learners.related import times_of
 from relearn.learners.results import Outcomes
@@ -114,7 +115,13 @@ def cross_validate(
         raise SettingError(
             "--by-time is for a table with dates, and takes no groups or given folds"
         )
-    if by_time and isinstance(task, TableTask) and folds != "given":
+    if any(learner.name == FOR_GRAPHS for learner in learners):
+        hint = "Hold triples out in a file test.txt, and use `relearn test`."
+        raise DataError(f"{FOR_GRAPHS} is not cross-validated", hint=hint)
+    splits: Splits | GivenSplits
+    if folds == "given" and isinstance(task, Task) and task.folds and not group:
+        splits = GivenSplits(task.folds, [])
+    elif by_time and isinstance(task, TableTask) and folds != "given":
         splits = by_periods(task, folds, times_of(learners[0], task))
     else:
         splits = split(task, folds, group, np.random.default_rng(seed) if shuffle else None)
@@ -144,7 +151,11 @@ def cross_validate(
 
 
 def _all_folds(
-    learner: Learner, task: Task | TableTask, splits: Splits, jobs: int | None, watch: Watch
+    learner: Learner,
+    task: Task | TableTask,
+    splits: Splits | GivenSplits,
+    jobs: int | None,
+    watch: Watch,
 ) -> list[_Fold]:
     """Threads suit a learner that stays in its kernels. Any other would keep them waiting."""
     if isinstance(task, Task) or task.background or learner.background is not None:
@@ -165,7 +176,7 @@ def _all_folds(
         return [fold for fold in workers.map(run, splits.tested) if fold]
 
 
-def _fold(learner: Learner, splits: Splits, fold: int, watch: Watch) -> _Fold:
+def _fold(learner: Learner, splits: Splits | GivenSplits, fold: int, watch: Watch) -> _Fold:
     train, test = splits.parts(fold)
     started = time.perf_counter()
     fitted = replace(learner).fit(train, within=watch)

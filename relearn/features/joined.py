@@ -11,13 +11,14 @@ from relearn.data.bins import nothing
 from relearn.data.table import Column
 from relearn.engine.jit import Floats, Ids, Longs, Mask
 from relearn.engine.rowset import RowSet
-from relearn.errors import count
+from relearn.errors import DataError, count
 from relearn.features import kernels
 from relearn.features.aggregates import Aggregate, Filter, Route
 from relearn.features.rounding import rounded
 from relearn.features.store import NO_TIME, Store
 
 _ROWS_AT_ONCE, _EXAMPLES_AT_ONCE = 1 << 18, 1 << 12
+MOST_ROWS = 50_000_000  # that one example may join
 _SOME_EXAMPLES = 20
 _KINDS = {
     "sum": kernels.SUM,
@@ -30,6 +31,10 @@ _KINDS = {
     "age": kernels.MAX,
 }
 _SIGNS = {"=": np.equal, "!=": np.not_equal, ">": np.greater, "<=": np.less_equal}
+
+
+class TooManyRows(DataError):
+    pass
 
 
 class Reach:
@@ -131,11 +136,16 @@ class Reach:
 
 
 def reaches(
-    store: Store, route: Route, examples: Ids, horizon: float = inf, most: int = _ROWS_AT_ONCE
+    store: Store,
+    route: Route,
+    examples: Ids,
+    horizon: float = inf,
+    most: int = _ROWS_AT_ONCE,
+    limit: float = MOST_ROWS,
 ) -> Iterator[Reach]:
     """For one run of the examples after another, of at most `most` rows unless it is one example.
 
-    The dated step leaves out rows that are older than `horizon`.
+    The dated step leaves out rows that are older than `horizon`. No example may pass `limit`.
     """
     cutoffs = store.cutoffs(route.clock)
 
@@ -145,9 +155,12 @@ def reaches(
             return
         index = store.index(route.joins[step - 1].table if step else None, route.joins[step])
         runs, times = np.empty((len(rows[-1]), 3), np.int64), cutoffs.take(rows[-1])
-        limit, sizes = horizon if step == route.dated else inf, runs[:, 2]
-        kernels.find_runs(index, index.codes.take(rows[step - 1]), times, limit, runs)
+        within, sizes = horizon if step == route.dated else inf, runs[:, 2]
+        kernels.find_runs(index, index.codes.take(rows[step - 1]), times, within, runs)
         ends, first = np.append(0, np.cumsum(sizes))[starts], 0
+        if np.diff(ends).max(initial=0) > limit:
+            hint = "Lower max_joins, or remove a link with --link."
+            raise TooManyRows(f"{route.text()} joins one example to over {limit:,} rows", hint=hint)
         while True:
             fitting = int(np.searchsorted(ends, ends[first] + most, "right")) - 1
             after = min(len(starts) - 1, max(first + 1, fitting))
@@ -155,7 +168,7 @@ def reaches(
                 slice(starts[first], starts[after]),
                 np.empty(ends[after] - ends[first] + 1, np.int32),
             )
-            kernels.copy_runs(index, times[part], limit, runs[part], new)
+            kernels.copy_runs(index, times[part], within, runs[part], new)
             *earlier, own = (np.repeat(each[part], sizes[part]) for each in rows)
             yield from onward(ends[first : after + 1] - ends[first], [*earlier, new[:-1], own])
             if (first := after) == len(starts) - 1:

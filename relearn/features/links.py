@@ -91,7 +91,8 @@ class Linked:
             column = table.columns[n]
             if column.kind == "category" or n in names or is_named_as_key(column.name):
                 ids = np.unique(self.examples(table, [column.name]))
-                if (linked := int(self._mentioned()[ids].sum())) >= _LINKED_SHARE * len(ids):
+                linked = int((mentioned := self._mentioned())[ids].sum())
+                if linked and linked >= _LINKED_SHARE * min(len(ids), mentioned.sum()):
                     found[column.name] = linked
         best = [name for name, linked in found.items() if linked >= 0.9 * max(found.values())]
         if len(best) == 1:

@@ -102,7 +102,8 @@ class Store:
     def _times(self, join: Join) -> Floats | None:
         """When each row came to be known. One whose stamp is missing may be from any time."""
         if join.stamp:
-            return np.fmin(self.ticks(join.table, join.stamp), np.inf)
+            times = self.ticks(join.table, join.stamp)
+            return np.fmin(times, np.inf) if np.isnan(times).any() else times
         found = [self._of_parents(join.table, guard, -1, -np.inf) for guard in join.guards]
         return np.max(found, axis=0) if found else None
 

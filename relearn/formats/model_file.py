@@ -14,6 +14,7 @@ from relearn.logic.terms import Predicate
 from relearn.models.clauses import ClauseModel, Counts, Rule
 
 if TYPE_CHECKING:
+    from relearn.models.paths import PathModel
     from relearn.models.table_model import TableModel
 
 FORMAT, VERSION = "relearn-model", 1
@@ -23,7 +24,7 @@ _INDENTED_DEPTH = 3
 class Stored(NamedTuple):
     learner: str
     settings: Mapping[str, Any]
-    model: "ClauseModel | TableModel"
+    model: "ClauseModel | TableModel | PathModel"
 
 
 def to_json(stored: Stored) -> str:
@@ -41,9 +42,14 @@ def to_json(stored: Stored) -> str:
             "max_steps": model.max_steps,
         }
     else:
-        from relearn.formats.table_records import to_record
+        from relearn.formats import path_records, table_records
+        from relearn.models.paths import PathModel
 
-        record = to_record(model)
+        record = (
+            path_records.to_record(model)
+            if isinstance(model, PathModel)
+            else table_records.to_record(model)
+        )
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -83,11 +89,15 @@ def load(path: str | PathLike[str]) -> Stored:
         if (version := field(document, "version", int)) > VERSION:
             raise ReadError(f"its format is version {version}", hint="Upgrade relearn to open it.")
         record = field(document, "model", dict)
-        model: ClauseModel | TableModel
+        model: ClauseModel | TableModel | PathModel
         if field(record, "kind", str) == "columns":
             from relearn.formats.table_records import from_record
 
             model = from_record(record)
+        elif record["kind"] == "paths":
+            from relearn.formats import path_records
+
+            model = path_records.from_record(record)
         else:
             model = _clause_model(record)
         return Stored(field(document, "learner", str), field(document, "settings", dict), model)

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from relearn.data.task import Examples, Task
 from relearn.errors import ReadError, ReadErrors, RelearnError, SettingError, did_you_mean, some_of
+from relearn.formats import boostsrl, triples
 from relearn.formats.prolog import Consulter, Labelled, Role
 from relearn.formats.suffixes import DATABASES, EITHER, PACKED, TABLES, sibling
 from relearn.logic.source import Source, read_text
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
 
 Given: TypeAlias = str | PathLike[str] | Mapping[str, object]
+Scored = Literal["table", "atoms"] | None
 _ROLES: dict[str, Role] = {".f": "positive", ".n": "negative"}
 _POPPER_FILES = ("bk.pl", "bias.pl", "exs.pl")
 
@@ -29,13 +32,20 @@ def load(
     target: str | None = None,
     ignore: Sequence[str] = (),
     text: str | None = None,
+    scored: Scored = None,
     **choices: Any,
 ) -> "Task | TableTask":
-    """`choices` are about the columns of tables."""
+    """`scored` is the kind of model that the task is for, if any. `choices` are about tables."""
+    given = [_locate(each) if isinstance(each, Path) else each for each in map(_as_path, sources)]
+    paths = [each for each in given if isinstance(each, Path)]
+    if scored != "table" and len(paths) == len(given) and (graph := _graph_files(paths, target)):
+        return triples.load(graph, target, ignore, scored is not None)
     tables: list[tuple[Path | str | Mapping[str, object], bool]] = []
     files: list[tuple[Path, bool]] = []
-    for source in map(_as_path, sources):
-        for part, is_named in _files(_locate(source)) if isinstance(source, Path) else ():
+    for source in given:
+        for part, is_named in (
+            _files(source, scored is not None) if isinstance(source, Path) else ()
+        ):
             if not _is_table(part):
                 files.append((part, is_named))
             elif not any(part == known for known, _ in tables):
@@ -46,7 +56,11 @@ def load(
         for name in ("positive", "weight", "categories"):
             if choices.get(name):
                 raise SettingError(f"{name} is for the columns of a table, and there is none")
-        return _knowledge(files, target, ignore, text)
+        task = _knowledge(files, target, ignore, text)
+        if len(paths) == 1 and paths[0].is_dir() and boostsrl.files_in(paths[0], False):
+            folds = boostsrl.folds_in(paths[0]) or [p for p in paths if (p / "test").is_dir()]
+            task.folds = tuple(partial(_both_parts, fold, target, ignore) for fold in folds)
+        return task
     from relearn.formats import table_sources
 
     knowledge = None
@@ -55,6 +69,24 @@ def load(
         defined = knowledge.program.definitions
         knowledge.ignored = frozenset(p for p in defined if {p.name, str(p)} & set(ignore))
     return table_sources.load(tables, knowledge, target, ignore, table_sources.Choices(**choices))
+
+
+def _both_parts(fold: Path, target: str | None, ignore: Sequence[str]) -> tuple[Task, Task]:
+    train, test = ([*_files(fold, is_scored)] for is_scored in (False, True))
+    return _knowledge(train, target, ignore, None), _knowledge(test, target, (), None)
+
+
+def _graph_files(paths: Sequence[Path], target: str | None) -> list[Path]:
+    """All the files, if they are those of a graph. A few questions need not look like one."""
+    files = [
+        file
+        for path in paths
+        for file in (triples.in_folder(path) if path.is_dir() else []) or [path]
+    ]
+    if not all(file.suffix.lower() in triples.SUFFIXES and file.is_file() for file in files):
+        return []
+    fellows = triples.in_folder(files[0].parent) if len(files) == 1 and not target else []
+    return files if any(f in fellows or triples.is_graph(f, target) for f in files) else []
 
 
 def _as_path(source: Given) -> Path | str | Mapping[str, object]:
@@ -74,7 +106,11 @@ def _is_table(path: Path) -> bool:
     if path.suffix.lower() in PACKED:
         raise ReadError(f"{path} is compressed", hint="Unpack it first.")
     if path.suffix.lower() in EITHER:
-        return not re.search(r"(?m)\)\s*\.\s*(%.*)?$|:-", read_text(path)[:100_000])
+        if boostsrl.part_of(path) and re.search(
+            r"\A\s*\Z|\)\s*\.|import:", read_text(path, 100_000)
+        ):
+            return False
+        return not re.search(r"(?m)\)\s*\.\s*(%.*)?$|:-", read_text(path, 100_000))
     return path.suffix.lower() in (*TABLES, *DATABASES)
 
 
@@ -85,7 +121,11 @@ def _knowledge(
     consulter = Consulter()
     named = {path.resolve() for path, is_named in files if is_named}
     for path, _ in files:
-        consulter.consult(path, _ROLES.get(path.suffix.lower(), "background"))
+        if not boostsrl.part_of(path):
+            consulter.consult(path, _ROLES.get(path.suffix.lower(), "background"))
+        elif path.resolve() not in consulter.files:
+            source, role = boostsrl.read(path, consulter.warnings)
+            consulter.read(source, path, role)
     if text is not None:
         consulter.read(Source("<text>", text), Path("<text>"))
         named.add(Path("<text>").resolve())
@@ -107,6 +147,8 @@ def _knowledge(
         warnings=consulter.warnings,
         reader=consulter.reader,
     )
+    if any(boostsrl.part_of(path) == "background" for path, _ in files):
+        boostsrl.settle_modes(task)
     known = [*task.labelled, *task.declarations.targets, *task.program.definitions]
     if target is not None:
         choices = _named(target, known, "the target")
@@ -134,7 +176,7 @@ def _locate(path: Path) -> Path:
     raise ReadError(f"there is no file or folder {path}", hint=did_you_mean(str(path), beside))
 
 
-def _files(path: Path) -> Iterator[tuple[Path, bool]]:
+def _files(path: Path, is_scored: bool = False) -> Iterator[tuple[Path, bool]]:
     """The files that a source stands for, and whether each was named for its own content."""
     if not path.is_dir():
         suffix = path.suffix.lower()
@@ -146,6 +188,9 @@ def _files(path: Path) -> Iterator[tuple[Path, bool]]:
         for ending in _ROLES if suffix == ".b" else ():
             if other := sibling(path, ending):
                 yield other, False
+        return
+    if parts := boostsrl.files_in(path, is_scored):
+        yield from ((file, False) for file in parts)
         return
     inside = {file.name.lower(): file for file in sorted(path.iterdir()) if file.is_file()}
     usable = {name: file for name, file in inside.items() if not name.startswith(("test.", "."))}

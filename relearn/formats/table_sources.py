@@ -78,7 +78,7 @@ def load(
             raise DataError(f"there are two tables called {part.name}", hint="Rename one of them.")
         groups.setdefault(name or part.name, []).append(part)
     sheets = [part.sheet for part in main]
-    table = by_rows(stacked([sheet.table for sheet in sheets]))
+    table = by_rows(whole := stacked([sheet.table for sheet in sheets]))
     related = {
         (len(group) > 1 and _stem(group[0])) or name: stacked([p.sheet.table for p in group])
         for name, group in groups.items()
@@ -87,7 +87,7 @@ def load(
     home = next(
         displaced, choices.table if choices.table and choices.table not in related else main[0].name
     )
-    every = {home: table, **related}
+    every = {home: whole, **related}
     _check_names(every, ignore, choices.categories, knowledge)
     own = {name for text in ignore for title, name in holders(every, text) if title == home}
     is_linked = len(every) > 1 or any(link.child == link.parent for link in catalog.links)

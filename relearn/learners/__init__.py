@@ -8,6 +8,7 @@ from relearn.errors import SettingError, did_you_mean
 if TYPE_CHECKING:
     from relearn.learners.base import Learner
 
+# These take any task with examples.
 CLASSES = {
     "mdl": "Mdl",
     "foil": "Foil",
@@ -23,12 +24,13 @@ CLASSES = {
     "bagging": "Bagging",
     "forest": "Forest",
 }
-FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS = "mdl", "rules", "tree"
+EVERY = CLASSES | {"paths": "Paths"}
+FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS = "mdl", "rules", "tree", "paths"
 
 
 def learner_class(name: str) -> "type[Learner]":
-    if name not in CLASSES:
-        hint = did_you_mean(name, CLASSES) or f"The learners are: {', '.join(CLASSES)}."
+    if name not in EVERY:
+        hint = did_you_mean(name, EVERY) or f"The learners are: {', '.join(EVERY)}."
         raise SettingError(f"there is no learner called {name}", hint=hint)
-    found: type[Learner] = getattr(import_module(f"relearn.learners.{name}"), CLASSES[name])
+    found: type[Learner] = getattr(import_module(f"relearn.learners.{name}"), EVERY[name])
     return found

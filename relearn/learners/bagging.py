@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from relearn.control import Stopped, Workers
 from relearn.learners import CLASSES, learner_class
-from relearn.learners.base import Learner
+from relearn.learners.base import Learner, Model
 from relearn.learners.run import Run
 from relearn.learners.settings import setting, settings_of
 from relearn.learners.tree import MAX_DEPTH
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from relearn.data.labels import Aim
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
-    from relearn.models.clauses import ClauseModel
     from relearn.models.predictor import Predictor
-    from relearn.models.table_model import TableModel
 
 BASE = "The learner of each member. In Python it may be one with settings of its own."
 BOOTSTRAP = "Draw each member's rows with replacement. If not, each sees them all."
@@ -53,7 +51,7 @@ class Ensemble(Learner):
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
         return self.combine(data, run, self.member().learn_member)
 
-    def learn_task(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+    def learn_task(self, task: "Task | TableTask", run: Run) -> Model:
         from relearn.data.task import Task
 
         member = self.member()

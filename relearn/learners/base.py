@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from relearn.control import Stop, Watch, Workers
 from relearn.errors import DataError, RelearnError
@@ -23,12 +23,17 @@ if TYPE_CHECKING:
     from relearn.engine.jit import Floats
     from relearn.learners.classes import ClassPredictions
     from relearn.learners.preparation import Prepared
+    from relearn.learners.rankings import Answers, Ranker, Ranking
     from relearn.learners.results import Evaluation, Predictions
     from relearn.learners.table_results import TableEvaluation, TablePredictions
     from relearn.models.clauses import ClauseModel
     from relearn.models.explanations import Explanation
+    from relearn.models.paths import PathModel
     from relearn.models.predictor import Predictor
     from relearn.models.table_model import TableModel
+
+_WEIGHTED = "Choose text, prolog or json."
+Model: TypeAlias = "ClauseModel | TableModel | PathModel"
 
 
 @contextmanager
@@ -64,7 +69,7 @@ class Learner(Estimator):
     def _learn_prepared(self, prepared: "Prepared", run: Run) -> "Predictor":
         return self.learn_columns(prepared.data, run)
 
-    def learn_task(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+    def learn_task(self, task: "Task | TableTask", run: Run) -> Model:
         from relearn.learners.preparation import prepare
         from relearn.models.table_model import TableModel
 
@@ -97,7 +102,7 @@ class Learner(Estimator):
         return self
 
     @property
-    def model(self) -> "ClauseModel | TableModel":
+    def model(self) -> Model:
         if "model_" not in vars(self):
             raise self.not_fitted()
         return self.model_
@@ -128,8 +133,9 @@ class Learner(Estimator):
             raise AttributeError("the columns had no names")
         return np.array(schema.inputs, object)
 
-    def predictions(self, X: Any) -> "Predictions | ClassPredictions | TablePredictions":
+    def predictions(self, X: Any) -> "Predictions | ClassPredictions | TablePredictions | Answers":
         """For each row; or for the plain facts of the target, or else the examples."""
+        from relearn.models.clauses import ClauseModel
         from relearn.models.table_model import TableModel
 
         model, task = self.model, self.as_task(X)
@@ -137,6 +143,8 @@ class Learner(Estimator):
             from relearn.learners.table_results import predictions
 
             return predictions(model, task, type(self).__name__)
+        if not isinstance(model, ClauseModel):
+            return _ranker(model, task).answers()
         from relearn.learners.classes import classify, open_questions
         from relearn.learners.results import predict
 
@@ -160,7 +168,7 @@ class Learner(Estimator):
 
         return predict_proba
 
-    def test(self, X: Any, y: Any = None) -> "Evaluation | TableEvaluation":
+    def test(self, X: Any, y: Any = None) -> "Evaluation | TableEvaluation | Ranking":
         """Score the examples given, and no others."""
         return _evaluation(self.model, self.labelled_task(X, y), type(self).__name__)
 
@@ -168,12 +176,14 @@ class Learner(Estimator):
         return self.as_task(X, y, None, "classify" if hasattr(self, "classes_") else "regress")
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The accuracy; or for a number, R squared."""
+        """The accuracy; for a number, R squared; and for a graph, the mean reciprocal rank."""
         import numpy as np
 
         from relearn.metrics.scores import NumberScores
 
-        _, actual, predicted, probabilities, _ = self.test(X, y).outcomes
+        if mrr := getattr((evaluation := self.test(X, y)).scores, "mrr", None):
+            return float(mrr)
+        _, actual, predicted, probabilities, _ = evaluation.outcomes
         if probabilities is None:
             return NumberScores.of(actual, predicted, sample_weight).r2 or 0.0
         return float(np.average(actual == predicted, weights=sample_weight))
@@ -185,11 +195,14 @@ class Learner(Estimator):
         """
         from relearn.learners.proof_explanations import ProofExplainer
         from relearn.learners.row_explanations import explain_row
+        from relearn.models.clauses import ClauseModel
         from relearn.models.table_model import TableModel
 
         model, task = self.model, self.as_task(X)
         if isinstance(model, TableModel):
             return explain_row(model, task, example, every_rule)
+        if not isinstance(model, ClauseModel):
+            return _ranker(model, task).explanation(example)
         return ProofExplainer(model, of_atoms(model, task)).explain(example, every_rule)
 
     def importance(self) -> dict[str, float]:
@@ -210,18 +223,26 @@ class Learner(Estimator):
             known = settings_of(self)
             kept = {n: v for n, v in self.checked_params().items() if known[n].group != "run"}
             return model_file.to_json(model_file.Stored(self.name, kept, self.model))
+        from relearn.models.paths import PathModel
+
+        if isinstance(model := self.model, PathModel):
+            from relearn.formats.path_records import as_prolog
+
+            if form not in ("text", "prolog"):
+                raise RelearnError(f"weighted rules have no form as {form}", hint=_WEIGHTED)
+            return as_prolog(model) if form == "prolog" else model.text()
         if form == "dot":
             from relearn.formats.dot import model_as_dot
 
-            return model_as_dot(self.model)
+            return model_as_dot(model)
         if form == "equations":
             from relearn.formats.equations import model_as_equations
 
-            return model_as_equations(self.model)
+            return model_as_equations(model)
         if form not in ("text", "prolog"):
             hint = "Choose text, prolog, sql, equations, dot or json."
             raise RelearnError(f"cannot export as {form}", hint=hint)
-        return export.model_as_prolog(self.model) if form == "prolog" else str(self.model)
+        return export.model_as_prolog(model) if form == "prolog" else str(model)
 
     def to_sql(
         self,
@@ -238,7 +259,10 @@ class Learner(Estimator):
         default those of the database that the model was learned from.
         """
         from relearn.learners.sql_export import as_sql
+        from relearn.models.paths import PathModel
 
+        if isinstance(self.model, PathModel):
+            raise RelearnError("weighted rules have no form as sql", hint=_WEIGHTED)
         return as_sql(self.model, background or self.background, dialect, table, with_facts)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -251,9 +275,10 @@ class Learner(Estimator):
         from html import escape
 
         from relearn.formats.html import model_as_html
+        from relearn.models.paths import PathModel
 
-        if "model_" not in vars(self):
-            return f"<pre>{escape(repr(self))}</pre>"
+        if "model_" not in vars(self) or isinstance(self.model, PathModel):
+            return f"<pre>{escape(str(self))}</pre>"
         ranks = hasattr(getattr(self.model, "predictor", None), "importance")
         return model_as_html(self.model, self.importance() if ranks else {})
 
@@ -269,15 +294,24 @@ def of_atoms(model: "ClauseModel", task: "Task | TableTask") -> "Task":
     return task
 
 
+def _ranker(model: "PathModel", task: "Task | TableTask") -> "Ranker":
+    from relearn.learners.rankings import Ranker, of_graph
+
+    return Ranker(model, of_graph(task))
+
+
 def _evaluation(
-    model: "ClauseModel | TableModel", task: "Task | TableTask", name: str = "the model"
-) -> "Evaluation | TableEvaluation":
+    model: Model, task: "Task | TableTask", name: str = "the model"
+) -> "Evaluation | TableEvaluation | Ranking":
+    from relearn.models.clauses import ClauseModel
     from relearn.models.table_model import TableModel
 
     if isinstance(model, TableModel):
         from relearn.learners.table_results import evaluation
 
         return evaluation(model, task, name)
+    if not isinstance(model, ClauseModel):
+        return _ranker(model, task).evaluation()
     from relearn.learners.classes import rival_classes
     from relearn.learners.results import Evaluation, predict
 

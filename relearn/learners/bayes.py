@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from relearn.data.bins import Grid
     from relearn.data.dataset import Dataset
     from relearn.models.additive import NaiveBayes
+    from relearn.models.table_model import TableModel
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -84,13 +85,19 @@ class Bayes(Learner):
         if not isinstance(task, TableTask) or task.background:
             raise DataError("partial_fit takes the rows of one table")
         if "model_" in vars(self):
-            self.model_ = with_rows(self.model_, task, self._counted, type(self).__name__)
+            self.model_ = with_rows(self._on_rows(), task, self._counted, type(self).__name__)
         else:
             first = replace(
                 self, numbers="gaussian" if self.numbers == "gaussian" else "quantiles"
             ).fit(task)
             self.model_, self.run_ = first.model_, first.run_
         if classes is not None:
-            self.model_ = with_classes(self.model_, labels_of_array(classes, "classify").target)
+            self.model_ = with_classes(self._on_rows(), labels_of_array(classes, "classify").target)
         self.run_.evaluate = None
         return self
+
+    def _on_rows(self) -> "TableModel":
+        from relearn.models.table_model import TableModel
+
+        assert isinstance(self.model_, TableModel)
+        return self.model_

@@ -38,7 +38,7 @@ class Boost(Learner):
     l2: float = setting(3.0, "Draws the amounts of small leaves towards 0.")
     row_share: float | None = setting(
         None,
-        "Of the rows, to draw for a tree. If none, 0.6, falling to 0.3; with background, all.",
+        "Of the rows, to draw for a tree. If none, 0.6, falling to 0.3; with Prolog, all.",
         1e-9,
         1,
     )
@@ -72,7 +72,7 @@ class Boost(Learner):
         )
         rate, share = (
             self.rate or 0.1 * min(2.2, max(1.0, rows / _FEW_ROWS) ** 0.2),
-            self.row_share or (0.6 / ample if data.bits is None else 1.0),
+            self.row_share or (1.0 if data.has_queries else 0.6 / ample),
         )
         stages = Gradient(data, growth, rate, share, self.bins, run.watch, run.workers, run.random)
         if reason := boost(stages, self.rounds, run.watch, run.progress):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from relearn.errors import SettingError
-from relearn.learners.base import Learner
+from relearn.learners.base import Learner, Model
 from relearn.learners.run import Run
 from relearn.learners.settings import setting, settings_of
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from relearn.data.task import Task
     from relearn.models.clauses import ClauseModel
     from relearn.models.predictor import Predictor
-    from relearn.models.table_model import TableModel
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -32,7 +31,7 @@ class ClauseLearner(Learner):
     def learn_clauses(self, task: "Task", run: Run) -> "ClauseModel":
         raise NotImplementedError
 
-    def learn_task(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+    def learn_task(self, task: "Task | TableTask", run: Run) -> Model:
         from relearn.data.task import Task
 
         return (

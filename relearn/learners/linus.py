@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 from relearn.errors import DataError, SettingError
-from relearn.learners.base import Learner
+from relearn.learners.base import Learner, Model
 from relearn.learners.rules import Rules
 from relearn.learners.run import Run
 from relearn.learners.settings import setting
@@ -14,9 +14,7 @@ if TYPE_CHECKING:
     from relearn.data.dataset import Dataset
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
-    from relearn.models.clauses import ClauseModel
     from relearn.models.predictor import Predictor
-    from relearn.models.table_model import TableModel
 
 _HANDFUL = 20
 
@@ -50,7 +48,7 @@ class Linus(Learner):
             raise SettingError("max_clauses cannot limit a tree on a table", hint="Use base=rules.")
         return self._attribute_learner().learn_columns(data, run)
 
-    def learn_task(self, task: "Task | TableTask", run: Run) -> "ClauseModel | TableModel":
+    def learn_task(self, task: "Task | TableTask", run: Run) -> Model:
         from relearn.data.bins import nothing
         from relearn.data.task import Task
         from relearn.learners.horn import Horn

@@ -165,6 +165,7 @@ class Relations:
             self.weights,
             np.array(bits),
             self.database.watch.check,
+            has_queries=True,
         )
 
     def echo(self) -> str | None:

@@ -70,13 +70,15 @@ class TableDescription:
             key = f", each with its own {' and '.join(table['key'])}" * bool(table["key"])
             heading = printable(f"{title}: {count(table['rows'], 'row')}{key}")
             parts.append(f"{heading}\n{_listed(table['columns'])}")
+        return "\n\n".join([*parts, self.links_text()])
+
+    def links_text(self) -> str:
         rows = [[printable(k["link"]), k["origin"], f"{k['unmatched']:,}"] for k in self.links]
         links = (
             aligned([["Link", "Origin", "Rows with no match"], *rows]) if rows else ["No links."]
         )
         advice = "Add a link with --link A.X=B.Y, and remove one with --link A.X=none."
-        parts += ["\n".join([*links, advice]), *map(printable, filter(None, [self.time]))]
-        return "\n\n".join(parts)
+        return "\n".join([*links, "", advice, *map(printable, filter(None, [self.time]))])
 
 
 def _listed(columns: list[dict[str, Any]]) -> str:

@@ -139,7 +139,7 @@ class Scores:
                         names[wrong.argmax()] * bool(wrong.any()),
                     ]
                 )
-        return "\n".join([*_figure_lines(self.examples, figures, ".4f"), "", *aligned(rows)])
+        return "\n".join([*figure_lines(self.examples, figures, ".4f"), "", *aligned(rows)])
 
 
 @dataclass(frozen=True)
@@ -177,10 +177,10 @@ class NumberScores:
 
     def __str__(self) -> str:
         figures = {"RMSE": self.rmse, "mean absolute error": self.mae, "R squared": self.r2}
-        return "\n".join(_figure_lines(self.examples, figures, ".6g"))
+        return "\n".join(figure_lines(self.examples, figures, ".6g"))
 
 
-def _figure_lines(examples: int, figures: Mapping[str, float | None], form: str) -> list[str]:
+def figure_lines(examples: int, figures: Mapping[str, float | None], form: str) -> list[str]:
     texts = {"examples": f"{examples:,}"} | {
         n: f"{v:{form}}" for n, v in figures.items() if v is not None
     }

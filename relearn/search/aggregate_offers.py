@@ -39,7 +39,7 @@ _USUAL_STEPS = [n * 10.0**power for power in range(13) for n in (1, 3)]
 _FINER_STEPS = [n * 10.0**power for power in range(13) for n in (2, 4, 5, 7)]
 _MOST_WINDOWS, _MOST_VALUES, _FEW_NUMBERS = 6, 32, 12
 _CUTS = 0.1, 0.25, 0.5, 0.75, 0.9
-_GLANCE = 20_000
+_GLANCE, _ROWS_A_NAME = 20_000, 50
 _NUMBERS: tuple[Summary, ...] = "sum", "mean", "min", "max", "spread"
 
 
@@ -77,6 +77,8 @@ class Offering:
         table = self.route.joins[step].table if step >= 0 else self.wiring.home
         found = []
         for column in self.wiring.attributes(table):
+            if len(column.levels) > max(MAX_BINS, len(self.wiring.tables[table]) / _ROWS_A_NAME):
+                continue  # surnames or towns, which would pick out single rows
             if len(column.levels) > MAX_BINS:
                 cells = self.reach.cells(step, column)
                 counts = np.bincount(cells[np.isfinite(cells)].astype(np.intp))
@@ -139,7 +141,8 @@ class Offering:
     def plain(self) -> Iterator[Aggregate]:
         """With no filter and no window."""
         route, rows, is_timed = self.route, self.rows, self.route.clock is not None
-        dates = [column for column in self.columns if column.kind == "date"]
+        is_dated = route.clock and route.clock.unit == DAY  # or else no date is known to be past
+        dates = [column for column in self.columns if column.kind == "date" and is_dated]
         others = [column for column in self.columns if column.kind != "date" or not is_timed]
         if is_timed:
             stamp = route.joins[-1].stamp if route.joins else route.clock and route.clock.column

@@ -6,6 +6,7 @@ rows are then narrowed a filter or a window at a time, going on from the ones th
 
 import heapq
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, count
 from math import inf
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from relearn.data.labels import Labels
 from relearn.data.wiring import Wiring
 from relearn.engine.jit import Floats, Ids
 from relearn.features.aggregates import Aggregate, Route
-from relearn.features.joined import Reach, anchors, reaches
+from relearn.features.joined import Reach, TooManyRows, anchors, reaches
 from relearn.features.store import Store
 from relearn.search import relevance
 from relearn.search.aggregate_offers import Offering, spans
@@ -25,9 +26,9 @@ from relearn.search.relevance import BIT_COST, SAMPLE
 from relearn.search.routes import Routes
 
 _MOST_ROUTES = 64
-_SAMPLED_ROWS, _FEWEST_EXAMPLES = (300_000, 4_000_000), 500
+_GLANCE, _SAMPLED_ROWS, _FEWEST_EXAMPLES = 50_000, (300_000, 4_000_000), 500
 _JOINED_ROWS, _ROWS_PER_EXAMPLE = 3_000_000, 50  # that a route may have, if no table on it has more
-_CALL_WORK = 20_000  # in rows, for each aggregate that is tried
+_CALL_WORK = 60_000  # in rows, for each aggregate that is tried
 _ROUTE_WORK, _SEARCH_WORK, _FINAL_WORK = 4e8, 3e9, 3e9
 _MOST_CELLS, _FEWEST_FEATURES = 24_000_000, 64
 _STATED_SHARE = 0.25  # of its bits, that a model pays to use a feature
@@ -83,7 +84,8 @@ class AggregateSearch:
                     self._explore(
                         Offering(self.wiring, sample.reach, sample.horizon, counts), sample
                     )
-                    pending += self.routes.after(route) if len(route.joins) < max_joins else ()
+                    longer = self.routes.after(route) if len(route.joins) < max_joins else ()
+                    pending += (r for r in longer if sample.horizon == inf or r.joins[-1].is_single)
         return self._chosen(most)
 
     def _detour(self, route: Route) -> int:
@@ -99,18 +101,23 @@ class AggregateSearch:
         )
         distinct = len(anchors(self.store, route, self.everyone)[0])
         chosen, places = anchors(self.store, route, self.sample)
-        for horizon in inf, *spans(route)[::-1]:
+
+        def first(horizon: float, room: int) -> Reach | None:
+            self.watch.check()
+            with suppress(TooManyRows):
+                reach = next(reaches(self.store, route, chosen, horizon, room, most))
+                return reach if reach.size / reach.examples * distinct <= most else None
+            return None
+
+        for horizon in (span for span in (inf, *spans(route)[::-1]) if first(span, _GLANCE)):
             for room in _SAMPLED_ROWS:
-                self.watch.check()
-                reach = next(reaches(self.store, route, chosen, horizon, room))
-                rows, inside = reach.size / reach.examples * distinct, places < reach.examples
-                if rows > most:
+                if (reach := first(horizon, room)) is None:
                     break
+                inside = places < reach.examples
                 if inside.sum() >= min(_FEWEST_EXAMPLES, len(inside)) or room == _SAMPLED_ROWS[-1]:
-                    self.unseen += [route] * (
-                        not reach.size and horizon == inf and len(route.joins) == 1
-                    )
+                    self.unseen += [route] * (not reach.size and len(route.joins) == 1)
                     signals = relevance.standardised(self.signals[:, inside])
+                    rows = reach.size / reach.examples * distinct
                     return (
                         _Sample(reach, horizon, places[inside], signals, rows)
                         if reach.size
@@ -121,7 +128,7 @@ class AggregateSearch:
 
     def _explore(self, offering: Offering, sample: _Sample) -> None:
         limit = min(self._work + _ROUTE_WORK, _SEARCH_WORK)
-        known: dict[Aggregate, float] = {}
+        known: set[Aggregate] = set()
 
         def tried(
             offers: Iterable[tuple[Aggregate, float]], always: bool = False
@@ -129,10 +136,12 @@ class AggregateSearch:
             """Each comes with the relevance that it has to better."""
             fresh, cells = [], []
             for aggregate, before in offers:
-                if aggregate not in known and (always or self._work < limit):
+                if self._work > limit and not always:
+                    break
+                if aggregate not in known:
                     self.watch.check()
                     self._work += sample.reach.size + _CALL_WORK
-                    known[aggregate] = 0.0
+                    known.add(aggregate)
                     fresh.append((aggregate, before))
                     cells.append(sample.reach.value(aggregate)[sample.places])
             return [*self._judged(fresh, cells, offering, sample)]

@@ -16,8 +16,9 @@ from relearn.data.table_task import TableTask
 from relearn.editing.clause_theory import ClauseTheory
 from relearn.errors import RelearnError, did_you_mean
 from relearn.formats.output import replacing
-from relearn.learners import CLASSES, learner_class
+from relearn.learners import EVERY, learner_class
 from relearn.learners.results import Evaluation
+from relearn.learners.table_results import TableEvaluation
 from relearn.models.clauses import ClauseModel
 from relearn.shell import displays
 from relearn.shell.session import Session, State, without
@@ -131,9 +132,7 @@ def set_(session: Session, text: str) -> str:
 
 
 def _having(setting: str) -> list[str]:
-    return [name for name in CLASSES if setting in api.learner(name).get_params()][:1] or list(
-        CLASSES
-    )
+    return [name for name in EVERY if setting in api.learner(name).get_params()][:1] or list(EVERY)
 
 
 @command("learn [LEARNER]")
@@ -217,6 +216,7 @@ def errors(session: Session, text: str) -> str:
     if isinstance(found, Evaluation):
         names = session.state.theory.names
     else:
+        assert isinstance(found, TableEvaluation)
         listed = found.predictions.listing()[1]
 
         def names(examples: np.ndarray) -> list[str]:
@@ -400,7 +400,7 @@ def query(session: Session, text: str) -> str:
 @command("help [COMMAND]")
 def help_(session: Session, text: str) -> str:
     """List the commands, or a learner's settings."""
-    if text in CLASSES and text not in COMMANDS:
+    if text in EVERY and text not in COMMANDS:
         return reports.learners_as_text([learner_class(text)])
     rows = [(each.usage, each.summary) for each in ([find(text)] if text else COMMANDS.values())]
     formatter = click.HelpFormatter()

@@ -15,7 +15,7 @@ from pygments.lexers.prolog import PrologLexer
 
 from relearn.data.table_task import TableTask
 from relearn.errors import printable, without_passwords
-from relearn.learners import CLASSES, learner_class
+from relearn.learners import EVERY, learner_class
 from relearn.learners.settings import settings_of
 from relearn.logic.writer import write
 from relearn.shell.commands import COMMANDS
@@ -45,9 +45,9 @@ class Completions(Completer):
         if command == "help":
             return [*COMMANDS, "quit"]
         if command in ("learn", "cv"):
-            return CLASSES
+            return EVERY
         if command == "set":
-            return (f"{name}=" for each in CLASSES for name in settings_of(learner_class(each)))
+            return (f"{name}=" for each in EVERY for name in settings_of(learner_class(each)))
         return map(printable, self._names())
 
     def _names(self) -> Iterator[str]:

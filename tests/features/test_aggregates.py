@@ -91,7 +91,14 @@ def test_databases_compute_the_same(judge, time):
     sql = Subqueries(Dialect(judge.dialect), Names())
     columns = ", ".join(sql.of(each) for each in aggregates)
     rows = f"SELECT {', '.join(['example.*', *sql.times()])} FROM people AS example"
-    found = judge.run(f"SELECT {columns} FROM ({rows}) AS example ORDER BY id", frames).to_numpy().T
+    found = (
+        judge.run(
+            f"{'WITH ' * bool(sql.named)}{', '.join(sql.named)} SELECT {columns} FROM ({rows}) AS example ORDER BY id",
+            frames,
+        )
+        .to_numpy()
+        .T
+    )
     for each, theirs, ours in zip(aggregates, found, expected, strict=True):
         assert np.allclose([as_number(x, each) for x in theirs], ours, 1e-9, 1e-9, True), str(each)
 

@@ -206,6 +206,7 @@ def test_exported_prolog_predicts_as_the_model(swi):
         lambda d: d.dt.strftime("%y%m%d %H:%M:%S"),
         lambda d: d.dt.strftime("%Y%m%d").astype(int),
         lambda d: (d - pd.Timestamp(0)) // pd.Timedelta(seconds=1),
+        lambda d: (d - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1),
         lambda d: d.dt.strftime("%Y-%m-%dT%H:%M:%S"),
         lambda d: (d + pd.Timedelta(hours=2)).dt.strftime("%Y-%m-%d %H:%M:%S+02:00"),
     ],

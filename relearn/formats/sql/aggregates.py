@@ -1,11 +1,13 @@
 """Aggregates over linked tables, as subqueries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 
+from relearn.data.dates import CODED
 from relearn.data.spelling import GAPS
 from relearn.data.table import Column
 from relearn.features.aggregates import Aggregate, Clock, Filter, Join
+from relearn.features.store import NO_TIME
 from relearn.formats.sql import cells, moments, syntax
 from relearn.formats.sql.syntax import Dialect, Names, name
 
@@ -26,11 +28,17 @@ _SIGNS = {"=": "=", "!=": "<>", ">": ">", "<=": "<="}
 
 
 class Subqueries:
-    """For a row that is called `example`. It has to be given the columns in `times` as well."""
+    """For a row that is called `example`. It has to be given the columns in `times` as well.
+
+    A table whose times take more than a cast is read once, into one of the `named` subqueries.
+    """
 
     def __init__(self, dialect: Dialect, names: Names) -> None:
         self.dialect, self.names, self._aliases = dialect, names, count(1)
+        self.named: list[str] = []
         self._clocks: dict[Clock, str] = {}
+        self._timed: dict[tuple[object, ...], str] = {}
+        self._known = name(names.new("_known since"))
 
     def times(self) -> Iterator[str]:
         for (column, through), title in self._clocks.items():
@@ -41,7 +49,7 @@ class Subqueries:
                     _equal("example", "parent", through),
                 )
                 time = syntax.bracketed(syntax.select([f"min({time})"], tables, tests))
-            yield f"{time} AS {title}"
+            yield f"coalesce({time}, {NO_TIME}) AS {title}"
 
     def of(self, aggregate: Aggregate) -> str:
         (joins, clock), summary = aggregate.route, aggregate.summary
@@ -49,17 +57,16 @@ class Subqueries:
             self._clocks[clock] = name(self.names.new("_time"))
         now = f"example.{self._clocks[clock]}" if clock else ""
         aliases = [*(f"r{next(self._aliases)}" for _ in joins), "example"]
-        tables, tests = (
-            [f"{name(j.table)} AS {a}" for j, a in zip(joins, aliases, strict=False)],
-            [],
-        )
+        tables, tests, times = list[str](), list[str](), list[str]()
         for step, join in enumerate(joins):
+            table, time = self._rows(join, aliases[step])
             tests += [
                 *_equal(aliases[step - 1], aliases[step], join),
-                *self._seen(aliases[step], join, now),
+                *[f"{time} < {now}"] * bool(time),
             ]
+            tables, times = [*tables, table], [*times, time]
         dated, last = aggregate.route.dated, aliases[len(joins) - 1]
-        stamp = "" if dated is None else self._ticks(aliases[dated], joins[dated].stamp)
+        stamp = "" if dated is None else times[dated]
         passing = [self._passes(aliases[each.step], each) for each in aggregate.filters]
         if aggregate.window is not None:
             passing.append(f"{stamp} >= {now} - {syntax.number(aggregate.window)}")
@@ -74,7 +81,7 @@ class Subqueries:
             value = f"CASE WHEN {syntax.every(passing)} THEN 1 ELSE 0 END"
         elif summary in ("recency", "age"):
             time = self._ticks(last, aggregate.column) if aggregate.column else stamp
-            value, tests = f"({now} - {time}) / {unit}", [*tests, f"{time} < {now}"]
+            value = f"({now} - {time}) / {unit}"
         else:
             assert aggregate.column
             stored = f"{last}.{name(aggregate.column.name)}"
@@ -93,9 +100,8 @@ class Subqueries:
             known = syntax.select(centred, [found], ["value IS NOT NULL"])
             found = f"{syntax.bracketed(known)} AS centred"
         total = syntax.rounded(_SUMMARIES.get(summary, f"{summary}(value)"), aggregate.decimals)
-        return syntax.bracketed(
-            syntax.select([total], [found], ["place = 1"] * (summary == "latest"))
-        )
+        kept = {"latest": ["place = 1"], "recency": ["value > 0"], "age": ["value > 0"]}
+        return syntax.bracketed(syntax.select([total], [found], kept.get(summary, [])))
 
     def _ticks(self, alias: str, column: Column | None) -> str:
         assert column
@@ -104,14 +110,36 @@ class Subqueries:
             stored, column, self.dialect
         )
 
-    def _seen(self, alias: str, join: Join, now: str) -> Iterator[str]:
-        if join.stamp:
-            yield f"{self._ticks(alias, join.stamp)} < {now}"
-        for guard in join.guards:
-            parent = f"r{next(self._aliases)}"
-            is_late = syntax.negated(syntax.every(self._seen(parent, guard, now)))
-            tables, tests = [f"{name(guard.table)} AS {parent}"], _equal(alias, parent, guard)
-            yield f"NOT EXISTS {syntax.bracketed(syntax.select([], tables, [*tests, is_late]))}"
+    def _rows(self, join: Join, alias: str) -> tuple[str, str]:
+        """The table under this alias; and when a row came to be known, unless it always was."""
+        if not join.guards and not (join.stamp and join.stamp.style in CODED):
+            return f"{name(join.table)} AS {alias}", self._ticks(
+                alias, join.stamp
+            ) if join.stamp else ""
+        if (key := (join.table, join.stamp, join.guards)) not in self._timed:
+            time = self._ticks("own", join.stamp) if join.stamp else self._of_parents(join.guards)
+            rows = syntax.select(
+                ["own.*", f"{time} AS {self._known}"], [f"{name(join.table)} AS own"]
+            )
+            self._timed[key] = name(self.names.new(f"{join.table} in time"))
+            self.named.append(f"{self._timed[key]} AS MATERIALIZED {syntax.bracketed(rows)}")
+        return f"{self._timed[key]} AS {alias}", f"{alias}.{self._known}"
+
+    def _of_parents(self, guards: Sequence[Join]) -> str:
+        """The latest of their times. With no parent a row was always known, and with an undated
+        one it never is."""
+        times = []
+        for guard in guards:
+            table, time = self._rows(guard, "parent")
+            latest = syntax.select(
+                [f"max(coalesce({time}, 1e301))"], [table], _equal("own", "parent", guard)
+            )
+            times.append(f"coalesce({syntax.bracketed(latest)}, -1e301)")
+        return (
+            times[0]
+            if len(times) == 1
+            else f"{self.dialect.choose('max', 'greatest')}({', '.join(times)})"
+        )
 
     def _passes(self, alias: str, test: Filter) -> str:
         stored, column = f"{alias}.{name(test.column.name)}", test.column

@@ -116,12 +116,17 @@ class Export:
         listed = indented(",\n".join(values))
         source = self.row.tables[0]
         if times := [*linked.times()]:
-            source = (
-                f"{syntax.bracketed(syntax.select(['example.*', *times], [source]))} AS example"
+            timed, rows = (
+                syntax.name(self.names.new("timed")),
+                syntax.select(["example.*", *times], [source]),
             )
+            linked.named.append(f"{timed} AS MATERIALIZED {syntax.bracketed(rows)}")
+            source = f"{timed} AS example"
         rows = indented(f"SELECT\n{listed}\nFROM {source}")
         reading = f"{name} AS MATERIALIZED (\n{rows}\n)"
-        return self._statement([reading], _prediction(cases, otherwise, "*", name, names))
+        return self._statement(
+            [*linked.named, reading], _prediction(cases, otherwise, "*", name, names)
+        )
 
     def _queried(self, feature: Feature, levels: Sequence[str]) -> tuple[str, tuple[str, ...]]:
         """A feature's value, and the texts that it has for a category's levels."""

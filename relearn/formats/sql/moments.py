@@ -8,10 +8,11 @@ from relearn.formats.sql.syntax import Dialect
 
 
 def ticks(stored: str, column: Column, dialect: Dialect) -> str:
-    if column.style in (dates.SECONDS, dates.MILLISECONDS):
-        scale = 1000 if column.style == dates.SECONDS else 1
-        moment = f"(SELECT {syntax.as_number(stored)} * {scale} AS moment) AS given"
-        return f"(SELECT round(moment) FROM {moment} WHERE moment >= 1e11 AND moment < 5e12)"
+    if column.style in dates.COUNTED:
+        a_day, origin, least, most = dates.COUNTED[column.style]
+        given = f"(SELECT {syntax.as_number(stored)} AS n) AS given"
+        moment = f"round((n - {origin}) * {dates.DAY // a_day})"
+        return f"(SELECT {moment} FROM {given} WHERE n >= {least:g} AND n < {most:g})"
     if column.style in dates.CODED:
         return _of_digits(stored, column.style, dialect)
     found = _of_moment(stored, dialect, column.style == ZONED)
