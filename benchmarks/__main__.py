@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 import relearn
-from benchmarks import agreement, attributes, linked, peers, programs
+from benchmarks import agreement, attributes, decisions, linked, peers, programs
 from benchmarks.common import data, existing, names, runs, swipl, table
 from benchmarks.exports import exports
 from benchmarks.peers import RELEARN
@@ -188,6 +188,14 @@ def agree(data: Path, swipl: str, clauses: int, names: tuple[str, ...]) -> None:
         raise click.ClickException("\n".join(differences))
 
 
-for command in (linked.cutoffs, linked.large, linked.databases, linked.boostsrl, linked.graphs):
+for command in (
+    linked.cutoffs,
+    linked.large,
+    linked.databases,
+    linked.boostsrl,
+    linked.graphs,
+    decisions.metrics,
+    decisions.costs,
+):
     main.add_command(command)
 main()

@@ -1,7 +1,9 @@
 """What the commands share."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -23,3 +25,12 @@ def table(header: str, rows: Iterable[Iterable[object]]) -> None:
     for row in rows:
         cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
         click.echo(f"| {' | '.join(cells)} |")
+
+
+def least_time(work: Callable[[], Any], times: int) -> tuple[float, Any]:
+    best = float("inf")
+    for _ in range(times):
+        started = time.perf_counter()
+        values = work()
+        best = min(best, time.perf_counter() - started)
+    return best, values

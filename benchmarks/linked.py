@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 import relearn
-from benchmarks.common import data, table
+from benchmarks.common import data, least_time, table
 from benchmarks.shop import shop
 from relearn.data.table import Column
 from relearn.features.aggregates import Aggregate, Clock, Join, Route
@@ -32,15 +32,6 @@ _SUMMARIES = [
     ("max", "max", "max"),
     ("spread", "std", "stddev_samp"),
 ]
-
-
-def _least_time(work: Callable[[], np.ndarray], times: int) -> tuple[float, np.ndarray]:
-    best = np.inf
-    for _ in range(times):
-        started = time.perf_counter()
-        values = work()
-        best = min(best, time.perf_counter() - started)
-    return best, values
 
 
 @click.command()
@@ -93,10 +84,10 @@ def cutoffs(examples: int, rows: int) -> None:
         wanted = [f"{s.upper()}(orders.{c})" for c in _NUMBERS for _, s, _ in _SUMMARIES]
         return found.sort_index()[["COUNT(orders)", *wanted]].to_numpy(float)
 
-    seconds, values = _least_time(ours, 7)
+    seconds, values = least_time(ours, 7)
 
     def row(name: str, work: Callable[[], np.ndarray], times: int) -> list[object]:
-        theirs, found = _least_time(work, times)
+        theirs, found = least_time(work, times)
         is_same = np.allclose(found, values, rtol=1e-9, equal_nan=True)
         return [
             name,

@@ -10,7 +10,25 @@ from typing import TYPE_CHECKING, Any
 from relearn.learners import EVERY
 
 if TYPE_CHECKING:
-    from relearn.api import cv, describe, learner, load, load_model, query, theory
+    from relearn.api import (
+        campaign,
+        campaigns,
+        compare,
+        criteria,
+        curves,
+        cv,
+        describe,
+        learner,
+        learning_curve,
+        load,
+        load_model,
+        plot,
+        query,
+        report,
+        scores,
+        theory,
+        tune,
+    )
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.errors import RelearnError
@@ -29,6 +47,7 @@ if TYPE_CHECKING:
     from relearn.learners.rules import Rules
     from relearn.learners.transformer import Features
     from relearn.learners.tree import Tree
+    from relearn.metrics.profits import Terms
 
 __all__ = [
     "AdaBoost",
@@ -48,14 +67,25 @@ __all__ = [
     "Rules",
     "TableTask",
     "Task",
+    "Terms",
     "Tree",
+    "campaign",
+    "campaigns",
+    "compare",
+    "criteria",
+    "curves",
     "cv",
     "describe",
     "learner",
+    "learning_curve",
     "load",
     "load_model",
+    "plot",
     "query",
+    "report",
+    "scores",
     "theory",
+    "tune",
 ]
 
 # Importing the package imports next to nothing else, so that `relearn --help` is quick.
@@ -64,6 +94,7 @@ _HOMES = {name: f"learners.{module}" for module, name in EVERY.items()} | {
     "RelearnError": "errors",
     "TableTask": "data.table_task",
     "Task": "data.task",
+    "Terms": "metrics.profits",
 }
 
 

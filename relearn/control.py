@@ -104,6 +104,10 @@ class Watch:
             if self.stop == "budget" and self.work <= budget:  # only the block's own ran out
                 self.stop = stop
 
+    def seconds_left(self, shares: int = 1) -> float | None:
+        """One share of them. None if there is no limit."""
+        return max(0.0, self.deadline - time.monotonic()) / shares if self.deadline < inf else None
+
     def part(self) -> "Watch":
         """For a piece of this run that has a budget of its own."""
         return Watch(self.deadline - time.monotonic(), within=self)

@@ -22,7 +22,7 @@ def tangled(seed=0, size=60):
         {
             "id": ids,
             "manager_id": some(ids[:12], size),
-            "asked": dates(size, 0.05),
+            "asked": dates(size, 0.05) + pd.to_timedelta(random.choice([0, 9], size), unit="h"),
             "born": dates(size),
             "grade": some(["low", "it's high", "Mid, é"], size),
         }

@@ -42,6 +42,7 @@ def test_python_in_the_manual_runs(files, capsys, block):
         ("learn_and_predict", "daughter(vera,una)\ttrue"),
         ("classes_and_thresholds", "['fragile']"),
         ("linked_tables", "count(orders where status = returned, last 90 days) > 1"),
+        ("mailing_campaign", "as it turned out"),
         ("compare_on_a_table", "178 held-out"),
     ],
 )
@@ -67,6 +68,7 @@ def settings_page():
         )
     shared = settings_of(relearn.Tree).values()
     lines += table("Every learner", [s for s in shared if s.group in ("task", "run")])
+    lines += table("Decisions", [s for s in shared if s.group == "decisions"])
     lines += table("Features and clauses", [s for s in shared if s.group == "queries"])
     return "\n".join(lines)
 

@@ -3,28 +3,18 @@
 import json
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import click
 
 from relearn import api
-from relearn.cli import console, options, reports
+from relearn.cli import console, decisions, evaluation, options, reports, shared
 from relearn.errors import RelearnError, SettingError, count
 from relearn.learners import (
     EVERY,
-    FOR_CLASSES,
-    FOR_GRAPHS,
-    FOR_NUMBERS,
     FOR_RELATIONS,
     learner_class,
 )
-
-if TYPE_CHECKING:
-    from relearn.data.table_task import TableTask
-    from relearn.data.task import Task
-    from relearn.learners.base import Learner
 
 
 class _Commands(click.Group):
@@ -56,60 +46,12 @@ def main() -> None:
     """
 
 
-def _load(sources: tuple[str, ...], **choices: Any) -> "Task | TableTask":
-    click.get_current_context().with_resource(console.announcing_compilation())
-    task = api.load(*sources, **choices)
-    console.say(str(task))
-    console.warn(task.warnings)
-    return task
-
-
-def _print_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2))
-
-
-def _write_csv(rows: list[list[Any]], output: str | None) -> None:
-    import csv
-
-    from relearn.formats.output import spreadsheet_safe
-
-    with _opened(output) as file:
-        csv.writer(file, lineterminator="\n").writerows(
-            [*map(spreadsheet_safe, row)] for row in rows
-        )
-
-
-def _opened(output: str | None) -> AbstractContextManager[TextIO]:
-    from relearn.formats.output import replacing
-
-    return replacing(output) if output else nullcontext(sys.stdout)
-
-
-def _learners(
-    names: Sequence[str],
-    assignments: Sequence[str],
-    sources: tuple[str, ...],
-    given: dict[str, Any],
-) -> "tuple[list[Learner], Task | TableTask]":
-    """Settings are checked before anything is read, for any learner that the data may choose."""
-    choices, common = options.divided(given)
-
-    def made(names: Sequence[str]) -> "list[Learner]":
-        return options.learners_with(names, assignments, common)
-
-    if not names:
-        options.learners_with(
-            [FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS], assignments, common
-        )
-    learners, task = made(names), _load(sources, **choices)
-    return learners or made([api.default_learner(task, common.get("task", "auto"))]), task
-
-
 @main.command()
 @options.sources
 @options.reading
 @click.option("-l", "--learner", "name", metavar="NAME", help=options.LEARNER)
 @options.settings
+@options.deciding
 @click.option("-o", "--output", metavar="MODEL", help="Save the model to this file.")
 @options.running
 @options.as_json
@@ -123,7 +65,7 @@ def learn(
 ) -> None:
     """Learn a model from examples and any background knowledge."""
     started = time.perf_counter()
-    [learner], task = _learners([name] if name else [], assignments, sources, given)
+    [learner], task = shared.learners([name] if name else [], assignments, sources, given)
     loading = time.perf_counter() - started
     options.check_output(output, task.files)
     with console.progress("Learning") as progress:
@@ -134,7 +76,7 @@ def learn(
             learner.save(output)
     finally:  # a model that could not be saved is at least shown
         if as_json:
-            _print_json(reports.learned_as_dict(learner, task, loading))
+            shared.print_json(reports.learned_as_dict(learner, task, loading))
         else:
             click.echo(reports.learned_as_text(learner))
 
@@ -142,96 +84,56 @@ def learn(
 @main.command()
 @options.model
 @options.sources
+@options.costs
+@click.option("--intervals", is_flag=True, help="Add 95% intervals, by the bootstrap.")
 @options.as_json
-def test(model_path: str, sources: tuple[str, ...], as_json: bool) -> None:
-    """Score a model on labelled examples."""
+def test(
+    model_path: str,
+    sources: tuple[str, ...],
+    costs: tuple[str, ...],
+    intervals: bool,
+    as_json: bool,
+) -> None:
+    """Score a model on labelled examples. Here costs only price its errors."""
     learner = api.load_model(model_path)
-    evaluation = learner.test(_load(sources, for_model=learner))
-    console.warn(evaluation.warnings)
+    found = learner.test(shared.load(sources, for_model=learner), costs=costs or None)
+    console.warn(found.warnings)
+    spans = found.outcomes.intervals(getattr(found, "costs", None)) if intervals else None
     if as_json:
-        _print_json(evaluation.as_dict())
+        shared.print_json(found.as_dict() | ({"intervals": spans} if spans else {}))
     else:
-        click.echo(str(evaluation))
+        mistakes = found.mistakes()
+        click.echo("\n".join([found.scores.text(spans), *[""][: len(mistakes)], *mistakes]))
 
 
 @main.command()
 @options.model
 @options.sources
 @click.option("-o", "--output", metavar="FILE", help="Write to this file.")
+@options.costs
+@options.threshold
 @options.as_json
-def predict(model_path: str, sources: tuple[str, ...], output: str | None, as_json: bool) -> None:
+def predict(
+    model_path: str, sources: tuple[str, ...], output: str | None, as_json: bool, **given: Any
+) -> None:
     """Write a model's predictions as CSV.
 
     The questions are a table's rows; or the plain facts of the target or, if there are none, the
     examples.
     """
     learner = api.load_model(model_path)
-    task = _load(sources, for_model=learner)
+    task = shared.load(sources, for_model=learner)
     options.check_output(output, [model_path, *task.files])
-    predictions = learner.predictions(task)
+    settings = options.divided(given)[1]
+    predictions = (learner.deciding(**settings) if settings else learner).predictions(task)
     console.warn(predictions.warnings)
     header, *rows = predictions.table()
     if not as_json:
-        _write_csv([header, *rows], output)
+        shared.write_csv([header, *rows], output)
         return
-    with _opened(output) as file:
+    with shared.opened(output) as file:
         json.dump({"predictions": [dict(zip(header, row, strict=True)) for row in rows]}, file)
         file.write("\n")
-
-
-@main.command()
-@options.sources
-@options.reading
-@click.option(
-    "-l", "--learner", "names", multiple=True, metavar="NAME", help=f"{options.LEARNER} Repeatable."
-)
-@options.settings
-@click.option(
-    "--folds", default="10", show_default=True, metavar="K", help="Or `given`: one for each file."
-)
-@click.option(
-    "--no-shuffle", is_flag=True, help="Put the k-th example of each class in fold k mod K."
-)
-@click.option("--by-time", is_flag=True, help="Test each period on what came before it.")
-@click.option(
-    "--group",
-    metavar="NAME",
-    help="A column, or a type of argument, whose values stay in one fold.",
-)
-@options.running
-@options.as_json
-def cv(
-    sources: tuple[str, ...],
-    names: tuple[str, ...],
-    assignments: tuple[str, ...],
-    folds: str,
-    no_shuffle: bool,
-    by_time: bool,
-    group: str | None,
-    as_json: bool,
-    **given: Any,
-) -> None:
-    """Compare learners by cross-validation."""
-    if folds != "given" and not (folds.isdecimal() and int(folds) > 1):
-        raise SettingError(f"--folds cannot be {folds}", hint="It is 2 or more, or given.")
-    learners, task = _learners(names, assignments, sources, given)
-    with console.progress("Validating") as progress:
-        comparison = api.cv(
-            learners,
-            task,
-            folds="given" if folds == "given" else int(folds),
-            shuffle=not no_shuffle,
-            group=group,
-            by_time=by_time,
-            seed=learners[0].seed,
-            jobs=learners[0].jobs,
-            progress=progress,
-        )
-    console.warn(comparison.warnings)
-    if as_json:
-        _print_json(comparison.as_dict())
-    else:
-        click.echo(str(comparison))
 
 
 @main.command()
@@ -254,16 +156,16 @@ def features(
     choices, common = options.divided(given)
     maker = Features(**options.parse_settings([Features], assignments)[0] | common)
     maker.checked_params()
-    task = _load(sources, **choices)
+    task = shared.load(sources, **choices)
     if as_json and not output:
         raise SettingError("--json describes the table, so it needs -o to write it to")
     options.check_output(output, task.files)
     console.warn(maker.fit(task).run_.warnings)
     header, *rows = maker.table(task)
-    _write_csv([header, *rows], output)
+    shared.write_csv([header, *rows], output)
     console.say(f"Wrote {count(len(header) - 2, 'feature')} of {count(len(rows), 'example')}.")
     if as_json:
-        _print_json({"examples": len(rows), "features": header[1:-1]})
+        shared.print_json({"examples": len(rows), "features": header[1:-1]})
 
 
 @main.command()
@@ -292,7 +194,7 @@ def show(model_path: str, sources: tuple[str, ...], form: str, as_json: bool, **
     learner = api.load_model(model_path)
     if form == "sql" and not as_json:
         click.echo(
-            learner.to_sql(_load(sources, for_model=learner) if sources else None, **for_sql)
+            learner.to_sql(shared.load(sources, for_model=learner) if sources else None, **for_sql)
         )
     else:
         click.echo(learner.export("json" if as_json else form))
@@ -313,10 +215,10 @@ def explain(
     from relearn.formats.dot import explanation_as_dot
 
     learner = api.load_model(model_path)
-    explanation = learner.explain(_load(sources, for_model=learner), example)
+    explanation = learner.explain(shared.load(sources, for_model=learner), example)
     console.warn(explanation.warnings)
     if as_json:
-        _print_json(explanation.as_dict())
+        shared.print_json(explanation.as_dict())
     else:
         click.echo(explanation_as_dot(explanation) if form == "dot" else str(explanation))
 
@@ -332,14 +234,14 @@ def rules(model_path: str, sources: tuple[str, ...], output: str | None, as_json
     from relearn.shell.displays import rule_table
 
     learner = api.load_model(model_path)
-    task = _load(sources, for_model=learner)
+    task = shared.load(sources, for_model=learner)
     options.check_output(output, [model_path, *task.files])
     theory = api.theory(learner, task)
     console.warn(theory.warnings)
     if output:
-        _write_csv([[*RuleFigures._fields], *map(list, theory.table())], output)
+        shared.write_csv([[*RuleFigures._fields], *map(list, theory.table())], output)
     if as_json:
-        _print_json({"rules": [figures._asdict() for figures in theory.table()]})
+        shared.print_json({"rules": [figures._asdict() for figures in theory.table()]})
     elif not output:
         console.show(rule_table(theory.table()))
 
@@ -388,12 +290,12 @@ def query(
     sources: tuple[str, ...], goal: str, counting: bool, max_steps: int, as_json: bool
 ) -> None:
     """Print the distinct answers to a goal."""
-    answers = api.query(_load(sources), goal, max_steps)
+    answers = api.query(shared.load(sources), goal, max_steps)
     if counting:
         click.echo(json.dumps({"count": answers.count()}) if as_json else answers.count())
     elif as_json:
         found = list(answers.texts())
-        _print_json({"count": len(found), "answers": found})
+        shared.print_json({"count": len(found), "answers": found})
     else:
         line = None
         for answer in answers.texts():
@@ -414,10 +316,10 @@ def describe(
     """Print what was read: columns, links and times, or the bias as editable text."""
     [settings] = options.parse_settings([learner_class(FOR_RELATIONS)], assignments)
     choices, common = options.divided(given)
-    description = api.describe(_load(sources, **choices), **settings | common)
+    description = api.describe(shared.load(sources, **choices), **settings | common)
     console.warn(description.warnings)
     if as_json:
-        _print_json(description.as_dict())
+        shared.print_json(description.as_dict())
     else:
         click.echo(str(description))
 
@@ -429,6 +331,10 @@ def learners(name: str | None, as_json: bool) -> None:
     """List each learner's settings, defaults and meaning."""
     classes = [learner_class(each) for each in ([name] if name else EVERY)]
     if as_json:
-        _print_json(reports.learners_as_dict(classes))
+        shared.print_json(reports.learners_as_dict(classes))
     else:
         click.echo(reports.learners_as_text(classes))
+
+
+for _command in (*evaluation.COMMANDS, *decisions.COMMANDS):
+    main.add_command(_command)

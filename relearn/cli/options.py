@@ -22,11 +22,11 @@ LEARNER = "By default mdl for relations, rules for tables, tree for a number, pa
 _READING = "target", "ignore", "positive", "weight", "categories"
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
-reading = _together(
+reading = together(
     click.option(
         "-t",
         "--target",
@@ -72,7 +72,7 @@ reading = _together(
         help="The column that dates a table's rows, or none. Repeatable.",
     ),
 )
-running = _together(
+running = together(
     click.option("--seed", type=int, help="Seeds all sampling.  [default: 0]"),
     click.option("-j", "--jobs", type=int, help="Threads.  [default: every core]"),
     click.option("--time-limit", type=float, metavar="SECONDS", help="Then keep the best so far."),
@@ -87,12 +87,69 @@ settings = click.option(
 )
 
 
+costs = click.option(
+    "--cost",
+    "costs",
+    multiple=True,
+    metavar="CLASS=COST",
+    help="Of missing a class; or ACTUAL:PREDICTED=COST. Other errors cost 1. Repeatable.",
+)
+threshold = click.option(
+    "--threshold", metavar="P", help="Say the positive class above this probability."
+)
+deciding = together(
+    costs,
+    threshold,
+    click.option(
+        "--max-fpr",
+        type=float,
+        metavar="RATE",
+        help="Choose the threshold for this false-positive rate.",
+    ),
+)
+
+
+def resampling(folds: int) -> Callable[[Command], Command]:
+    return together(
+        click.option(
+            "--folds",
+            default=str(folds),
+            show_default=True,
+            metavar="K",
+            help="Or `loo`: one for each example; or `given`: one for each file.",
+        ),
+        click.option(
+            "--holdout", type=float, metavar="SHARE", help="Test on one such part instead."
+        ),
+        click.option("--repeats", default=1, help="Shuffle and divide this many times."),
+        click.option(
+            "--no-shuffle", is_flag=True, help="Put the k-th example of each class in fold k mod K."
+        ),
+        click.option("--by-time", is_flag=True, help="Test each period on what came before it."),
+        click.option(
+            "--group",
+            metavar="NAME",
+            help="A column, or a type of argument, whose values stay in one fold.",
+        ),
+    )
+
+
+def plan(given: dict[str, Any]) -> dict[str, Any]:
+    """Takes the options of `resampling` out of those given."""
+    found = {name: given.pop(name) for name in ("holdout", "repeats", "by_time", "group")}
+    folds = given.pop("folds").lower()
+    if folds not in ("given", "loo") and not (folds.isdecimal() and int(folds) > 1):
+        raise SettingError(f"--folds cannot be {folds}", hint="It is 2 or more, loo or given.")
+    found |= {"shuffle": not given.pop("no_shuffle"), "seed": given["seed"] or 0}
+    return found | {"folds": int(folds) if folds.isdecimal() else folds}
+
+
 def divided(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options that were given: those for reading the sources, and those for any learner."""
     given = {name: value for name, value in given.items() if value not in (None, ())}
     if "positive" in given:
         given["positive"] = [value.strip() for value in given["positive"].split(",")]
-    given |= {name: "; ".join(given[name]) for name in ("links", "time") if name in given}
+    given |= {name: "; ".join(given[name]) for name in ("links", "time", "costs") if name in given}
     return {n: v for n, v in given.items() if n in _READING}, {
         n: v for n, v in given.items() if n not in _READING
     }
@@ -141,3 +198,11 @@ def check_output(output: str | None, inputs: Iterable[str]) -> None:
         os.path.exists(path) and os.path.samefile(output, path) for path in inputs
     ):
         raise RelearnError(f"{output} is one of the inputs", hint="Choose another name for -o.")
+
+
+def check_picture(output: str | None, inputs: Iterable[str]) -> None:
+    if output is not None:
+        from relearn.evaluate.plots import form_of
+
+        form_of(output)
+        check_output(output, inputs)

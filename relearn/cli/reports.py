@@ -52,6 +52,8 @@ def learned_as_text(learner: "Learner") -> str:
         *(run.train.mistakes() if run.train else ()),
         *run.notes,
     ]
+    doubt = getattr(run.train and run.train.scores, "doubt", None)
+    lines[1:1] = [f"That is {doubt}."] * bool(doubt)
     lines[0] += f"; {_fit(run.train.scores)}." if run.train else "."
     if isinstance(model, ClauseModel):
         return "\n".join(
@@ -65,7 +67,8 @@ def _fit(scores: "Scores | NumberScores | RankScores") -> str:
 
     examples = count(scores.examples, "training example")
     if isinstance(scores, Scores):
-        return f"right on {scores.right:,} of {examples}"
+        cost = "" if scores.cost is None else f", at a cost of {scores.cost:,.6g}"
+        return f"right on {scores.right:,} of {examples}{cost}"
     figure = (
         f"RMSE {scores.rmse:.4g}" if isinstance(scores, NumberScores) else f"MRR {scores.mrr:.3f}"
     )
@@ -96,6 +99,7 @@ def learners_as_text(learners: "Sequence[type[Learner]]") -> str:
         {
             "task": "every learner",
             "run": "every learner",
+            "decisions": "decisions",
             "queries": "features of background, and clauses",
         },
     )

@@ -19,7 +19,7 @@ class Link(NamedTuple):
     columns: Names
     parent: str
     keys: Names
-    origin: Literal["declared", "inferred", "given"] = "declared"
+    origin: Literal["declared", "inferred", "guessed", "given"] = "declared"
 
     def __str__(self) -> str:
         return f"{self.child}.{','.join(self.columns)}={self.parent}.{','.join(self.keys)}"

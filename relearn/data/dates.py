@@ -6,6 +6,7 @@ from math import nan
 import numpy as np
 
 from relearn.data.identifiers import is_named_as_key, words_of
+from relearn.data.spelling import interpret
 from relearn.data.table import Column, Field
 from relearn.engine.jit import Floats
 
@@ -15,11 +16,14 @@ SERIAL = "serial"  # a spreadsheet's days from the end of 1899
 COUNTED = {
     SECONDS: (86_400, 0, 1e8, 5e9),
     MILLISECONDS: (86_400_000, 0, 1e11, 5e12),
+    "microseconds": (86_400_000_000, 0, 1e14, 5e15),
+    "julian": (1, 2_440_587.5, 2_400_000, 2_500_000),
     SERIAL: (1, 25_569, 25_569, 55_000),
 }
 CODED = YYMMDD, YYYYMMDD, *COUNTED
 FIRST_YEAR = 69  # of the 1900s, as POSIX reads two digits
 DAY = 86_400_000
+NO_TIME = -1e300  # of an example that has none: it is before every row's
 
 _CODE = re.compile(r"(\d{3,13})(?:\.0*)?(?:[ T](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?)?")
 _WORDS = frozenset(
@@ -41,7 +45,11 @@ _WORDS = frozenset(
         "cutoff",
     ]
 )
-_SAMPLE = 2000
+_MOMENT = re.compile(
+    r"(?i)^(?:19|20)\d\d(?:[-/. ]?[qw]?\d\d?\b|\d{10}\b)|\d[-/. ]\w+[-/. ]\d{2,4}\D+\d\d?[:.]\d\d"
+    r"|^[a-z]{3,9}[-/. ](?:19|20)\d\d$|\d\d:\d\d.*(?:19|20)\d\d$|^\d\d?/\d\d?/\d{2,4}$"
+)
+_SAMPLE, _GLANCE = 2000, 200
 _SURE_DAYS, _SURE_MONTHS, _EVENT_SPAN = 12, 3, 5000
 
 
@@ -54,6 +62,10 @@ def recognised(field: Field, is_time: bool = False) -> Column:
         return column
     values = np.unique(field.cells[:: 1 + len(field.cells) // _SAMPLE])
     sample = Field(column, values[np.isfinite(values)])
+    if column.levels and not field.doubt and len(sample.cells):  # text that was declared a category
+        texts = [column.levels[int(n)] for n in sample.cells[:_GLANCE]]
+        if (read := interpret(column.name, texts, np.arange(len(texts))).column).kind == "date":
+            return read
     if not len(sample.cells) or (column.levels and not column.levels[int(values[0])][:1].isdigit()):
         return column
     numbers = _numbers(sample)[0]
@@ -72,6 +84,19 @@ def recognised(field: Field, is_time: bool = False) -> Column:
         if is_dates:
             return Column(column.name, "date", style=style)
     return column
+
+
+def may_be_time(field: Field) -> bool:
+    """Whether a column that is not read as dates looks as if it told when its rows came to be."""
+    column, cells, doubt, _ = field
+    words, known = words_of(column.name), cells[np.isfinite(cells)][:_GLANCE]
+    if (doubt and doubt.of_dates) or not len(known):
+        return bool(doubt and doubt.of_dates)
+    if column.kind == "category":
+        texts = [column.levels[int(n)] for n in np.unique(known)[:20]]
+        return 2 * sum(bool(_MOMENT.search(text)) for text in texts) > len(texts)
+    is_year = words[0] in ("year", "yr") and bool(1900 < np.median(known) < 2100)
+    return is_year or (bool(_WORDS.intersection(words[-1:])) and bool(np.median(known) > 1e5))
 
 
 def decoded(field: Field, style: str) -> Floats:

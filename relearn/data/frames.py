@@ -71,6 +71,9 @@ def distinct_names(names: Sequence[str], where: str = "") -> list[str]:
 
 
 def _from_frame(frame: Any, by_column: bool) -> Table:
+    index = getattr(frame, "index", None) if by_column and hasattr(frame, "iloc") else None
+    if index is not None and (any(index.names) or index.dtype.kind == "M"):  # a key, or a time
+        frame = frame if {*index.names} & {*frame.columns} else frame.reset_index()
     labels = getattr(frame, "column_names", None) or list(frame.columns)
     named = all(isinstance(label, str) for label in labels) or labels != [*range(len(labels))]
     names = distinct_names([str(label) if named else "" for label in labels])

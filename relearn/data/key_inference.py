@@ -116,7 +116,11 @@ class KeyInference:
                 link = Link(child, (name,), parent, (key,), "inferred")
                 if (parent, key) != (child, name) and (rank := self._rank(link, is_own)):
                     options.append((rank, link))
-        return max(options, key=lambda option: option[0])[1] if options else None
+        if not options:
+            return None
+        (naming, *_), best = max(options, key=lambda option: option[0])
+        is_guess = naming == _NAMELESS and not self.fields[child][name].column.levels
+        return best._replace(origin="guessed") if is_guess else best
 
     def _rank(self, link: Link, is_own: bool) -> tuple[float, ...] | None:
         """None if the evidence is too weak."""
@@ -140,7 +144,11 @@ class KeyInference:
         if not self._is_unique(parent, (key,)):
             return None
         overlap = self._overlap(link)
-        if naming != _NAMELESS:
+        if words_of(name) == words_of(key) == ("id",):  # every table counts its rows from 1
+            is_likely = (naming == _SAME and overlap.likeness >= 0.5) or (
+                is_text and overlap.contained >= 0.9
+            )
+        elif naming != _NAMELESS:
             is_likely = overlap.either_way >= _LEAST_SHARED[naming]
         elif parent == child and _OWN_KIND.search(name):
             is_likely, naming = overlap.contained >= 0.9, _IN_PART
@@ -209,9 +217,11 @@ class KeyInference:
             for child in (table for table in self.fields if table not in reached):
                 for name, key in self._shared(child, parent):
                     link = Link(child, (name,), parent, (key,), "inferred")
-                    is_serial = words_of(name) == ("id",) and len(reached) > 1
                     is_key = _is_key_name(name) or words_of(name)[0] not in _GENERIC
                     overlap = self._overlap(link)
+                    is_serial = words_of(name) == ("id",) and (
+                        len(reached) > 1 or overlap.likeness < 0.5
+                    )
                     is_fine = _is_key_name(name) or overlap.both >= min(
                         20, len(self.tables[parent]) / 4
                     )

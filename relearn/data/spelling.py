@@ -18,7 +18,10 @@ GAPS = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat", "\
 GAP_PATTERN = "(?i)^(" + "|".join(map(re.escape, sorted(GAPS))) + ")$"
 # Among numbers or dates these are gaps too. Among words they may be values.
 _DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
-_WEAK_GAPS = GAPS.union(_DASHES, [".", "none", "nil", "missing", "n.a.", "#div/0!", "#value!"])
+_ZERO_DATES = "0000-00-00", "0000-00-00 00:00:00"
+_WEAK_GAPS = GAPS.union(
+    _DASHES, [".", "none", "nil", "missing", "n.a.", "#div/0!", "#value!"], _ZERO_DATES
+)
 _MOSTLY = 0.9
 
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.data.catalog import Link, holders, no_such_column, qualified
-from relearn.data.dates import recognised
+from relearn.data.dates import may_be_time, recognised
 from relearn.data.matching import converted
-from relearn.data.table import Column, Table
+from relearn.data.table import Column, Table, cell_text
 from relearn.errors import DataError, SettingError
 
 _BIRTH = re.compile(r"(?i)birth|born|(?:^|[^a-z])dob(?:$|[^a-z])")
@@ -50,6 +50,8 @@ def choose_timing(
     parents = [k for k in links if k.child == home != k.parent and options.get(k.parent)]
     parents = [link for link in parents if link.parent in named] or parents
     if not (options[home] or (parents and home not in named)):
+        if any(options.values()) and home not in named:
+            _refuse_unread(tables[home], home, columns[home], "--time none")
         if dated := [table for table, column in named.items() if column]:
             hint = f"Name their time as well, with --time {home}.COLUMN."
             raise DataError(
@@ -71,6 +73,8 @@ def choose_timing(
             if c.kind == "date" and not _BIRTH.search(c.name) and (table, c.name) not in ignored
         ]
         is_child = any(link.child == table for link in links) and table != home
+        if is_child and not options[table] and table not in named:
+            _refuse_unread(tables[table], table, own, f"--time {table}.none")
         if gappy and is_child and not options[table] and table not in named:
             problem = f"most rows of {table} have no {gappy[0].name}, so their time is unclear"
             raise ambiguous({table: [*gappy, Column("none")]}, problem)
@@ -87,6 +91,20 @@ def choose_timing(
                 hint=hint,
             )
     return Timing(clock, through, stamps, source not in named)
+
+
+def _refuse_unread(table: Table, title: str, columns: Sequence[Column], timeless: str) -> None:
+    """A table must not pass for timeless because its dates are spelt in an unknown way."""
+    for field in table.fields(
+        [c.name for c in columns if c.kind != "date" and not _BIRTH.search(c.name)]
+    ):
+        if may_be_time(field):
+            first = cell_text(field.column, field.cells[np.isfinite(field.cells).argmax()])
+            problem = table.settled(field.doubt).message if field.doubt else f"it holds {first}"
+            raise DataError(
+                f"{title}.{field.column.name} looks like a time, but is not read as one: {problem}",
+                hint=f"Write it as in 2024-12-31 23:59. If it is no time, say {timeless}.",
+            )
 
 
 def ambiguous(options: Mapping[str, Sequence[Column]], problem: str = "") -> DataError:
@@ -139,11 +157,14 @@ def _candidates(
     found = []
     for column in columns:
         field = table.field(table.names.index(column.name))
-        if field.doubt and field.doubt.of_dates and (title, column.name) not in ignored:
-            table.refuse(field.doubt)
         if column.kind == "date" and not _BIRTH.search(column.name):
             filled = np.isfinite(converted(field, column, table))
             found += [(column, float(filled.mean()) if len(filled) else 1.0)]
+    # Dates that could not be read may be the true time, unless the user has ruled them out.
+    for field in table.fields(
+        [c.name for c in columns if (title, c.name) not in ignored] * bool(found)
+    ):
+        table.refuse(field.doubt if field.doubt and field.doubt.of_dates else None)
     dates = [column for column, share in found if share >= _FILLED]
     dates = [column for column in dates if (title, column.name) not in ignored] or dates
     return [column for column in dates if is_home and _CUTOFF.search(column.name)] or dates

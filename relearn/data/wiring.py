@@ -216,7 +216,8 @@ class Wiring:
 
     def refuse_if_unlinked(self) -> None:
         if len(self.reached) == 1 and not any(link.child == self.home for link in self.links):
-            hint = f"Say how with --link TABLE.COLUMN={self.home}.COLUMN, or links= in Python."
+            hint = "Keys have to be spelt alike in each, leading zeros and all. If they are, "
+            hint += f"say how they link with --link TABLE.COLUMN={self.home}.COLUMN."
             raise DataError(f"no column links {self.home} to the other tables", hint=hint)
 
     def time_text(self) -> str | None:
@@ -238,9 +239,22 @@ class Wiring:
         others = [f"{table}.{stamp.name}" for table, stamp in stamps.items() if table != source]
         by = f", going by {some_of(others)}" if others else ""
         text = f"Each example sees only rows from before its {source}.{clock.name}{by}."
-        children = {k.child for k in self.links if k.parent in (self.home, source)}
-        undated = [table for table in self.reached if table in children - {*stamps, self.home}]
-        return text + f" No date was found in {some_of(undated)}." * bool(undated)
+        undated = some_of(self.timeless())
+        return text + f" But it sees every row of {undated}, which has no date." * bool(undated)
+
+    def timeless(self) -> list[str]:
+        """The tables that hang on an example with a time, and that nothing holds back."""
+        _, through, stamps, _ = self.timing
+        dated = {*stamps} - {self.home, through and through.parent}
+        for _ in self.links:
+            dated |= {link.child for link in self.links if link.parent in dated}
+        said = {
+            title for text in entries(self.wishes.time) for title, _ in qualified(self.tables, text)
+        }
+        near = {self.home, *(link.parent for link in self.links if link.child == self.home)}
+        many = (k for k in self.links if k.parent in near and self.primary[k.child] != k.columns)
+        children = {link.child for link in many} - dated - said - {self.home}
+        return [table for table in self.reached if table in children and stamps]
 
     def attributes(self, table: str) -> list[Column]:
         return [c for c in self.columns[table] if self.roles[table][c.name] == "attribute"]

@@ -32,6 +32,7 @@ class Join(NamedTuple):
     is_single: bool = False  # in the training data
     stamp: Column | None = None
     guards: "tuple[Join, ...]" = ()
+    lag: int = 0  # ticks after its stamp, within which a row may have come
 
 
 class Clock(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 
 from relearn.control import Workers
 from relearn.data.bins import nothing
+from relearn.data.dates import NO_TIME
 from relearn.data.table import Column
 from relearn.engine.jit import Floats, Ids, Longs, Mask
 from relearn.engine.rowset import RowSet
@@ -15,7 +16,7 @@ from relearn.errors import DataError, count
 from relearn.features import kernels
 from relearn.features.aggregates import Aggregate, Filter, Route
 from relearn.features.rounding import rounded
-from relearn.features.store import NO_TIME, Store
+from relearn.features.store import Store
 
 _ROWS_AT_ONCE, _EXAMPLES_AT_ONCE = 1 << 18, 1 << 12
 MOST_ROWS = 50_000_000  # that one example may join

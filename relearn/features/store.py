@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from relearn.data.catalog import Names, table_called
-from relearn.data.dates import ticks
+from relearn.data.dates import NO_TIME, ticks
 from relearn.data.keys import own_codes, shared_codes
 from relearn.data.matching import converted
 from relearn.data.spelling import GAPS
@@ -18,7 +18,6 @@ from relearn.features.aggregates import Clock, Join
 from relearn.features.kernels import Index
 
 Value = TypeVar("Value")
-NO_TIME = -1e300  # of an example that has none: it is before every row's
 
 
 class Store:
@@ -103,8 +102,16 @@ class Store:
         """When each row came to be known. One whose stamp is missing may be from any time."""
         if join.stamp:
             times = self.ticks(join.table, join.stamp)
+            times = times + join.lag if join.lag else times
             return np.fmin(times, np.inf) if np.isnan(times).any() else times
-        found = [self._of_parents(join.table, guard, -1, -np.inf) for guard in join.guards]
+        found = []
+        for guard in join.guards:  # a row whose parent is not there may be from any time as well
+            has_key = np.all(
+                [np.isfinite(key.cells) for key in self._keys(join.table, guard.near)], axis=0
+            )
+            found.append(
+                np.where(has_key, self._of_parents(join.table, guard, -1, np.inf), -np.inf)
+            )
         return np.max(found, axis=0) if found else None
 
     def _of_parents(self, table: str | None, join: Join, end: int, otherwise: float) -> Floats:

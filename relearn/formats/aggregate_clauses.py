@@ -85,10 +85,15 @@ def _joined(near: _Row, far: _Row, join: Join) -> list[Term]:
 
 def _seen(row: _Row, join: Join, clock: Clock | None, example: Var, age: Var) -> list[Term]:
     goals = _aged(row, join.stamp, clock, example, age) if join.stamp and clock else []
+    goals += [compound(">", age, join.lag)] * bool(goals and join.lag)
     for guard in join.guards:
         parent = guard.table, Var()
         is_late = negation(_seen(parent, guard, clock, example, Var()))
-        goals.append(negation([*_joined(row, parent, guard), is_late]))
+        keys, rest = (
+            (found := _joined(row, parent, guard))[: len(guard.near)],
+            found[len(guard.near) :],
+        )
+        goals += [negation([*keys, negation(rest)]), negation([*found, is_late])]
     return goals
 
 

@@ -77,7 +77,16 @@ def _join(record: Any) -> Join:
         field(record, "table", str),
         optional(record, "is_single", bool),
     )
-    return Join(title, table, near, far, bool(is_single), column(stamp) if stamp else None, guards)
+    return Join(
+        title,
+        table,
+        near,
+        far,
+        bool(is_single),
+        column(stamp) if stamp else None,
+        guards,
+        optional(record, "lag", int) or 0,
+    )
 
 
 def _filter(record: Any, route: Route) -> Filter:

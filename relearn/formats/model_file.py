@@ -2,16 +2,21 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from relearn.data.fingerprints import Fingerprint
 from relearn.errors import ReadError
-from relearn.formats.records import field, optional
+from relearn.formats.records import field, numbers, optional, require
 from relearn.logic.clauses import to_clause
 from relearn.logic.reader import read_term
 from relearn.logic.terms import Predicate
 from relearn.models.clauses import ClauseModel, Counts, Rule
+from relearn.models.decision import Decision
 
 if TYPE_CHECKING:
     from relearn.models.paths import PathModel
@@ -25,6 +30,7 @@ class Stored(NamedTuple):
     learner: str
     settings: Mapping[str, Any]
     model: "ClauseModel | TableModel | PathModel"
+    seen: Fingerprint | None = None
 
 
 def to_json(stored: Stored) -> str:
@@ -55,7 +61,8 @@ def to_json(stored: Stored) -> str:
         "version": VERSION,
         "learner": stored.learner,
         "settings": stored.settings,
-        "model": record,
+        "model": record | _decision_record(getattr(model, "decision", None)),
+        **({"trained_on": stored.seen._asdict()} if stored.seen else {}),
     }
     return _text(document, 0)
 
@@ -100,9 +107,45 @@ def load(path: str | PathLike[str]) -> Stored:
             model = path_records.from_record(record)
         else:
             model = _clause_model(record)
-        return Stored(field(document, "learner", str), field(document, "settings", dict), model)
+        if "decision" in record:
+            require(hasattr(model, "decision"), "decision")
+            classes = getattr(model.target, "outputs", 2)
+            model = replace(model, decision=_decision(field(record, "decision", dict), classes))  # type: ignore[arg-type]
+        seen = None
+        if own := optional(document, "trained_on", dict):
+            seen = Fingerprint(
+                field(own, "examples", int), (*map(int, numbers(own, "hashes", None)),)
+            )
+        return Stored(
+            field(document, "learner", str), field(document, "settings", dict), model, seen
+        )
     except ReadError as error:
         raise ReadError(f"cannot open the model {path}: {error.message}", hint=error.hint) from None
+
+
+def _decision_record(decision: Decision | None) -> dict[str, Any]:
+    if decision is None:
+        return {}
+    own = {
+        name: x.tolist() if isinstance(x, np.ndarray) else x for name, x in vars(decision).items()
+    }
+    return {"decision": own | {"curves": [curve.tolist() for curve in decision.curves]}}
+
+
+def _decision(record: dict[str, Any], classes: int) -> Decision:
+    curves = tuple(
+        numbers({"curves": each}, "curves", 2, None) for each in field(record, "curves", list)
+    )
+    boosts = (
+        None if record.get("boosts") is None else numbers(record, "boosts", classes, least=1e-300)
+    )
+    costs = None if record.get("costs") is None else numbers(record, "costs", classes, classes)
+    threshold, positive = optional(record, "threshold", float), field(record, "positive", int)
+    require(
+        len(curves) in (0, 1 if classes == 2 else classes) and all(c.size for c in curves), "curves"
+    )
+    require(threshold is None or (classes == 2 and positive < 2), "threshold")
+    return Decision(boosts, curves, costs, threshold, positive)
 
 
 def _counts(record: object) -> Counts:

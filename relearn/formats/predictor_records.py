@@ -25,13 +25,15 @@ _MOST_NESTED = 8
 def to_record(model: Predictor) -> Record:
     match model:
         case DecisionTree():
-            return {"kind": "tree", **_tree(model.tree), **_importance(model.importance)}
+            labels = {} if model.labels is None else _lists(labels=model.labels)
+            return {"kind": "tree", **_tree(model.tree), **labels, **_importance(model.importance)}
         case RuleList():
             bodies = [[*map(_condition, body)] for body in model.bodies]
             return {
                 "kind": "rules",
                 "bodies": bodies,
                 **_lists(classes=model.classes, counts=model.counts),
+                **({"steered": True} if model.is_steered else {}),
             }
         case TreeSum():
             trees = [*map(_tree, model.trees)]
@@ -131,9 +133,13 @@ class Reader:
         require(depth < _MOST_NESTED and (classes or kind not in ("rules", "bayes")), "kind")
         match kind:
             case "tree":
-                return DecisionTree(
-                    self._tree(record, classes or 1), classes, self._importance(record)
+                tree = self._tree(record, classes or 1)
+                own = (
+                    positions(record, "labels", len(tree.weight), classes)
+                    if "labels" in record
+                    else None
                 )
+                return DecisionTree(tree, classes, self._importance(record), own)
             case "rules":
                 bodies = tuple(
                     tuple(map(self._condition, field({"bodies": b}, "bodies", list)))
@@ -141,7 +147,10 @@ class Reader:
                 )
                 labels = positions(record, "classes", len(bodies) + 1, classes)
                 return RuleList(
-                    bodies, labels, numbers(record, "counts", len(labels), classes, least=0)
+                    bodies,
+                    labels,
+                    numbers(record, "counts", len(labels), classes, least=0),
+                    "steered" in record,
                 )
             case "sum":
                 trees = tuple(

@@ -13,7 +13,7 @@ from relearn.data.task import Examples, Task
 from relearn.errors import ReadError, ReadErrors, RelearnError, SettingError, did_you_mean, some_of
 from relearn.formats import boostsrl, triples
 from relearn.formats.prolog import Consulter, Labelled, Role
-from relearn.formats.suffixes import DATABASES, EITHER, PACKED, TABLES, sibling
+from relearn.formats.suffixes import DATABASES, EITHER, PACKED, PARQUET, TABLES, sibling
 from relearn.logic.source import Source, read_text
 from relearn.logic.terms import Predicate
 from relearn.resources import bundled
@@ -103,6 +103,11 @@ def _as_path(source: Given) -> Path | str | Mapping[str, object]:
 
 
 def _is_table(path: Path) -> bool:
+    if path.is_dir():
+        return True
+    if path.suffix.lower() == ".json":
+        hint = "A model comes before the sources; for the shell, after --model."
+        raise ReadError(f"{path} is not a kind of file that holds examples", hint=hint)
     if path.suffix.lower() in PACKED:
         raise ReadError(f"{path} is compressed", hint="Unpack it first.")
     if path.suffix.lower() in EITHER:
@@ -178,7 +183,7 @@ def _locate(path: Path) -> Path:
 
 def _files(path: Path, is_scored: bool = False) -> Iterator[tuple[Path, bool]]:
     """The files that a source stands for, and whether each was named for its own content."""
-    if not path.is_dir():
+    if not path.is_dir() or (path.suffix.lower() in PARQUET and _is_in_parts(path)):
         suffix = path.suffix.lower()
         if suffix == ".names":
             if not (rows := sibling(path, ".data")):
@@ -213,10 +218,17 @@ def _files(path: Path, is_scored: bool = False) -> Iterator[tuple[Path, bool]]:
     if not found:
         kinds = set(TABLES) - {".test", ".cases"}
         found = [f for f in usable.values() if f.suffix.lower() in kinds and f.name[0] != "~"]
+        found += (each for each in sorted(path.iterdir()) if _is_in_parts(each))
     if not found:
         hint = "A task folder has .pl files, a .b file, tables or a database."
         raise ReadError(f"{path} holds no task", hint=hint)
     yield from ((file, False) for file in found)
+
+
+def _is_in_parts(folder: Path) -> bool:
+    """Whether it is one table, as Spark and Arrow write a large one."""
+    parts = (*folder.glob("part*.parquet"), *folder.glob("*=*/**/*.parquet"))
+    return bool(parts) and not folder.name.lower().startswith(("test", "."))
 
 
 def _merged(files: list[list[Labelled]]) -> dict[Predicate, Examples]:

@@ -17,6 +17,7 @@ from relearn.data.catalog import (
     qualified,
     table_called,
 )
+from relearn.data.fingerprints import row_hashes
 from relearn.data.frames import as_table
 from relearn.data.matching import stacked, with_categories
 from relearn.data.table import Table, positions_of
@@ -29,7 +30,11 @@ from relearn.formats.suffixes import C45, DATABASES, sibling
 
 # A file, a URL, or data frames by name.
 Source: TypeAlias = Path | str | Mapping[str, object]
-_PART = re.compile(r"(?i)[\W_]*(?:\d+|train(?:ing)?|test|valid(?:ation)?|part|fold|new)[\W_]*")
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_PART = re.compile(
+    rf"(?i)(?:[\W_]*\d+|(?:^|[\W_]+)(?:train(?:ing)?|test|valid(?:ation)?|part|fold|new|{_MONTHS}))"
+    r"(?![a-z])[\W_]*"
+)
 
 
 class Choices(NamedTuple):
@@ -76,6 +81,9 @@ def load(
         )
         if name is None and part.name in groups:
             raise DataError(f"there are two tables called {part.name}", hint="Rename one of them.")
+        if name and any(_overlaps(part.sheet.table, p.sheet.table) for p in groups[name]):
+            hint = "Remove one of them, or the rows that they share."
+            raise DataError(f"{part.name} repeats rows of {name}, whose columns it has", hint=hint)
         groups.setdefault(name or part.name, []).append(part)
     sheets = [part.sheet for part in main]
     table = by_rows(whole := stacked([sheet.table for sheet in sheets]))
@@ -174,6 +182,13 @@ def _home(parts: Sequence[_Part], target: str | None, choices: Choices) -> tuple
 def _is_alike(part: _Part, other: _Part) -> bool:
     names, others = part.sheet.table.names, other.sheet.table.names
     return len(names) == len(others) and None not in positions_of(names, others)
+
+
+def _overlaps(table: Table, other: Table) -> bool:
+    """Rows that are equal by chance are few, or else equal to some of their own table's too."""
+    own, theirs = (row_hashes(each, "", None) for each in (table, other))
+    is_varied = len(np.unique(own)) > 0.9 * len(own)
+    return is_varied and int(np.isin(own, theirs).sum()) > max(5, 0.02 * len(own))
 
 
 def _stem(part: _Part) -> str:

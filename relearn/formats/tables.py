@@ -20,7 +20,7 @@ def read(path: Path, hints: Hints) -> Sheet:
         sheet = c45.read(path, names)
     elif suffix == ".arff":
         sheet = arff.read(path)
-    elif suffix in PARQUET:
+    elif suffix in PARQUET or path.is_dir():
         sheet = Sheet(_parquet(path))
     elif suffix in WORKBOOKS:
         return _workbook(path, hints)
@@ -31,13 +31,18 @@ def read(path: Path, hints: Hints) -> Sheet:
 
 def _parquet(path: Path) -> Table:
     import pyarrow
-    from pyarrow.parquet import ParquetFile
+    from pyarrow.parquet import ParquetFile, read_table
 
     try:
-        found = ParquetFile(path).read()
+        found = read_table(path) if path.is_dir() else ParquetFile(path).read()
     except (pyarrow.ArrowException, OSError) as error:
         raise ReadError(f"cannot read {path} as Parquet: {error}") from None
-    kept = [n for n, name in enumerate(found.column_names) if not name.startswith("__index_level_")]
+    is_time = pyarrow.types.is_temporal
+    kept = [
+        n
+        for n, f in enumerate(found.schema)
+        if not f.name.startswith("__index_level_") or is_time(f.type)
+    ]
     return replace(as_table(found.select(kept), True), locate=partial(row_of, str(path)))
 
 

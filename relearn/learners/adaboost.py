@@ -19,6 +19,7 @@ class AdaBoost(Ensemble):
     """Takes a vote among models that each attend most to what those before them got wrong."""
 
     name: ClassVar[str] = "adaboost"
+    meets_costs = "calibration"
     works_in_python: ClassVar[bool] = True
     tree_defaults: ClassVar[dict[str, object]] = {"criterion": "gini", "confidence": 0.25}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 from relearn.control import Stopped, Workers
+from relearn.errors import SettingError
 from relearn.learners import CLASSES, learner_class
 from relearn.learners.base import Learner, Model
 from relearn.learners.run import Run
@@ -41,6 +42,10 @@ class Ensemble(Learner):
             )
         member.set_params(**({} if self.max_depth is None else {"max_depth": self.max_depth}))
         member.checked_params()
+        if member.decides:
+            raise SettingError(
+                "costs, balance and thresholds are for the whole ensemble, not its base"
+            )
         return member
 
     def combine(
@@ -77,6 +82,7 @@ class Bagging(Ensemble):
     """Averages models of any kind, each learned from a bootstrap sample of the rows."""
 
     name: ClassVar[str] = "bagging"
+    meets_costs = "calibration"
     tree_defaults: ClassVar[dict[str, object]] = {"prune": False, "criterion": "gain"}
     regresses: ClassVar[bool] = True
 
@@ -85,7 +91,11 @@ class Bagging(Ensemble):
 
     @property
     def aim(self) -> "Aim":
-        return self.member().set_params(task=self.task).aim
+        return (
+            "classify"
+            if self.decides and self.task == "auto"
+            else self.member().set_params(task=self.task).aim
+        )
 
     def combine(
         self, data: "Dataset", run: Run, learn: "Callable[[Dataset, Run], Predictor]"

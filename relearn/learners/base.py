@@ -3,21 +3,22 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 from relearn.control import Stop, Watch, Workers
 from relearn.errors import DataError, RelearnError
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import STOPS, Progress, Run, silence
-from relearn.learners.settings import settings_of
+from relearn.learners.settings import setting, settings_of
 
 if TYPE_CHECKING:
     import numpy as np
 
     from relearn.data.dataset import Dataset
+    from relearn.data.labels import Aim
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.engine.jit import Floats
@@ -58,6 +59,54 @@ class Learner(Estimator):
     After `fit`, `model_` is what was learned and `run_` says how the learning went.
     """
 
+    # By weighting the examples, by trusting its probabilities, or by first calibrating those.
+    meets_costs: ClassVar[Literal["weights", "chances", "calibration"]] = "weights"
+
+    costs: str | None = setting(
+        None,
+        "Of errors, as yes=10 for missing a class or yes:no=10 for one confusion, between "
+        "semicolons. Others cost 1.",
+        group="decisions",
+    )
+    balance: str = setting(
+        "none",
+        "Make the classes count alike: by weights, or by sampling down or up.",
+        choices=("none", "weights", "down", "up"),
+        group="decisions",
+    )
+    calibrate: str = setting(
+        "none",
+        "Fit the probabilities to the outcomes of five inner folds.",
+        choices=("none", "sigmoid", "isotonic"),
+        group="decisions",
+    )
+    threshold: str | None = setting(
+        None,
+        "The probability above which the positive class is named. The word cost chooses the "
+        "cheapest in inner folds.",
+        group="decisions",
+    )
+    max_fpr: float | None = setting(
+        None,
+        "Choose the threshold that lets through this share of negatives.",
+        0,
+        1,
+        group="decisions",
+    )
+
+    @property
+    def decides(self) -> bool:
+        """Whether any setting asks for more than the likeliest class."""
+        own = (s for s in settings_of(self).values() if s.group == "decisions")
+        return any(
+            not isinstance(x := getattr(self, s.name), str | None) or x != s.default for s in own
+        )
+
+    @property
+    def aim(self) -> "Aim":
+        aim = super().aim
+        return "classify" if aim == "auto" and self.decides else aim
+
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
         """The method itself. Once the rows are binned, a stop still leaves a model."""
         raise NotImplementedError
@@ -93,13 +142,32 @@ class Learner(Estimator):
         within: Watch | None = None,
     ) -> Self:
         """`y` may name a column of X. `progress` gets a line of text when there is news."""
+        from relearn.data.fingerprints import Fingerprint
+
         with running(self, progress, within) as run:
             task = self.as_task(X, y, sample_weight, self.aim)
-            model = self.learn_task(task, run)
+            if self.decides:
+                from relearn.learners.deciding import learn_to_decide
+
+                model = learn_to_decide(self, task, run)
+            else:
+                model = self.learn_task(task, run)
         if not run.evaluate and isinstance(X, type(task)):
-            run.evaluate = partial(_evaluation, model, task)
+            run.evaluate = partial(_evaluation, model, task, costs=self.checked_params()["costs"])
         self.model_, self.run_ = model, run
+        self.seen_ = (
+            None if hasattr(model, "relations") else Fingerprint.of(task, model.target.name)
+        )
         return self
+
+    def deciding(self, X: Any = None, y: Any = None, **settings: Any) -> Self:
+        """A copy of the fitted learner that decides by other costs, calibration or thresholds.
+
+        To calibrate or to choose a threshold, give examples that it was not learned from.
+        """
+        from relearn.learners.deciding import redecided
+
+        return redecided(self, None if X is None else self.labelled_task(X, y), settings)
 
     @property
     def model(self) -> Model:
@@ -168,11 +236,19 @@ class Learner(Estimator):
 
         return predict_proba
 
-    def test(self, X: Any, y: Any = None) -> "Evaluation | TableEvaluation | Ranking":
-        """Score the examples given, and no others."""
-        return _evaluation(self.model, self.labelled_task(X, y), type(self).__name__)
+    def test(
+        self, X: Any, y: Any = None, costs: object = None
+    ) -> "Evaluation | TableEvaluation | Ranking":
+        """Score the examples given, and no others. `costs` only price its errors."""
+        text = settings_of(self)["costs"].checked(self.costs if costs is None else costs)
+        return _evaluation(self.model, self.labelled_task(X, y), type(self).__name__, text)
 
     def labelled_task(self, X: Any, y: Any = None) -> "Task | TableTask":
+        """With no y, a frame's labels are in the column that they were learned from."""
+        if y is None and self.model.target.name in [
+            *getattr(X, "column_names", getattr(X, "columns", ()))
+        ]:
+            y = self.model.target.name
         return self.as_task(X, y, None, "classify" if hasattr(self, "classes_") else "regress")
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
@@ -222,7 +298,9 @@ class Learner(Estimator):
         if form == "json":
             known = settings_of(self)
             kept = {n: v for n, v in self.checked_params().items() if known[n].group != "run"}
-            return model_file.to_json(model_file.Stored(self.name, kept, self.model))
+            return model_file.to_json(
+                model_file.Stored(self.name, kept, self.model, vars(self).get("seen_"))
+            )
         from relearn.models.paths import PathModel
 
         if isinstance(model := self.model, PathModel):
@@ -301,7 +379,7 @@ def _ranker(model: "PathModel", task: "Task | TableTask") -> "Ranker":
 
 
 def _evaluation(
-    model: Model, task: "Task | TableTask", name: str = "the model"
+    model: Model, task: "Task | TableTask", name: str = "the model", costs: str | None = None
 ) -> "Evaluation | TableEvaluation | Ranking":
     from relearn.models.clauses import ClauseModel
     from relearn.models.table_model import TableModel
@@ -309,7 +387,7 @@ def _evaluation(
     if isinstance(model, TableModel):
         from relearn.learners.table_results import evaluation
 
-        return evaluation(model, task, name)
+        return replace(evaluation(model, task, name), costs=costs)
     if not isinstance(model, ClauseModel):
         return _ranker(model, task).evaluation()
     from relearn.learners.classes import rival_classes
@@ -318,4 +396,4 @@ def _evaluation(
     atoms = of_atoms(model, task)
     found = predict(model, atoms, atoms.examples(model.target))
     found.warnings += rival_classes(model, atoms, found)
-    return Evaluation(found)
+    return Evaluation(found, costs)

@@ -20,6 +20,7 @@ class Bayes(Learner):
     """Multiplies the chances of each column's value in each class, as if they were independent."""
 
     name: ClassVar[str] = "bayes"
+    meets_costs = "chances"
 
     numbers: str = setting(
         "intervals",

@@ -22,6 +22,7 @@ class Boost(Learner):
     """Sums small trees, each of which corrects the ones before it."""
 
     name: ClassVar[str] = "boost"
+    meets_costs = "chances"
     works_in_python: ClassVar[bool] = True
     regresses: ClassVar[bool] = True
 

@@ -20,6 +20,7 @@ class Forest(Learner):
     """Averages unpruned trees, grown on bootstrap samples with random columns at each node."""
 
     name: ClassVar[str] = "forest"
+    meets_costs = "calibration"
     regresses: ClassVar[bool] = True
 
     trees: int = setting(100, "Members.", 1, 100_000)

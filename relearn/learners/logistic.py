@@ -17,6 +17,7 @@ class Logistic(Learner):
     """Fits log-odds that are linear in the columns, for any number of classes."""
 
     name: ClassVar[str] = "logistic"
+    meets_costs = "chances"
 
     l2: float = setting(1.0, "Draws the weights of standardised columns towards 0.")
     epochs: int = setting(300, "Most quasi-Newton steps.", 1)

@@ -10,7 +10,7 @@ from relearn.data.graph import OPEN, Edges, Graph, HeldOut
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.engine.jit import Floats, Ids, Longs, Mask
-from relearn.errors import DataError, RelearnError, count
+from relearn.errors import DataError, RelearnError, count, some_of
 from relearn.logic.reader import read_term
 from relearn.logic.terms import Term, arguments, is_ground, predicate_of
 from relearn.logic.writer import write
@@ -152,14 +152,22 @@ class Ranker:
                     head, relation, tail = self.asked[:, n].tolist()
                     names = [self._name(head), self.graph.relations[relation], self._name(tail)]
                     rows[n] = names + self._answer(head if side else tail, scores, is_rival)
-        return Answers(rows, [])
+        graph, heads_and_tails = self.graph, np.unique(self.asked[::2])
+        new = [
+            graph.relations[n] for n in np.setdiff1d(self.asked[1], [*self.model.rules]).tolist()
+        ]
+        new += map(
+            self._name,
+            np.setdiff1d(heads_and_tails[heads_and_tails >= 0], graph.triples[::2]).tolist(),
+        )
+        return Answers(rows, [f"Nothing is known of {some_of(new)}."] * bool(new))
 
     def _answer(self, end: int, scores: Longs, is_rival: Mask) -> list[Any]:
         """The probability is that of being the one true answer among those that the graph lacks."""
         rivals = np.flatnonzero(is_rival & (np.arange(len(scores)) != end))
         rivals = rivals[np.argsort(-scores[rivals], kind="stable")]
         if is_open := end < 0:
-            if not len(rivals):
+            if not scores[rivals].any():
                 return ["", 0.0, 0.0, ""]
             end, rivals = rivals[0], rivals[1:]
         chance = 1 / (1 + np.exp(np.minimum((scores[rivals] - scores[end]) / UNIT, 600)).sum())

@@ -94,6 +94,8 @@ def _report(wiring: Wiring, search: AggregateSearch, run: Run) -> None:
             run.warnings.append(
                 f"Left out {title}.{name}: {table.settled(table.doubts[name]).message}."
             )
+    if guessed := [str(link) for link in wiring.links if link.origin == "guessed"]:
+        run.notes.append(f"Guessed from their values alone: {some_of(guessed)}. See --link.")
     if search.too_large:
         routes = [route.text() for route in search.too_large]
         run.notes.append(f"Too many rows join by {some_of(routes, 3)}, so those were left out.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,8 @@ from relearn.errors import RelearnError, count, some_of
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Predicate, predicate_of
 from relearn.logic.writer import write
-from relearn.metrics.scores import NumberScores, Scores
+from relearn.metrics.outcomes import Outcomes
+from relearn.metrics.scores import Scores
 from relearn.models.clauses import ClauseModel
 
 _EXAMPLES_SHOWN = 5
@@ -110,21 +111,23 @@ class Evaluation:
     """Predictions for examples whose labels are known."""
 
     predictions: Predictions
+    costs: str | None = None
 
     @property
     def warnings(self) -> list[str]:
         return self.predictions.warnings
 
     @property
-    def outcomes(self) -> "Outcomes":
+    def outcomes(self) -> Outcomes:
         found = self.predictions
         target = Target(str(found.examples.predicate), (False, True))
         return Outcomes(target, found.examples.positive, found.predicted, found.probabilities, True)
 
     @cached_property
     def scores(self) -> Scores:
-        found = self.predictions
-        return Scores.of(found.examples.positive, found.predicted, found.probability)
+        scores = self.outcomes.scores(self.costs)
+        assert isinstance(scores, Scores)
+        return scores
 
     def mistakes(self) -> list[str]:
         """A line on the positives that are missed, and one on the negatives that are covered."""
@@ -149,20 +152,3 @@ class Evaluation:
 
     def __str__(self) -> str:
         return "\n".join([str(self.scores), *[""][: len(self.mistakes())], *self.mistakes()])
-
-
-class Outcomes(NamedTuple):
-    """Labels beside predictions, as numbers or as positions among the target's classes."""
-
-    target: Target
-    actual: np.ndarray
-    predicted: np.ndarray
-    probabilities: Floats | None
-    of_atoms: bool = False  # whether the classes are those of being false and true
-
-    def scores(self) -> Scores | NumberScores:
-        target, actual, predicted, probabilities, of_atoms = self
-        if probabilities is None:
-            return NumberScores.of(actual, predicted)
-        names = None if of_atoms else target.texts
-        return Scores.of_classes(names, actual, predicted, probabilities, target.positive_class)

@@ -1,5 +1,7 @@
 """Explains a model over columns: the path or rule that decides a row, or what each column adds."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from relearn.data.table import Column, cell_text, dense
@@ -25,6 +27,18 @@ def explain_row(
     name, found = (
         _row(model, task, example) if isinstance(task, TableTask) else _atom(model, task, example)
     )
+    return _explained(name, found, every_rule)
+
+
+def explain_at(found: TablePredictions, rows: Sequence[int]) -> Iterator[Explanation]:
+    title, names = found.listing()
+    for at in rows:
+        one = TablePredictions(found.model, found.values[at : at + 1], lambda: ("", [""]))
+        yield _explained(printable(f"{title} {names[at]}".removeprefix("example ")), one, False)
+
+
+def _explained(name: str, found: TablePredictions, every_rule: bool) -> Explanation:
+    model = found.model
     row, predictor = dense(found.values)[0].astype(float), model.predictor
     label = int(found.decided[0]) if found.classes else 0
     prediction = printable(found.classes[label]) if found.classes else found.table()[1][1]
@@ -41,7 +55,7 @@ def explain_row(
         what = prediction if found.classes else printable(model.target.name)
         heading = f"What each column adds to the {predictor.measure_name} of {what}:"
         reasons = _contributions(model, row, label)
-    heading = " ".join(filter(None, [model.schema.legend(), heading]))
+    heading = " ".join(filter(None, [model.decision_text(), model.schema.legend(), heading]))
     probability = float(found.outputs[0, label]) if found.classes else None
     return Explanation(name, prediction, probability, heading, reasons, found.warnings)
 

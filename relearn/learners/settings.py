@@ -11,10 +11,11 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 from relearn.errors import SettingError, did_you_mean
 
 Value = TypeVar("Value")
+_COMPOSITE = "links", "time", "costs", "threshold"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "auto": None, "none": None}
 
 
-Group = Literal["own", "task", "queries", "run"]
+Group = Literal["own", "task", "decisions", "queries", "run"]
 _GROUPS: tuple[Group, ...] = get_args(Group)
 
 
@@ -58,6 +59,8 @@ class Setting(NamedTuple):
     def parse(self, text: str) -> Any:
         word = text.strip().lower()
         value: Any
+        if self.kind is str and word == "none" and self.name in ("costs", "threshold"):
+            return None
         if self.kind is str:
             return self.checked(word.replace("-", "_") if self.choices else text.strip())
         if self.kind is object:
@@ -78,8 +81,7 @@ class Setting(NamedTuple):
             expected, fits = "true or false", type(value).__name__ == "bool"
         elif self.kind is str:
             value = value.name if hasattr(value, "get_params") and hasattr(value, "name") else value
-            if isinstance(value, list | tuple) and self.name in ("links", "time"):
-                value = "; ".join(map(str, value))
+            value = as_text(value) if self.name in _COMPOSITE else value
             expected = f"one of {', '.join(self.choices)}" if self.choices else "a name"
             fits = isinstance(value, str) and (value in self.choices or not self.choices)
         else:
@@ -95,6 +97,20 @@ class Setting(NamedTuple):
                 f"{self.name} cannot be {value}", hint=f"It is {expected}{otherwise}."
             )
         return self.kind(value)
+
+
+def as_text(value: Any) -> Any:
+    """Python may give as a list, a dictionary or a number what the command line gives as text."""
+
+    def joined(parts: Any, mark: str) -> str:
+        return mark.join(map(str, parts)) if isinstance(parts, list | tuple) else str(parts)
+
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return "; ".join(f"{joined(names, ':')}={amount}" for names, amount in value.items())
+    if isinstance(value, list | tuple):
+        return "; ".join(joined(part, ",") for part in value)
+    return str(value) if isinstance(value, Real) and not isinstance(value, bool) else value
 
 
 def settings_of(learner: Any) -> dict[str, Setting]:

@@ -16,8 +16,9 @@ from relearn.data.task import Task
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError, RelearnError, count
 from relearn.features.aggregates import Aggregate
-from relearn.learners.results import Outcomes, database_for
+from relearn.learners.results import database_for
 from relearn.logic.terms import Predicate
+from relearn.metrics.outcomes import Outcomes
 from relearn.metrics.scores import NumberScores, Scores
 from relearn.models.table_model import Subject, TableModel
 
@@ -37,12 +38,16 @@ class TablePredictions:
 
     @cached_property
     def outputs(self) -> Floats:
-        return self.model.predictor.outputs(self.values)
+        outputs, decision = self.model.predictor.outputs(self.values), self.model.decision
+        return decision.adjusted(outputs) if decision else outputs
 
     @cached_property
     def decided(self) -> np.ndarray:
         """Positions among the classes, or numbers."""
-        return self.model.predictor.decide(self.values) if self.classes else self.outputs[:, 0]
+        predictor, decision = self.model.predictor, self.model.decision
+        if decision and not predictor.names_classes:
+            return decision.decide(self.outputs)
+        return predictor.decide(self.values) if self.classes else self.outputs[:, 0]
 
     @property
     def predicted(self) -> np.ndarray:
@@ -78,6 +83,7 @@ class TableEvaluation:
 
     predictions: TablePredictions
     outcomes: Outcomes
+    costs: str | None = None
 
     @property
     def warnings(self) -> list[str]:
@@ -85,7 +91,7 @@ class TableEvaluation:
 
     @cached_property
     def scores(self) -> Scores | NumberScores:
-        return self.outcomes.scores()
+        return self.outcomes.scores(self.costs)
 
     def mistakes(self) -> list[str]:
         return []

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from relearn.metrics.scores import figure_lines
+from relearn.metrics.scores import Intervals, figure_lines
 
 _TOPS = 1, 3, 10
 
@@ -40,5 +40,8 @@ class RankScores:
         return {"examples": self.examples, **undefined, **own}
 
     def __str__(self) -> str:
+        return self.text()
+
+    def text(self, intervals: Intervals | None = None) -> str:
         figures = {"filtered MRR": self.mrr, **{f"hits@{k}": x for k, x in self.hits.items()}}
-        return "\n".join(figure_lines(self.examples, figures, ".4f"))
+        return "\n".join(figure_lines(self.examples, figures, ".4f", intervals))

@@ -13,6 +13,7 @@ from relearn.engine.program import Program
 from relearn.errors import count
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Predicate, is_callable, match, predicate_of
+from relearn.models.decision import Decision
 from relearn.models.size import Size
 
 _COMMENT_COLUMN = 64  # coverage goes beside a clause that ends before it, and else above
@@ -63,6 +64,7 @@ class ClauseModel:
     max_steps: int
     invented: tuple[Clause, ...] = ()  # for the other predicates that the rules call
     declared: tuple[Predicate, ...] = ()  # which the background need not define
+    decision: Decision | None = None  # which has been written into the rules
 
     @classmethod
     def empty(cls, target: Predicate, max_steps: int) -> "ClauseModel":
@@ -94,6 +96,9 @@ class ClauseModel:
     def summary(self) -> str:
         return f"{count(self.size.rules, 'rule')} of {count(self.literals, 'literal')}"
 
+    def decision_text(self) -> None:
+        """Its rules say it all."""
+
     def prove(self, database: Database, examples: Ids) -> Proofs:
         return prove(database, self.clauses, examples, self.invented)
 
@@ -102,6 +107,10 @@ class ClauseModel:
         if not self.is_counted:
             return proofs.covered.astype(float)
         of_rules = np.array([rule.covers.probability for rule in self.rules])
+        if self.decision:
+            best = (proofs.by_clause * of_rules[:, None]).max(axis=0, initial=0.0)
+            own = np.where(proofs.covered, best, self.uncovered.probability)
+            return self.decision.adjusted(np.column_stack([1 - own, own]))[:, 1]
         best = (proofs.by_clause * of_rules[:, None]).max(axis=0, initial=0.5)
         return np.where(proofs.covered, best, min(self.uncovered.probability, 0.5))
 

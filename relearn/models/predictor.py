@@ -39,6 +39,8 @@ class Rule(NamedTuple):
 class Predictor:
     """Reads a matrix whose columns are those that it was learned from."""
 
+    names_classes = False  # in its text, so that any decision has to be written into it
+
     def outputs(self, values: Matrix) -> Floats:
         """(rows, classes) of probabilities, or (rows, 1) of numbers."""
         raise NotImplementedError

@@ -1,7 +1,7 @@
 """A list of rules, of which the first that applies decides."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +47,8 @@ class RuleList(Predictor):
     bodies: tuple[tuple[Condition, ...], ...]
     classes: Ids
     counts: Floats  # (rules + 1, classes): the training rows that each decides
+    is_steered: bool = False  # whether its classes were chosen for more than being the commonest
+    names_classes = True
 
     @classmethod
     def counted(
@@ -64,11 +66,27 @@ class RuleList(Predictor):
 
     @cached_property
     def _shares(self) -> Floats:
-        """A rule's own class is never given less than another."""
+        """Unless it is steered, a rule's own class is never given less than another."""
+        if self.is_steered:
+            return self.shares(exact=False)
         counts, rules = self.counts.copy(), np.arange(len(self.counts))
         counts[rules, self.classes] = counts.max(axis=1) + 1e-6
         weights = counts.sum(axis=1)
         return smoothed(counts / weights[:, None], weights)
+
+    def shares(self, exact: bool = True) -> Floats:
+        counts = self.counts + 1e-9 * (np.arange(self.counts.shape[1]) == self.classes[:, None])
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        return shares if exact else smoothed(shares, counts.sum(axis=1))
+
+    def labelled(self, labels: np.ndarray) -> "RuleList":
+        return replace(self, classes=labels.astype(np.int32), is_steered=True)
+
+    def recounted(self, values: Matrix, y: Ids, weights: Floats) -> "RuleList":
+        found = self.counted(
+            self.bodies, self.classes.tolist(), values, y, weights, self.counts.shape[1]
+        )
+        return found.labelled(self.classes)
 
     def outputs(self, values: Matrix) -> Floats:
         return self._shares[first_rules(self.bodies, values)]

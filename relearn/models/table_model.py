@@ -10,6 +10,7 @@ from relearn.features.aggregates import Aggregate
 from relearn.features.queries import Feature
 from relearn.logic.terms import Predicate
 from relearn.logic.writer import letters, write
+from relearn.models.decision import Decision
 from relearn.models.predictor import Predictor
 from relearn.models.size import Size
 
@@ -65,6 +66,7 @@ class TableModel:
     target: Target
     schema: Schema
     predictor: Predictor
+    decision: Decision | None = None
 
     @property
     def size(self) -> Size:
@@ -73,6 +75,10 @@ class TableModel:
     def summary(self) -> str:
         return self.predictor.summary()
 
+    def decision_text(self) -> str | None:
+        is_apart = self.decision and not self.predictor.names_classes
+        return self.decision.text(self.target.texts) if self.decision and is_apart else None
+
     def __str__(self) -> str:
         text, legend = self.predictor.text(self.schema.columns, self.target), self.schema.legend()
-        return f"{legend}\n{text}" if legend else text
+        return "\n".join(filter(None, [legend, text, self.decision_text()]))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
@@ -267,11 +267,34 @@ class DecisionTree(Predictor):
     tree: Tree
     classes: int
     importance: dict[int, float]  # the gain of each column's tests
+    labels: Ids | None = None  # of the nodes, where those are not their commonest classes
+    names_classes = True
 
     def outcomes(self) -> Floats:
         """The class or the number of each node that is a leaf."""
         outputs, amounts = self.tree.winners()
-        return outputs.astype(float) if self.classes else amounts
+        return (
+            (outputs if self.labels is None else self.labels).astype(float)
+            if self.classes
+            else amounts
+        )
+
+    def shares(self, exact: bool = True) -> Floats:
+        """(nodes, classes), of which only the leaves count."""
+        tree, found = self.tree, np.full((len(self.tree.weight), self.classes), 1e-300)
+        found[np.repeat(np.arange(len(found)), np.diff(tree.starts)), tree.outputs] = tree.amounts
+        return found if exact else smoothed(found, tree.weight)
+
+    def labelled(self, labels: np.ndarray) -> "DecisionTree":
+        return replace(self, labels=labels.astype(np.int32))
+
+    def recounted(self, values: Matrix, y: Ids, weights: Floats) -> "DecisionTree":
+        """With the same classes at its leaves."""
+        shape, sums = self.tree.shape, 1e-9 * self.shares() * (self.shares() > 1e-300)
+        np.add.at(sums, (leaves_reached(shape, values), y), weights)
+        for node in np.flatnonzero(shape.child)[::-1].tolist():
+            sums[node] = sums[shape.child[node]] + sums[shape.child[node] + 1]
+        return replace(self, tree=Tree.of_shares(shape, sums)).labelled(self.outcomes())
 
     @cached_property
     def _deciding(self) -> Grove:
@@ -306,7 +329,10 @@ class DecisionTree(Predictor):
 
     def rule_at(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
         weights, outcomes = self.tree.weight, self.outcomes()
-        errors = weights * (1 - self.tree.winners()[1]) * bool(self.classes)
+        right = self.tree.winners()[1]
+        if self.labels is not None:
+            right = self.shares()[np.arange(len(weights)), self.labels]
+        errors = weights * (1 - right) * bool(self.classes)
         return lambda n, path: Rule(path, float(outcomes[n]), float(weights[n]), float(errors[n]))
 
     def rule_for(self, row: Floats) -> Rule:

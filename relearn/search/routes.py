@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from relearn.data.catalog import Link
-from relearn.data.keys import is_unique
+from relearn.data.dates import DAY
+from relearn.data.keys import is_unique, is_whole
+from relearn.data.matching import converted
 from relearn.data.wiring import Wiring
 from relearn.features.aggregates import Clock, Join, Route
 
@@ -14,6 +16,7 @@ class Routes:
         self.wiring, self.timing = wiring, wiring.timing
         self._join = cache(self._made)
         column, through = self.timing.clock, self.timing.through
+        self._source = through.parent if through else wiring.home
         first = through and self._join(through, True)._replace(stamp=None, guards=())
         self.start = Route((), column and Clock(column, first))
 
@@ -57,4 +60,13 @@ class Routes:
             parent for parent in parents if parent.is_single and (parent.stamp or parent.guards)
         )
         is_single = is_unique(table.fields(far))
-        return Join(name, title, near, far, is_single, stamp, guards)
+        lag = (
+            DAY - 1 if stamp and self._has_hours(self._source) and not self._has_hours(title) else 0
+        )
+        return Join(name, title, near, far, is_single, stamp, guards, lag)
+
+    def _has_hours(self, title: str) -> bool:
+        table, stamp = self.wiring.tables[title], self.timing.stamps[title]
+        return stamp.kind == "date" and not is_whole(
+            converted(table.fields([stamp.name])[0], stamp, table)
+        )

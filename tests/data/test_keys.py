@@ -101,3 +101,11 @@ def test_more_names_than_python_should_hold_still_link():
         relearn.Tree().fit({"orders": orders, "asked": asked}, "y").model.schema.columns[0].name
         == "orders.big"
     )
+
+
+def test_two_tables_own_ids_are_no_link():
+    frames = {
+        "people": pd.DataFrame({"id": range(1, 51), "y": [0, 1] * 25}),
+        "log": pd.DataFrame({"id": [*range(1, 900), 7], "x": 1.5}),
+    }
+    assert links(frames, "y") == set()

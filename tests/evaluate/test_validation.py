@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, r2_score, roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import relearn
+from relearn.data.splits import split
 from relearn.errors import RelearnError
-from relearn.evaluate.splits import split
 from tests.tables import mixed, numbers
 from tests.tasks import examples, facts, pairs_of
 
@@ -44,7 +46,7 @@ def test_shuffled_folds_are_stratified_and_the_same_on_any_number_of_threads():
     assert all(np.ptp(np.bincount(folds[y == label])) <= 1 for label in set(y))
     one, many = (
         [
-            r._replace(seconds=0).as_dict()
+            replace(r, seconds=0).as_dict()
             for r in relearn.cv(["tree", "boost"], X, y, jobs=jobs).results
         ]
         for jobs in (1, 3)
@@ -107,7 +109,62 @@ def test_given_folds_are_the_files(files):
 def test_folds_in_forks_give_the_same_results_and_the_same_errors():
     task = relearn.load("kb/trains.pl")
     one, two = (relearn.cv("tree", task, folds=3, jobs=jobs).results[0] for jobs in (1, 2))
-    assert one._replace(seconds=0).as_dict() == two._replace(seconds=0).as_dict()
+    assert replace(one, seconds=0).as_dict() == replace(two, seconds=0).as_dict()
     with pytest.raises(RelearnError, match="no number to predict") as raised:
         relearn.cv(relearn.Tree(task="regress"), task, folds=3, jobs=2)
     assert raised.value.hint
+
+
+def test_leave_one_out_equals_scikit_learns():
+    from sklearn.model_selection import LeaveOneOut, cross_val_score
+
+    X, y = mixed(60, noise=0.3)
+    [result] = relearn.cv("bayes", X, y, folds="loo").results
+    assert (len(result.by_fold), result.value) == (
+        60,
+        cross_val_score(relearn.Bayes(), X, y, cv=LeaveOneOut()).mean(),
+    )
+
+
+@pytest.mark.parametrize(("rows", "share", "tested"), [(1000, 0.3, 300), (40, 0.25, 10)])
+def test_a_holdout_tests_its_share_of_each_class(rows, share, tested):
+    X, y = np.arange(rows)[:, None] % 7, np.arange(rows) % 10 < 2
+    [result] = relearn.cv("tree", X, y, holdout=share, repeats=3).results
+    assert [(len(part.actual), part.actual.sum()) for part in result.parts] == [
+        (tested, tested // 5)
+    ] * 3
+    assert result.trained_on == rows - tested
+
+
+def test_a_real_difference_is_told_from_chance():
+    X, y = mixed(noise=0.1)
+    found = relearn.cv(
+        [relearn.Forest(trees=9), relearn.Forest(trees=9, seed=1), relearn.Tree(max_depth=0)],
+        X,
+        y,
+        repeats=2,
+    )
+    text = str(found)
+    assert "by no more than chance" in text and "Tree" not in text
+    assert (
+        "tree trails Forest" in text
+        and "by more than chance" in text
+        and "tree is no better than always" in text
+    )
+
+
+def test_bootstrap_intervals_are_those_of_a_binomial_however_often_the_folds_are_repeated():
+    X, y = mixed(noise=0.3)
+    for repeats in (1, 4):
+        [result] = relearn.cv("bayes", X, y, repeats=repeats).results
+        low, high = result.intervals()["accuracy"]
+        assert high - low == pytest.approx(
+            2 * 1.96 * np.sqrt(result.value * (1 - result.value) / len(y)), rel=0.15
+        )
+
+
+def test_a_learning_curve_rises_on_the_same_test_examples():
+    X, y = mixed()
+    small, whole = relearn.learning_curve("tree", X, y, sizes=[0.03, 1]).results["tree"]
+    assert small.trained_on < 0.05 * whole.trained_on and small.value < whole.value - 0.1
+    assert np.array_equal(small.outcomes.actual, whole.outcomes.actual)

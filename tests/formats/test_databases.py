@@ -129,3 +129,20 @@ def test_files_with_the_same_columns_are_one_table_only_if_their_names_say_so(fi
 def test_a_target_that_two_tables_have_is_asked_about():
     with pytest.raises(RelearnError, match=r"customers\.id, orders\.id"):
         relearn.load(shop(20), target="id")
+
+
+def test_a_file_that_was_downloaded_twice_is_refused(files):
+    for name, frame in (frames := shop(30)).items():
+        frame.to_csv(f"{name}.csv", index=False)
+    frames["orders"].to_csv("orders (1).csv", index=False)
+    with pytest.raises(RelearnError, match="repeats rows"):
+        relearn.load(".", target="churned")
+
+
+def test_a_folder_of_parts_is_one_table(files):
+    (frames := shop(30))["customers"].to_parquet("customers.parquet")
+    frames["orders"].to_parquet("orders", partition_cols=["status"])
+    assert (
+        relearn.load(".", target="churned").catalog.tables["orders"].values.shape
+        == frames["orders"].shape
+    )

@@ -207,6 +207,7 @@ def test_exported_prolog_predicts_as_the_model(swi):
         lambda d: d.dt.strftime("%Y%m%d").astype(int),
         lambda d: (d - pd.Timestamp(0)) // pd.Timedelta(seconds=1),
         lambda d: (d - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1),
+        lambda d: d.dt.strftime("%Y-%m-%d %H:%M:%S+00"),
         lambda d: d.dt.strftime("%Y-%m-%dT%H:%M:%S"),
         lambda d: (d + pd.Timedelta(hours=2)).dt.strftime("%Y-%m-%d %H:%M:%S+02:00"),
     ],
@@ -281,3 +282,47 @@ def test_the_commands_on_a_folder_and_new_examples(files):
     script = f"learn\ntry if {PLANTED} and age > 30 then yes\nban orders.status\nlearn"
     result = run(main, ["shell", "customers.csv", "orders.csv", "-t", TARGET], input=script)
     assert result.exit_code == 0 and "status" not in result.stdout.rpartition("Banned")[2][20:]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda d: d.dt.strftime("%Y-%m"),
+        lambda d: d.dt.strftime("%Y%m%d%H%M%S").astype(int),
+        lambda d: d.dt.strftime("%Y-%m-%d %H:%M:%S EST"),
+        lambda d: d.dt.strftime("%d-%b-%y %I.%M.%S %p"),
+        lambda d: d.dt.strftime("%d/%b/%Y:%H:%M:%S +0000"),
+        lambda d: d.astype(str).where(d.index % 30 > 0, "soon"),
+    ],
+)
+def test_times_that_cannot_be_read_stop_the_run_even_if_ignored(spell):
+    frames = shop(50)
+    frames["orders"]["created_at"] = spell(frames["orders"].pop("placed"))
+    with pytest.raises(RelearnError, match=r"orders\.created_at looks like a time"):
+        relearn.Tree().fit(relearn.load(frames, target=TARGET, ignore="created_at"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda o: o.assign(placed=o["placed"].astype(str).astype("category")),
+        lambda o: o.set_index("placed"),
+        lambda o: o.set_index("placed").rename_axis(None),
+        lambda o: o.assign(placed=o["placed"].dt.floor("D")),
+        lambda o: o.assign(placed=o["placed"].astype(str).where(o.index % 30 > 0, "0000-00-00")),
+    ],
+)
+def test_dates_in_other_places_still_shut_the_future_out(change):
+    frames = shop(noise=0.5, leaks=True)
+    assert accuracy(frames | {"orders": change(frames["orders"])}) < 0.65
+
+
+def test_a_row_whose_dated_parent_is_missing_is_not_seen():
+    frames = shop(noise=0.5, leaks=True)
+    orders = frames["orders"]
+    frames["items"] = (
+        orders[["id", "customer_id"]]
+        .rename(columns={"id": "order_id"})
+        .assign(is_odd=orders["status"] == "cancelled")
+    )
+    assert accuracy(frames | {"orders": orders.query("status != 'cancelled'")}) < 0.65

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from relearn.data.dates import CODED
+from relearn.data.dates import CODED, NO_TIME
 from relearn.data.spelling import GAPS
 from relearn.data.table import Column
 from relearn.features.aggregates import Aggregate, Clock, Filter, Join
-from relearn.features.store import NO_TIME
 from relearn.formats.sql import cells, moments, syntax
 from relearn.formats.sql.syntax import Dialect, Names, name
 
@@ -62,7 +61,7 @@ class Subqueries:
             table, time = self._rows(join, aliases[step])
             tests += [
                 *_equal(aliases[step - 1], aliases[step], join),
-                *[f"{time} < {now}"] * bool(time),
+                *[f"{_lagged(time, join)} < {now}"] * bool(time),
             ]
             tables, times = [*tables, table], [*times, time]
         dated, last = aggregate.route.dated, aliases[len(joins) - 1]
@@ -126,15 +125,19 @@ class Subqueries:
         return f"{self._timed[key]} AS {alias}", f"{alias}.{self._known}"
 
     def _of_parents(self, guards: Sequence[Join]) -> str:
-        """The latest of their times. With no parent a row was always known, and with an undated
-        one it never is."""
+        """The latest of their times. With no key a row was always known; and if its parent is
+        missing or undated, it never is."""
         times = []
         for guard in guards:
             table, time = self._rows(guard, "parent")
             latest = syntax.select(
-                [f"max(coalesce({time}, 1e301))"], [table], _equal("own", "parent", guard)
+                [f"max(coalesce({_lagged(time, guard)}, 1e301))"],
+                [table],
+                _equal("own", "parent", guard),
             )
-            times.append(f"coalesce({syntax.bracketed(latest)}, -1e301)")
+            gap = " OR ".join(f"own.{name(key)} IS NULL" for key in guard.near)
+            known = f"coalesce({syntax.bracketed(latest)}, 1e301)"
+            times.append(f"CASE WHEN {gap} THEN -1e301 ELSE {known} END")
         return (
             times[0]
             if len(times) == 1
@@ -152,6 +155,10 @@ class Subqueries:
             text for n, text in enumerate(column.levels) if (n == test.value) == (test.sign == "=")
         ]
         return cells.is_among(stored, column, levels)
+
+
+def _lagged(time: str, join: Join) -> str:
+    return f"{time} + {join.lag}" if join.lag else time
 
 
 def _equal(near: str, far: str, join: Join) -> list[str]:

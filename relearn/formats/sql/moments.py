@@ -11,16 +11,19 @@ def ticks(stored: str, column: Column, dialect: Dialect) -> str:
     if column.style in dates.COUNTED:
         a_day, origin, least, most = dates.COUNTED[column.style]
         given = f"(SELECT {syntax.as_number(stored)} AS n) AS given"
-        moment = f"round((n - {origin}) * {dates.DAY // a_day})"
+        moment = f"round((n - {origin}) * {syntax.number(dates.DAY / a_day)})"
         return f"(SELECT {moment} FROM {given} WHERE n >= {least:g} AND n < {most:g})"
     if column.style in dates.CODED:
         return _of_digits(stored, column.style, dialect)
     found = _of_moment(stored, dialect, column.style == ZONED)
-    if column.style in ("", ZONED) or dialect.name != "sqlite":
+    if dialect.name != "sqlite":
         return found
-    # SQLite would take a date in any other spelling for a gap. This is how a query can fail.
-    failure = f"json_extract('{{}}', 'not an ISO date: ' || {stored})"
-    return f"coalesce({found}, CASE WHEN {stored} GLOB '*[0-9]*' THEN {failure} END)"
+    # SQLite knows zones only as +02:00, and takes what it cannot read for a gap.
+    hours = f"substr({stored}, 1, length({stored}) - 2) || ':' || substr({stored}, -2)"
+    others = f"{stored} || ':00'", hours, f"replace({stored}, ' UTC', '')"
+    readings = [found, *(_of_moment(other, dialect) for other in others if column.style)]
+    failure = f"json_extract('{{}}', 'not an ISO date: ' || {stored})"  # how a query can fail
+    return f"coalesce({', '.join(readings)}, CASE WHEN {stored} GLOB '*[1-9]*' THEN {failure} END)"
 
 
 def _of_moment(moment: str, dialect: Dialect, is_zoned: bool = False) -> str:

@@ -1,21 +1,17 @@
-"""The Python interface. The command line is a thin layer over these."""
+"""Reading tasks, making learners, and opening and questioning models."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from relearn.errors import ReadError, RelearnError, SettingError
 from relearn.learners import FOR_CLASSES, FOR_GRAPHS, FOR_NUMBERS, FOR_RELATIONS, learner_class
-from relearn.learners.run import Progress, silence
 
 if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.editing.theory import Theory
     from relearn.engine.query import Query
-    from relearn.evaluate.splits import Folds
-    from relearn.evaluate.validation import Comparison
     from relearn.learners.base import Learner
     from relearn.learners.description import Description
     from relearn.learners.table_description import TableDescription
@@ -99,7 +95,7 @@ def load_model(path: str | PathLike[str], background: object = None) -> "Learner
         fitted = learner(stored.learner, **stored.settings, background=background)
     except (SettingError, TypeError) as error:
         raise ReadError(f"cannot open the model {path}: {error}") from None
-    fitted.model_ = stored.model
+    fitted.model_, fitted.seen_ = stored.model, stored.seen
     return fitted
 
 
@@ -145,34 +141,3 @@ def describe(task: "Task | TableTask", **settings: Any) -> "Description | TableD
     if isinstance(task, Task):
         return Description(task, Language.of(made))
     return TableDescription(task, wishes_of(made))
-
-
-def cv(
-    learners: "str | Learner | Iterable[str | Learner]",
-    X: Any,
-    y: Any = None,
-    *,
-    folds: "Folds" = 10,
-    shuffle: bool = True,
-    group: str | None = None,
-    by_time: bool = False,
-    seed: int = 0,
-    jobs: int | None = None,
-    progress: Progress = silence,
-) -> "Comparison":
-    """Cross-validate learners, or their names, on the same stratified folds.
-
-    Examples with the same `group`, which is a column or the type of an argument, stay together.
-    `by_time` tests each of `folds` periods on the examples from before it.
-    """
-    from relearn.evaluate.validation import cross_validate
-
-    listed = (
-        [learners] if isinstance(learners, str) or not isinstance(learners, Iterable) else learners
-    )
-    made = [learner(each) if isinstance(each, str) else each for each in listed]
-    if not made:
-        raise SettingError("there is no learner to cross-validate")
-    deciding = max(made, key=lambda each: each.aim != "auto")
-    task = replace(deciding, background=None).as_task(X, y, None, deciding.aim)
-    return cross_validate(made, task, folds, shuffle, group, by_time, seed, jobs, progress)

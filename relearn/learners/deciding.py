@@ -1,0 +1,293 @@
+"""Costs, rare classes, calibration and thresholds, around any learner's own fit."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from relearn.data.labels import Target
+from relearn.data.splits import split
+from relearn.data.table_task import TableTask
+from relearn.data.task import Task
+from relearn.engine.dependencies import Dependencies
+from relearn.engine.jit import Floats
+from relearn.engine.program import Program
+from relearn.errors import DataError, SettingError
+from relearn.learners import table_results
+from relearn.learners.results import predict
+from relearn.learners.run import Run
+from relearn.logic.clauses import Clause
+from relearn.logic.terms import Var, compound
+from relearn.metrics.costs import cost_matrix
+from relearn.metrics.curves import Curves
+from relearn.metrics.outcomes import Outcomes, pooled
+from relearn.models.clauses import ClauseModel, Counts, Rule, needed
+from relearn.models.decision import Decision
+from relearn.models.rule_list import RuleList
+from relearn.models.table_model import TableModel
+from relearn.models.tree import DecisionTree
+from relearn.search import calibration
+
+if TYPE_CHECKING:
+    from relearn.learners.base import Learner, Model
+
+Fitted = TypeVar("Fitted", bound="Learner")
+_INNER_FOLDS, _MOST_REPEATS = 5, 100
+
+
+def learn_to_decide(learner: "Learner", task: Task | TableTask, run: Run) -> "Model":
+    """A calibration or a chosen threshold is fitted on predictions from inner folds."""
+    if isinstance(task, TableTask):
+        given, is_column = len(task.warnings), task.labels is None
+        task = task.labelled(learner.aim)
+        assert task.labels
+        run.warnings += task.warnings[given:]
+        if is_column and learner.task == "auto":
+            task.labels.refuse_measurements("a learner with costs, balance or thresholds")
+        _target_of_classes(task.labels.target)
+    held_out, plain = None, replace(learner, calibrate="none", threshold=None, max_fpr=None)
+    if learner.meets_costs == "calibration":
+        plain.costs = None
+        is_due = (
+            learner.costs is not None and learner.calibrate == "none" and learner.threshold is None
+        )
+        learner = replace(learner, calibrate="sigmoid") if is_due else learner
+    if needs_examples(learner):
+        with run.watch.leaving_time(1 / _INNER_FOLDS):
+            held_out = _held_out(plain, task, run)
+    boosts = _boosts(learner, task)
+    model = learner.learn_task(
+        task if boosts is None else _boosted(task, boosts, learner.balance, run), run
+    )
+    run.evaluate = None
+    if boosts is not None:
+        model = _corrected(model, task, boosts)
+    return with_decision(learner, model, held_out, known_classes(task))
+
+
+def redecided(
+    learner: Fitted, task: Task | TableTask | None, settings: Mapping[str, Any]
+) -> Fitted:
+    if odd := settings.keys() - {"costs", "calibrate", "threshold", "max_fpr"}:
+        raise SettingError(f"{min(odd)} cannot be changed once a model is learned")
+    model, new = learner.model, copy(learner)
+    decision = getattr(model, "decision", None)
+    new.set_params(**{"threshold": None, "max_fpr": None, "calibrate": "none", **settings})
+    if needs_examples(new) and task is None:
+        raise SettingError(
+            "that takes examples", hint="Give some that the model was not learned from."
+        )
+    if isinstance(model, ClauseModel | TableModel) and decision and new.calibrate != "none":
+        new.model_ = model = replace(model, decision=replace(decision, curves=()))
+    vars(new).pop("run_", None)
+    held_out = new.test(task).outcomes if needs_examples(new) else None
+    new.model_ = with_decision(new, model, held_out, [])
+    new.calibrate = settings.get("calibrate", learner.calibrate)
+    return new
+
+
+def needs_examples(learner: "Learner") -> bool:
+    return learner.calibrate != "none" or learner.max_fpr is not None or learner.threshold == "cost"
+
+
+def known_classes(task: Task | TableTask) -> list[str]:
+    """A fold may lack some that the costs name."""
+    return task.labels.target.texts if isinstance(task, TableTask) and task.labels else []
+
+
+def _target_of_classes(target: Target) -> Target:
+    if target.classes is None:
+        hint = "For classes, say --task classify."
+        raise SettingError(
+            "costs, balance, calibration and thresholds are not for a number", hint=hint
+        )
+    return target
+
+
+def _held_out(learner: "Learner", task: Task | TableTask, run: Run) -> Outcomes:
+    splits, parts = (
+        split(task, _INNER_FOLDS, None, np.random.default_rng(run.seed)),
+        list[Outcomes](),
+    )
+    for fold in splits.tested:
+        train, test = splits.parts(fold)
+        run.progress(f"inner fold {fold + 1}")
+        share = replace(learner, time_limit=run.watch.seconds_left(len(splits.tested) - len(parts)))
+        parts.append(share.fit(train, within=run.watch).test(test).outcomes)
+    return pooled(parts)
+
+
+def _labels(task: Task | TableTask) -> tuple[list[str], np.ndarray, Floats]:
+    if isinstance(task, Task):
+        positive = task.examples().positive
+        return ["false", "true"], positive.astype(np.intp), np.ones(len(positive))
+    assert task.labels
+    values = task.labels.values
+    return (
+        task.labels.target.texts,
+        values,
+        np.ones(len(values)) if task.weights is None else task.weights,
+    )
+
+
+def _boosts(learner: "Learner", task: Task | TableTask) -> Floats | None:
+    """How much more each class is to count. None if all count alike."""
+    classes, labels, weights = _labels(task)
+    totals, boosts = np.bincount(labels, weights, len(classes)), np.ones(len(classes))
+    if np.count_nonzero(totals) < 2:
+        return None
+    if learner.balance != "none":
+        boosts = totals.max() / np.where(totals > 0, totals, totals.max())
+    elif learner.costs is not None and learner.meets_costs == "weights":
+        costs = cost_matrix(str(learner.checked_params()["costs"]), classes)
+        regrets = (costs - costs.diagonal()[:, None]).sum(axis=1)
+        boosts = np.maximum(regrets, 1e-6 * regrets.max()) if regrets.max() > 0 else boosts
+    boosts = boosts / boosts.min()
+    if isinstance(task, Task):  # whose examples can only be repeated
+        boosts = np.minimum(
+            np.rint(boosts), boosts.max() if learner.balance == "down" else _MOST_REPEATS
+        )
+    return boosts if np.ptp(boosts) else None
+
+
+def _boosted(task: Task | TableTask, boosts: Floats, balance: str, run: Run) -> Task | TableTask:
+    _, labels, weights = _labels(task)
+    times = boosts[labels] / (boosts.max() if balance == "down" else 1)
+    if balance in ("down", "up"):
+        # At even steps through a shuffled class, so that it gets its share exactly.
+        order = np.lexsort((run.random.random(len(labels)), labels))
+        times[order] = np.diff(np.floor(np.cumsum(times[order]) + 0.5), prepend=0)
+    if isinstance(task, Task):
+        repeated = task.examples().take(np.repeat(np.arange(len(times)), times.astype(np.intp)))
+        return replace(task.with_examples(repeated), counts_repeats=True)
+    # Pruning reads weights as numbers of rows, so they add up to the effective size of the sample.
+    return replace(task, weights=weights * times * (weights @ times) / (weights @ times**2))
+
+
+def _corrected(model: "Model", task: Task | TableTask, boosts: Floats) -> "Model":
+    """Rules and leaves are counted again on the true examples. Others are told the boosts."""
+    classes, _, weights = _labels(task)
+    if isinstance(model, ClauseModel) and isinstance(task, Task):
+        examples = task.examples()
+        proofs = predict(model, task, examples).proofs
+        rules = (
+            Rule(r.clause, Counts.of(covers, examples.positive, 0))
+            for r, covers in zip(model.rules, proofs.by_clause, strict=True)
+        )
+        uncovered = Counts.of(~proofs.covered, examples.positive, 0)
+        return replace(model, rules=tuple(rules), uncovered=uncovered, decision=Decision())
+    assert isinstance(model, TableModel)
+    if isinstance(task, Task) and not model.schema.of_truth:
+        return model
+    if isinstance(predictor := model.predictor, DecisionTree | RuleList):
+        found, labels = table_results.labelled(model, task, "the model")
+        actual = labels.in_terms_of(model.target).values
+        known = np.flatnonzero(actual < model.target.outputs)
+        counted = predictor.recounted(found.values[known], actual[known], weights[known])
+        return replace(model, predictor=counted, decision=Decision())
+    return replace(model, decision=Decision(boosts[[*map(classes.index, model.target.texts)]]))
+
+
+def with_decision(
+    learner: "Learner", model: "Model", held_out: Outcomes | None, known: list[str]
+) -> "ClauseModel | TableModel":
+    """`held_out` has probabilities that are corrected, but not calibrated."""
+    if not isinstance(model, ClauseModel | TableModel):
+        raise SettingError("costs, balance, calibration and thresholds are not for a graph")
+    target = _target_of_classes(
+        model.target if isinstance(model, TableModel) else Target("", (False, True))
+    )
+    given, decision = learner.checked_params(), model.decision or Decision()
+    costs = cost_matrix(given["costs"], target.texts, known) if given["costs"] else None
+    threshold, rate = given["threshold"], given["max_fpr"]
+    if (threshold is not None or rate is not None) and target.outputs != 2:
+        raise DataError(
+            "a threshold is for two classes", hint="Merge them with --positive, or give costs."
+        )
+    if threshold is not None and rate is not None:
+        raise SettingError("give a threshold or max_fpr, and not both")
+    positive = target.positive_class
+    if held_out:
+        _, actual, _, chances, _ = held_out.in_terms_of(target, others=False)
+        assert chances is not None
+        if learner.calibrate != "none":
+            curves = calibration.calibration(
+                learner.calibrate, chances, actual, np.ones(len(actual))
+            )
+            decision, chances = (
+                replace(decision, curves=curves),
+                Decision(curves=curves).adjusted(chances),
+            )
+        if rate is not None:
+            threshold = calibration.threshold_for_rate(
+                Curves.of(actual == positive, chances[:, positive]), rate
+            )
+        elif threshold == "cost":
+            regrets = 1 - np.eye(2) if costs is None else costs - costs.diagonal()[:, None]
+            missed, wasted = regrets[positive, 1 - positive], regrets[1 - positive, positive]
+            threshold = calibration.cheapest_threshold(
+                Curves.of(actual == positive, chances[:, positive]), missed, wasted
+            )
+    decision = replace(decision, costs=costs, threshold=_number(threshold), positive=positive)
+    is_steered = costs is not None or threshold is not None or bool(decision.curves)
+    if not is_steered and learner.balance != "none":  # then each class's errors count for as much
+        return _balanced(model, decision)
+    if isinstance(model, ClauseModel):
+        return _of_clauses(replace(model, decision=decision), decision)
+    if isinstance(model.predictor, DecisionTree | RuleList):
+        is_exact = threshold is None and not decision.curves
+        shares = model.predictor.shares(is_exact)
+        model = replace(
+            model, predictor=model.predictor.labelled(decision.decide(decision.adjusted(shares)))
+        )
+    return replace(model, decision=decision)
+
+
+def _balanced(model: "ClauseModel | TableModel", decision: Decision) -> "ClauseModel | TableModel":
+    """It goes on deciding as it did on the balanced examples."""
+    if decision.boosts is not None:
+        decision = replace(
+            decision, costs=decision.boosts[:, None] * (1 - np.eye(len(decision.boosts)))
+        )
+    return replace(model, decision=decision)
+
+
+def _number(threshold: object) -> float | None:
+    if threshold is None:
+        return None
+    try:
+        if 0 <= (value := float(str(threshold))) <= 1:
+            return value
+    except ValueError:
+        pass
+    raise SettingError(
+        f"threshold cannot be {threshold}", hint="It is from 0 to 1, or the word cost."
+    )
+
+
+def _of_clauses(model: ClauseModel, decision: Decision) -> ClauseModel:
+    """Rules that do not pay go. If even what they leave is worth saying true of, all is true."""
+    counts = np.array(
+        [
+            [c.negatives + c.assumed, c.positives]
+            for c in (*(r.covers for r in model.rules), model.uncovered)
+        ],
+        float,
+    )
+    counts += 1e-9 if decision.threshold is None and not decision.curves else 1
+    *pays, always = (
+        decision.decide(decision.adjusted(counts / counts.sum(axis=1, keepdims=True))) == 1
+    )
+    if not model.is_counted or model.target in Dependencies(model.defined_in(Program())).reach(
+        model.target
+    ):
+        return model  # a recursive rule is worth what the others make of it
+    rules = [rule for rule, is_kept in zip(model.rules, pays, strict=True) if is_kept]
+    if always and any(model.uncovered):
+        head = compound(model.target.name, *(Var() for _ in range(model.target.arity)))
+        rules.append(Rule(Clause(head), model.uncovered))
+    return replace(
+        model, rules=tuple(rules), invented=needed([r.clause for r in rules], model.invented)
+    )
