@@ -46,7 +46,7 @@ def _validation(
         raise SettingError("there is no learner to cross-validate")
     deciding = max(made, key=lambda each: each.aim != "auto")
     task = replace(deciding, background=None).as_task(X, y, None, deciding.aim)
-    return Validation(made, task, Plan(**plan), jobs, progress)
+    return Validation(made, task, Plan.of(plan), jobs, progress)
 
 
 def cv(
@@ -88,6 +88,7 @@ def tune(
     by: str | None = None,
     trials: int = 60,
     inner_folds: int = 5,
+    jobs: int | None = None,
     progress: Progress = silence,
     **plan: Any,
 ) -> "Tuning":
@@ -95,7 +96,8 @@ def tune(
     from relearn.evaluate import tuning
     from relearn.evaluate.validation import Plan
 
-    made, outer = _made(base), Plan(**_FEWER_FOLDS | plan)
+    made, outer = _made(base), Plan.of(_FEWER_FOLDS | plan)
+    made = replace(made, jobs=jobs or made.jobs)
     values = {
         name: [*own] if isinstance(own, Iterable) and not isinstance(own, str) else [own]
         for name, own in grid.items()
@@ -111,6 +113,7 @@ def compare(
     *,
     time_limit: float = 60,
     settings: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
     progress: Progress = silence,
     **plan: Any,
 ) -> "Contest":
@@ -118,12 +121,11 @@ def compare(
     from relearn.evaluate.contest import contest
     from relearn.evaluate.validation import Plan
 
-    first = learner(FOR_NUMBERS, **(settings or {}))
+    settings = {**(settings or {}), **({"jobs": jobs} if jobs else {})}
+    first = learner(FOR_NUMBERS, **settings)
     task = replace(first, background=None).as_task(X, y, None, first.aim)
     is_number = default_learner(task, first.aim) == FOR_NUMBERS
-    return contest(
-        task, is_number, settings or {}, Plan(**_FEWER_FOLDS | plan), time_limit, progress
-    )
+    return contest(task, is_number, settings, Plan.of(_FEWER_FOLDS | plan), time_limit, progress)
 
 
 def criteria(fitted: "Learner", X: Any, y: Any = None) -> dict[str, float]:
@@ -164,7 +166,7 @@ def curves(
     from relearn.metrics.curves import Curves
 
     if hasattr(first, "labelled_task"):
-        return first.test(second, y).outcomes.curves(label)
+        return first.test(second, y).outcomes.curves(label, weights)
     return Curves.of(first, second, weights)
 
 

@@ -7,7 +7,7 @@ import click
 
 from relearn import api
 from relearn.cli import console, options, shared
-from relearn.errors import SettingError, count
+from relearn.errors import SettingError, count, printable
 
 if TYPE_CHECKING:
     from relearn.metrics.profits import Terms
@@ -75,6 +75,9 @@ def curves(
     )
     (options.check_output if is_table else options.check_picture)(output, [*models, *task.files])
     is_clear = len({Path(path).stem for path in models}) == len(models)
+    if label is None and len(texts := getattr(models[model_path].model.target, "texts", ())) == 2:
+        label = texts[getattr(models[model_path].model.target, "positive_class", 1)]
+        console.say(f"Ranked by the chance of {printable(label)}.")
     found = {
         Path(path).stem if is_clear else path: api.curves(each, task, label=label)
         for path, each in models.items()

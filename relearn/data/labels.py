@@ -76,10 +76,14 @@ class Labels(NamedTuple):
         is_function = np.array_equal(of_class[self.values], marks)
         return is_function and len(np.unique(marks)) == len(np.unique(self.values)) > 1
 
-    def refuse_measurements(self, learner: str) -> None:
-        """Numbers with fractions are classes only on request."""
+    def refuse_measurements(self, learner: str | None) -> None:
+        """Numbers with fractions are classes only on request. None stands for decision settings."""
         classes = self.target.classes or ()
         if len(classes) > 2 and isinstance(classes[0], float):
+            if learner is None:
+                problem = "costs, balance and thresholds are for classes"
+                hint = "For classes, say --task classify."
+                raise DataError(f"{self.target.name} is a number, and {problem}", hint=hint)
             hint = "Predict it with tree, forest, boost or perceptron, or say --task classify."
             raise DataError(
                 f"{self.target.name} is a number, and {learner} predicts classes", hint=hint

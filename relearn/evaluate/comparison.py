@@ -25,6 +25,7 @@ class Result:
     parts: Sequence[Outcomes] = field(repr=False)
     costs: str | None
     repeats: int
+    in_groups: bool
     rules: float
     literals: float
     trained_on: float
@@ -73,7 +74,10 @@ class Result:
         return self.outcomes.curves(label)
 
     def intervals(self, seed: int = 0) -> Intervals:
-        return self.outcomes.intervals(self.costs, seed, self.repeats)
+        """The examples of a group are alike, so then whole folds are drawn, if there are any."""
+        sizes = [len(part.actual) for part in self.parts]
+        blocks = sizes if self.in_groups and len(sizes) > self.repeats else None
+        return self.outcomes.intervals(self.costs, seed, self.repeats, blocks)
 
     def p_value(self, other: "Result") -> float | None:
         """That the two are as good as each other. With one fold, its examples are compared."""

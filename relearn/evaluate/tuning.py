@@ -131,6 +131,7 @@ def tune(
     def ranked(part: AnyTask, jobs: int | None, watch: Watch) -> list[Trial]:
         validation, trials = Validation(learners, part, inner, jobs), list[Trial]()
         validation.watch = watch
+        value: float | None
         for settings, each in zip(options, learners, strict=True):
             progress(f"trial {len(trials) + 1} of {len(options)}")
             if measure in CRITERIA:
@@ -138,7 +139,7 @@ def tune(
                 value, size = criteria(fitted, part)[measure], float(fitted.model.size.literals)
             elif result := validation.result(each):
                 measures[0] = name = measure or result.measure
-                if name not in (figures := result.scores.as_dict()):
+                if name not in (figures := result.scores.as_dict() | result.scores.headline()):
                     raise SettingError(f"this task has no {name} to choose by")
                 value, size = figures[name], result.literals
             if watch.is_interrupted:

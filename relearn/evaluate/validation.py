@@ -1,11 +1,11 @@
 """Cross-validation: each fold is predicted by a model that was fitted, whole, without it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from relearn.data.identifiers import words_of
 from relearn.data.splits import Folds, by_periods, held_out, split
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
-from relearn.errors import DataError, RelearnError, SettingError, count
+from relearn.errors import DataError, RelearnError, SettingError, count, did_you_mean
 from relearn.evaluate.comparison import Comparison, Result
 from relearn.learners import FOR_GRAPHS
 from relearn.learners.base import Learner
@@ -40,6 +40,14 @@ class Plan:
     holdout: float | None = None
     repeats: int = 1
     seed: int = 0
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Plan":
+        known = [each.name for each in fields(cls)]
+        for name in given.keys() - known:
+            hint = did_you_mean(name, known) or f"Folds are set by {', '.join(known)}."
+            raise SettingError(f"there is no keyword {name}", hint=hint)
+        return cls(**given)
 
     def __post_init__(self) -> None:
         if self.holdout is not None and not (
@@ -116,9 +124,11 @@ class Validation:
             self.task = self._labelled(self.task)
         self.watch = Watch(shared=True)
         self.parts = self.plan.parts(self.task, self.learners[0], self.notes)
-        self.costs = next(
-            filter(None, (each.checked_params()["costs"] for each in self.learners)), None
-        )
+        costs = {each.checked_params()["costs"] for each in self.learners} - {None}
+        if len(costs) > 1:
+            hint = "Costs belong to the task: give the same to all, or to some none."
+            raise SettingError("learners with different costs cannot be compared", hint=hint)
+        self.costs = min(costs, default=None)
 
     def _labelled(self, task: TableTask) -> TableTask:
         known, aims = len(task.warnings), {learner.aim for learner in self.learners}
@@ -129,7 +139,7 @@ class Validation:
         assert task.labels
         self.warnings += task.warnings[known:]
         if is_column and deciding.task == "auto":
-            task.labels.refuse_measurements(deciding.name)
+            task.labels.refuse_measurements(None if deciding.decides else deciding.name)
         for key in task.table.fields([n for n in task.table.names if words_of(n)[-1] == "id"]):
             times = len(task.table) / len(np.unique(key.cells, equal_nan=False))
             if _SHARED[0] < times < _SHARED[1] and not (self.plan.group or self.plan.by_time):
@@ -187,9 +197,8 @@ class Validation:
         if cut := sum(fold.stop not in ("complete", "proved") for fold in done):
             self.notes.append(f"{name} reached a limit of time or work in {count(cut, 'fold')}.")
         means = np.mean([(*fold.size, fold.trained_on, fold.seconds) for fold in done], axis=0)
-        return Result(
-            name, [fold.outcomes for fold in done], self.costs, self.plan.repeats, *means.tolist()
-        )
+        parts, in_groups = [fold.outcomes for fold in done], bool(self.plan.group)
+        return Result(name, parts, self.costs, self.plan.repeats, in_groups, *means.tolist())
 
     def comparison(self, results: Sequence[Result]) -> Comparison:
         if not results:

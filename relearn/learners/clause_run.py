@@ -205,7 +205,7 @@ class ClauseRun:
         target, warnings = self.examples.predicate, self.inference.warnings
         if problems.assumption in EXPLANATIONS:
             self.run.notes.append(EXPLANATIONS[problems.assumption])
-        if problems.repeats:
+        if problems.repeats and not self.task.counts_repeats:
             warnings.append(f"{count(problems.repeats, 'repeated example')} got no extra weight.")
         if problems.contradictions.size:
             both = listed(problems.contradictions, self.database.symbols)

@@ -45,7 +45,7 @@ def learn_to_decide(learner: "Learner", task: Task | TableTask, run: Run) -> "Mo
         assert task.labels
         run.warnings += task.warnings[given:]
         if is_column and learner.task == "auto":
-            task.labels.refuse_measurements("a learner with costs, balance or thresholds")
+            task.labels.refuse_measurements(None)
         _target_of_classes(task.labels.target)
     held_out, plain = None, replace(learner, calibrate="none", threshold=None, max_fpr=None)
     if learner.meets_costs == "calibration":
@@ -74,7 +74,10 @@ def redecided(
         raise SettingError(f"{min(odd)} cannot be changed once a model is learned")
     model, new = learner.model, copy(learner)
     decision = getattr(model, "decision", None)
-    new.set_params(**{"threshold": None, "max_fpr": None, "calibrate": "none", **settings})
+    kept = decision.threshold if decision and settings.keys() <= {"calibrate"} else None
+    new.set_params(**{"threshold": kept, "max_fpr": None, "calibrate": "none", **settings})
+    if isinstance(model, ClauseModel) and not model.is_counted and isinstance(task, Task):
+        new.model_ = model = _counted(model, task)
     if needs_examples(new) and task is None:
         raise SettingError(
             "that takes examples", hint="Give some that the model was not learned from."
@@ -83,6 +86,8 @@ def redecided(
         new.model_ = model = replace(model, decision=replace(decision, curves=()))
     vars(new).pop("run_", None)
     held_out = new.test(task).outcomes if needs_examples(new) else None
+    if held_out and len(np.unique(held_out.actual)) < 2:
+        raise DataError("the examples are all of one class, so nothing can be fitted to them")
     new.model_ = with_decision(new, model, held_out, [])
     new.calibrate = settings.get("calibrate", learner.calibrate)
     return new
@@ -166,18 +171,22 @@ def _boosted(task: Task | TableTask, boosts: Floats, balance: str, run: Run) -> 
     return replace(task, weights=weights * times * (weights @ times) / (weights @ times**2))
 
 
+def _counted(model: ClauseModel, task: Task) -> ClauseModel:
+    examples = task.examples(model.target)
+    proofs = predict(model, task, examples).proofs
+    rules = (
+        Rule(r.clause, Counts.of(covers, examples.positive, 0))
+        for r, covers in zip(model.rules, proofs.by_clause, strict=True)
+    )
+    uncovered = Counts.of(~proofs.covered, examples.positive, 0)
+    return replace(model, rules=tuple(rules), uncovered=uncovered, decision=Decision())
+
+
 def _corrected(model: "Model", task: Task | TableTask, boosts: Floats) -> "Model":
     """Rules and leaves are counted again on the true examples. Others are told the boosts."""
     classes, _, weights = _labels(task)
     if isinstance(model, ClauseModel) and isinstance(task, Task):
-        examples = task.examples()
-        proofs = predict(model, task, examples).proofs
-        rules = (
-            Rule(r.clause, Counts.of(covers, examples.positive, 0))
-            for r, covers in zip(model.rules, proofs.by_clause, strict=True)
-        )
-        uncovered = Counts.of(~proofs.covered, examples.positive, 0)
-        return replace(model, rules=tuple(rules), uncovered=uncovered, decision=Decision())
+        return _counted(model, task)
     assert isinstance(model, TableModel)
     if isinstance(task, Task) and not model.schema.of_truth:
         return model
@@ -276,13 +285,16 @@ def _of_clauses(model: ClauseModel, decision: Decision) -> ClauseModel:
         ],
         float,
     )
+    if not model.is_counted:
+        raise DataError("the theory has seen no examples", hint="Give some to `relearn decide`.")
+    if not any(c.negatives for c in (*(r.covers for r in model.rules), model.uncovered)):
+        hint = "For a class in an argument, use tree, rules or boost."
+        raise DataError("costs and thresholds for clauses need negative examples", hint=hint)
     counts += 1e-9 if decision.threshold is None and not decision.curves else 1
     *pays, always = (
         decision.decide(decision.adjusted(counts / counts.sum(axis=1, keepdims=True))) == 1
     )
-    if not model.is_counted or model.target in Dependencies(model.defined_in(Program())).reach(
-        model.target
-    ):
+    if model.target in Dependencies(model.defined_in(Program())).reach(model.target):
         return model  # a recursive rule is worth what the others make of it
     rules = [rule for rule, is_kept in zip(model.rules, pays, strict=True) if is_kept]
     if always and any(model.uncovered):

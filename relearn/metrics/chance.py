@@ -29,9 +29,10 @@ def intervals(
     total: int,
     size: int,
     seed: int,
+    width: int = 1,
 ) -> dict[str, tuple[float, float]]:
-    """The middle 95% of each figure, over samples of `size` of the rows with replacement."""
-    random, draws = np.random.default_rng(seed), int(np.clip(_WORK // size, *_DRAWS))
+    """The middle 95% of each figure, over samples of `size` units, each of about `width` rows."""
+    random, draws = np.random.default_rng(seed), int(np.clip(_WORK // (size * width), *_DRAWS))
     found = [figures(random.integers(total, size=size)) for _ in range(draws)]
     values = {name: [x for each in found if (x := each[name]) is not None] for name in found[0]}
     return {

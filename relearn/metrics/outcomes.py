@@ -51,27 +51,37 @@ class Outcomes(NamedTuple):
             actual=self.actual[rows], predicted=self.predicted[rows], probabilities=chances
         )
 
-    def curves(self, label: object = None) -> Curves:
+    def curves(self, label: object = None, weights: Any = None) -> Curves:
         """Of one class against the rest; by default, of the positive one of two."""
         if self.probabilities is None:
             raise DataError("curves are for classes, and this model predicts a number")
         if (position := position_of(self.target, label)) >= self.probabilities.shape[1]:
             raise DataError(f"the model never saw {self.target.texts[position]}")
-        return Curves.of(self.actual == position, self.probabilities[:, position])
+        return Curves.of(self.actual == position, self.probabilities[:, position], weights)
 
-    def intervals(self, costs: str | None = None, seed: int = 0, repeats: int = 1) -> Intervals:
-        """By the bootstrap. Repeats of the same examples make them no narrower."""
-        total = len(self.actual)
-        return intervals(
-            lambda rows: self.take(rows).scores(costs).figures(),
-            total,
-            max(1, total // repeats),
-            seed,
-        )
+    def intervals(
+        self,
+        costs: str | None = None,
+        seed: int = 0,
+        repeats: int = 1,
+        blocks: Sequence[int] | None = None,
+    ) -> Intervals:
+        """By the bootstrap, of examples or of `blocks` of them. Repeats make them no narrower."""
+        rows = np.arange(len(self.actual))
+        parts = np.split(rows, np.cumsum(blocks)[:-1]) if blocks else []
+
+        def figures(drawn: np.ndarray) -> dict[str, float | None]:
+            own = np.concatenate([parts[n] for n in drawn]) if parts else drawn
+            return self.take(own).scores(costs).figures()
+
+        total = len(parts) or len(rows)
+        return intervals(figures, total, max(1, total // repeats), seed, len(rows) // total)
 
     def in_terms_of(self, target: Target, others: bool = True) -> "Outcomes":
         """Classes are matched by label. Without `others`, those that it lacks are dropped."""
-        if self.probabilities is None or self.target == target:
+        if self.probabilities is None:
+            return self
+        if self.target == target and self.probabilities.shape[1] == target.outputs:
             return self
         places = Labels(self.target, np.arange(self.target.outputs)).in_terms_of(target).values
         chances = np.zeros((len(self.actual), max(target.outputs, places.max() + 1)))

@@ -150,7 +150,8 @@ class Scores:
         if np.count_nonzero(self.confusion.sum(axis=1)) < 2:
             return None
         if self.cost is not None:
-            is_better, result = self.cost < base["cost"], f"costs {base['cost']:,.6g}"
+            is_better = self.cost < base["cost"]
+            result = f"costs {base['cost'] / self.examples:,.4g} for each example"
         else:
             is_better, result = (
                 self.accuracy > base["accuracy"],

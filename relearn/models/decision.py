@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from relearn.engine.jit import Floats
-from relearn.errors import printable
+from relearn.errors import printable, some_of
 from relearn.models.predictor import greatest, logistic
 
 SURE = 30.0  # log-odds, past which a probability is taken as 0 or 1
@@ -51,6 +51,15 @@ class Decision:
         return greatest(chances if self.costs is None else -(chances @ self.costs))
 
     def text(self, classes: Sequence[str]) -> str | None:
+        lines = []
+        if self.boosts is not None:
+            pairs = zip(classes, self.boosts.tolist(), strict=True)
+            each = some_of([f"{name} by {boost:.5g}" for name, boost in pairs if boost != 1])
+            lines.append(printable(f"To undo the weights of training, divide the odds of {each}."))
+        lines += ["Its probabilities are then calibrated, by a stored curve."] * bool(self.curves)
+        return " ".join(filter(None, [*lines, self._choice(classes)])) or None
+
+    def _choice(self, classes: Sequence[str]) -> str | None:
         cut = self.threshold
         if cut is None and self.costs is not None and len(classes) == 2:
             missed, wasted = (

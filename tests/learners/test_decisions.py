@@ -147,3 +147,56 @@ def test_a_damaged_decision_is_refused(tmp_path):
     (tmp_path / "m.json").write_text(json.dumps(document))
     with pytest.raises(RelearnError, match="costs"):
         relearn.load_model(tmp_path / "m.json")
+
+
+def test_a_printed_model_says_how_its_odds_are_corrected():
+    X, y, _ = rare()
+    learner = relearn.Logistic(balance="weights").fit(X, y)
+    divisor = float(str(learner).split("odds of yes by ")[1].split(". ")[0])
+    raw, given = learner.model.predictor.outputs(X.to_numpy()), learner.predict_proba(X)
+    assert np.allclose(raw[:, 1] / raw[:, 0] / divisor, given[:, 1] / given[:, 0], rtol=1e-4)
+
+
+def test_a_class_with_one_example_can_be_validated_and_calibrated():
+    X, y, _ = rare(200)
+    y = np.array([*y[:-1], "zebra"])
+    assert relearn.cv(relearn.Tree(calibrate="sigmoid"), X, y).results[0].scores.examples == 200
+
+
+def test_calibrating_later_keeps_the_threshold_and_needs_both_classes():
+    X, y, _ = rare()
+    learner = relearn.Logistic(threshold=0.2).fit(X, y)
+    assert learner.deciding(X, y, calibrate="sigmoid").model.decision.threshold == 0.2
+    with pytest.raises(RelearnError, match="all of one class"):
+        learner.deciding(X[y == "yes"], y[y == "yes"], max_fpr=0.05)
+
+
+def test_a_hand_written_theory_is_counted_before_it_decides(files):
+    [path] = files(h_pl="eastbound(T) :- has_car(T,C), short(C).")
+    theory, task = relearn.load_model(path), relearn.load("kb/trains.pl")
+    assert theory.test(task).scores.fp == 8
+    assert theory.deciding(task, max_fpr=0.1).test(task).scores.fp == 0
+    with pytest.raises(RelearnError, match="seen no examples"):
+        theory.deciding(threshold=0.9)
+
+
+def test_a_threshold_for_clauses_needs_negatives():
+    task = relearn.load(text="q(a). r(b). q(c). r(d). pos(c(a,x)). pos(c(b,y)). pos(c(c,x)).")
+    with pytest.raises(RelearnError, match="need negative examples"):
+        relearn.Mdl(threshold=0.1).fit(task)
+
+
+def test_learners_with_different_costs_are_not_compared():
+    X, y, _ = rare(100)
+    with pytest.raises(RelearnError, match="different costs"):
+        relearn.tune("bayes", {"costs": [{"yes": 1}, {"yes": 5}]}, X, y, jobs=1)
+    with pytest.raises(RelearnError, match="no keyword fold"):
+        relearn.cv("bayes", X, y, fold=3)
+
+
+def test_intervals_are_as_wide_as_the_groups_warrant():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"g": np.arange(30), "x": random.random(30), "y": random.random(30) < 0.5})
+    X = X.loc[X.index.repeat(20)].reset_index(drop=True)
+    [result] = relearn.cv("tree", X, "y", group="g", folds="loo").results
+    assert np.ptp(result.intervals()["accuracy"]) > 3 * result.error
