@@ -14,6 +14,7 @@ from benchmarks import agreement, attributes, decisions, linked, peers, programs
 from benchmarks.common import data, existing, names, runs, swipl, table
 from benchmarks.exports import exports
 from benchmarks.peers import RELEARN
+from benchmarks.points import points
 from benchmarks.shell import shell
 from benchmarks.swi import Swi
 from benchmarks.synthesis import synthesis
@@ -196,6 +197,7 @@ for command in (
     linked.graphs,
     decisions.metrics,
     decisions.costs,
+    points,
 ):
     main.add_command(command)
 main()

@@ -173,7 +173,8 @@ def threads(data: Path, runs: int) -> None:
 
 @click.command()
 @data
-def chance(data: Path) -> None:
+@names
+def chance(data: Path, names: tuple[str, ...]) -> None:
     """Cross-validation with the labels shuffled. Balanced accuracy and AUC should be near 0.5."""
     rows, atoms = (
         relearn.load(data / "tables/titanic", target="Survived").labelled("auto"),
@@ -195,7 +196,7 @@ def chance(data: Path) -> None:
                 [(each.balanced_accuracy, each.auc) for each in scores], axis=0
             ).tolist()
 
-    table("Learner, Titanic: balanced, AUC, Mutagenesis: balanced, AUC", map(row, CLASSES))
+    table("Learner, Titanic: balanced, AUC, Mutagenesis: balanced, AUC", map(row, names or CLASSES))
 
 
 COMMANDS = [table_accuracy, table_speed, relational, threads, chance]

@@ -36,17 +36,27 @@ if TYPE_CHECKING:
     from relearn.learners.bagging import Bagging
     from relearn.learners.bayes import Bayes
     from relearn.learners.boost import Boost
+    from relearn.learners.cascade import Cascade
+    from relearn.learners.cascor import Cascor
+    from relearn.learners.conjunction import Conjunction
     from relearn.learners.foil import Foil
     from relearn.learners.forest import Forest
+    from relearn.learners.knn import Knn
     from relearn.learners.linus import Linus
     from relearn.learners.logistic import Logistic
+    from relearn.learners.lvq import Lvq
     from relearn.learners.mdl import Mdl
+    from relearn.learners.mlp import Mlp
     from relearn.learners.paths import Paths
     from relearn.learners.perceptron import Perceptron
     from relearn.learners.progol import Progol
+    from relearn.learners.rbf import Rbf
     from relearn.learners.rules import Rules
+    from relearn.learners.stack import Stack
     from relearn.learners.transformer import Features
     from relearn.learners.tree import Tree
+    from relearn.learners.versions import Versions
+    from relearn.learners.vote import Vote
     from relearn.metrics.profits import Terms
 
 __all__ = [
@@ -54,21 +64,31 @@ __all__ = [
     "Bagging",
     "Bayes",
     "Boost",
+    "Cascade",
+    "Cascor",
+    "Conjunction",
     "Features",
     "Foil",
     "Forest",
+    "Knn",
     "Linus",
     "Logistic",
+    "Lvq",
     "Mdl",
+    "Mlp",
     "Paths",
     "Perceptron",
     "Progol",
+    "Rbf",
     "RelearnError",
     "Rules",
+    "Stack",
     "TableTask",
     "Task",
     "Terms",
     "Tree",
+    "Versions",
+    "Vote",
     "campaign",
     "campaigns",
     "compare",

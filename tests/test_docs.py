@@ -44,11 +44,18 @@ def test_python_in_the_manual_runs(files, capsys, block):
         ("linked_tables", "count(orders where status = returned, last 90 days) > 1"),
         ("mailing_campaign", "as it turned out"),
         ("compare_on_a_table", "178 held-out"),
+        ("face_cascade", "200 held-out"),
     ],
 )
 def test_example_scripts_run(capsys, script, printed):
     runpy.run_path(str(ROOT / "examples" / f"{script}.py"))
     assert printed in capsys.readouterr().out
+
+
+def test_the_picture_of_the_boundaries_is_drawn(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["", str(picture := tmp_path / "boundaries.png")])
+    runpy.run_path(str(ROOT / "examples/decision_boundaries.py"))
+    assert picture.read_bytes().startswith(b"\x89PNG")
 
 
 def settings_page():

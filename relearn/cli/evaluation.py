@@ -150,7 +150,7 @@ def tune(
 def _spread(assignment: str) -> list[str]:
     """`depth=1..3,8` is four assignments."""
     name, equals, text = assignment.partition("=")
-    if name.strip() in ("costs", "links", "key") or not equals:
+    if name.strip() in ("costs", "links", "key", "members", "weights", "combiner") or not equals:
         return [assignment]
     values: list[str] = []
     for part in text.split(","):

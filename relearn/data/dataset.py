@@ -12,6 +12,7 @@ from relearn.data.bins import MAX_BINS, Grid, fit_grid, nothing, readable
 from relearn.data.labels import Labels, Target
 from relearn.data.table import Matrix, Table
 from relearn.engine.jit import Codes, Floats
+from relearn.errors import DataError
 
 _USUAL_BINS, _BINS_PER_CLASS = 255, 4
 
@@ -64,6 +65,12 @@ class Dataset:
 
     def class_weights(self) -> Floats:
         return np.bincount(self.y, self.weights, self.target.outputs).astype(float)
+
+    def positive_of_two(self, learner: str) -> int:
+        if self.target.outputs > 2:
+            hint = "Name the class to tell from the rest with --positive."
+            raise DataError(f"{learner} is for two classes", hint=hint)
+        return min(self.target.positive_class, self.target.outputs - 1)
 
     def weighted(self, weights: Floats) -> "Dataset":
         return replace(self, weights=weights)

@@ -47,7 +47,7 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
             return self._load_overload(sig, target_context)
 
 
-def kernel(function: Function, **options: bool | str) -> Function:
+def kernel(function: Function, **options: object) -> Function:
     # Kernels allocate nothing. Without reference counts they run and compile much faster.
     compiled = numba.njit(
         **{"nogil": True, **options}, error_model="numpy", no_cfunc_wrapper=True, _nrt=False

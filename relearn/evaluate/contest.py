@@ -30,6 +30,8 @@ _ENTRANTS: tuple[tuple[str, dict[str, Any]], ...] = (
     ("perceptron", {}),
     ("bayes", {}),
     ("forest", {}),
+    ("mlp", {}),
+    ("knn", {}),
     ("adaboost", {}),
 )
 _READ_AS_RULES = "mdl", "foil", "rules", "tree"

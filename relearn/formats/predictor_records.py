@@ -10,13 +10,18 @@ import numpy as np
 from relearn.data.bins import MAX_BINS, Grid
 from relearn.data.table import Column
 from relearn.errors import ReadError
-from relearn.formats.records import field, numbers, optional, positions, require
+from relearn.formats import point_records
+from relearn.formats.records import field, numbers, optional, positions, require, texts
 from relearn.models.additive import Linear, Lookup, NaiveBayes
+from relearn.models.committees import RULES, STACKINGS, Cascade, Committee, Narrowed
 from relearn.models.conditions import Condition
 from relearn.models.ensembles import TreeSum, Trial, Vote
+from relearn.models.neighbours import Neighbours, Prototypes
+from relearn.models.networks import Network
 from relearn.models.predictor import Predictor
 from relearn.models.rule_list import RuleList
 from relearn.models.tree import DecisionTree, Shape, Tree
+from relearn.models.versions import VersionSpace
 
 Record = dict[str, Any]
 _MOST_NESTED = 8
@@ -70,6 +75,37 @@ def to_record(model: Predictor) -> Record:
                 moments=model.moments,
             )
             return {"kind": "bayes", "smoothing": model.smoothing, "edges": edges, **arrays}
+        case Network() | Neighbours() | Prototypes():
+            return point_records.to_record(model)
+        case Narrowed():
+            return {
+                "kind": "narrowed",
+                **_lists(columns=model.columns),
+                "inner": to_record(model.inner),
+            }
+        case Committee():
+            own = {
+                "kind": "committee",
+                "rule": model.rule,
+                "names": model.names,
+                "width": model.width,
+            }
+            parts = {
+                "members": [*map(to_record, model.members)],
+                "combiner": model.combiner and to_record(model.combiner),
+            }
+            return own | _lists(weights=model.weights) | parts
+        case Cascade():
+            stages = [*map(to_record, model.stages)]
+            return {
+                "kind": "cascade",
+                "positive": model.positive,
+                **_lists(passed=model.passed),
+                "stages": stages,
+            }
+        case VersionSpace():
+            bodies = [[*map(_condition, body)] for body in (model.specific, *model.general)]
+            return {"kind": "versions", "positive": model.positive, "bodies": bodies}
     raise TypeError(type(model))
 
 
@@ -141,10 +177,7 @@ class Reader:
                 )
                 return DecisionTree(tree, classes, self._importance(record), own)
             case "rules":
-                bodies = tuple(
-                    tuple(map(self._condition, field({"bodies": b}, "bodies", list)))
-                    for b in field(record, "bodies", list)
-                )
+                bodies = self._bodies(record)
                 labels = positions(record, "classes", len(bodies) + 1, classes)
                 return RuleList(
                     bodies,
@@ -179,7 +212,51 @@ class Reader:
                 return self._linear(record)
             case "bayes":
                 return self._bayes(record)
+            case "narrowed":
+                columns = positions(record, "columns", None, len(self.columns))
+                inner = Reader([self.columns[n] for n in columns.tolist()], classes)
+                return Narrowed(inner.predictor(field(record, "inner", dict), depth + 1), columns)
+            case "committee":
+                return self._committee(record, depth)
+            case "cascade" | "versions":
+                return self._of_two(record, depth)
+        if kind in point_records.KINDS:
+            return point_records.from_record(record, self.levels, classes)
         raise ReadError("its kind is unknown", hint="Upgrade relearn to open it.")
+
+    def _bodies(self, record: Record) -> tuple[tuple[Condition, ...], ...]:
+        listed = (field({"bodies": body}, "bodies", list) for body in field(record, "bodies", list))
+        return tuple(tuple(map(self._condition, body)) for body in listed)
+
+    def _committee(self, record: Record, depth: int) -> Committee:
+        members = tuple(self.predictor(each, depth + 1) for each in field(record, "members", list))
+        names, rule, width = (
+            texts(record, "names"),
+            field(record, "rule", str),
+            field(record, "width", int),
+        )
+        weights, combiner = numbers(record, "weights", len(members), least=0), None
+        require(
+            len(names) == len(members) and 0 < weights.sum() < inf and width <= len(self.columns),
+            "members",
+        )
+        require(rule in RULES + STACKINGS, "rule")
+        if rule in STACKINGS:
+            columns = [*[Column("")] * (len(members) * self.scores), *self.columns[:width]]
+            combiner = Reader(columns, self.classes).predictor(
+                field(record, "combiner", dict), depth + 1
+            )
+        return Committee(members, names, weights, rule, self.classes, combiner, width)
+
+    def _of_two(self, record: Record, depth: int) -> Cascade | VersionSpace:
+        require((positive := field(record, "positive", int)) < 2 == self.classes, "positive")
+        if record["kind"] == "versions":
+            require(bodies := self._bodies(record), "bodies")
+            return VersionSpace(bodies[0], bodies[1:], positive)
+        stages = [self.predictor(each, depth + 1) for each in field(record, "stages", list)]
+        sums = tuple(stage for stage in stages if isinstance(stage, TreeSum))
+        require(0 < len(sums) == len(stages), "stages")
+        return Cascade(sums, positive, numbers(record, "passed", len(sums) + 1, 2, least=0))
 
     def _importance(self, record: Record) -> dict[int, float]:
         columns = positions(record, "gainers", None, len(self.columns))

@@ -23,8 +23,17 @@ CLASSES = {
     "boost": "Boost",
     "bagging": "Bagging",
     "forest": "Forest",
+    "mlp": "Mlp",
+    "cascor": "Cascor",
+    "rbf": "Rbf",
+    "knn": "Knn",
+    "lvq": "Lvq",
+    "vote": "Vote",
+    "stack": "Stack",
 }
-EVERY = CLASSES | {"paths": "Paths"}
+# These describe one class against the rest.
+FOR_TWO_CLASSES = {"conjunction": "Conjunction", "versions": "Versions", "cascade": "Cascade"}
+EVERY = CLASSES | FOR_TWO_CLASSES | {"paths": "Paths"}
 FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS = "mdl", "rules", "tree", "paths"
 
 

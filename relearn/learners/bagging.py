@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from relearn.control import Stopped, Workers
@@ -66,15 +67,16 @@ class Ensemble(Learner):
         ):
             return super().learn_task(task, run)
         from relearn.learners.clause_members import ClauseMembers
+        from relearn.models.table_model import TableModel
 
         for name, shared in settings_of(member).items():
             if shared.group == "queries" and not isinstance(self.base, Learner):
                 setattr(member, name, getattr(self, name))
-        members = ClauseMembers(member, task)
+        members = ClauseMembers(task, member.max_steps)
         # One at a time, since members add columns.
-        return members.model(
-            self.combine(members.data, replace(run, workers=Workers()), members.learn)
-        )
+        alone, learn = replace(run, workers=Workers()), partial(members.learn, member)
+        predictor = self.combine(members.data, alone, learn)
+        return TableModel(members.data.target, members.schema(), predictor)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -88,6 +90,7 @@ class Bagging(Ensemble):
 
     trees: int = setting(50, "Members.", 1, 100_000)
     bootstrap: bool = setting(True, BOOTSTRAP)
+    column_share: float = setting(1.0, "Of the columns, to draw for each member.", 1e-9, 1)
 
     @property
     def aim(self) -> "Aim":
@@ -100,7 +103,21 @@ class Bagging(Ensemble):
     def combine(
         self, data: "Dataset", run: Run, learn: "Callable[[Dataset, Run], Predictor]"
     ) -> "Predictor":
-        return bag(data, run, learn, self.trees, self.bootstrap)
+        import numpy as np
+
+        from relearn.data.dataset import Dataset
+        from relearn.models.committees import Narrowed
+
+        width = len(data.table.columns)
+
+        def on_some(sample: Dataset, own: Run) -> "Predictor":
+            size = max(1, round(self.column_share * width))
+            columns = np.sort(own.random.choice(width, size, replace=False)).astype(np.int32)
+            narrow = Dataset(sample.table.select(columns.tolist()), sample.labels, sample.weights)
+            return Narrowed(learn(narrow, own), columns)
+
+        is_whole = self.column_share == 1 or not width
+        return bag(data, run, learn if is_whole else on_some, self.trees, self.bootstrap)
 
 
 def bag(

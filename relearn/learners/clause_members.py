@@ -1,5 +1,6 @@
 """Lets a clause learner be the base of an ensemble: each clause that it learns becomes a column."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from relearn.models.clauses import ClauseModel
 from relearn.models.conditions import Condition
 from relearn.models.predictor import Predictor
 from relearn.models.rule_list import RuleList
-from relearn.models.table_model import Schema, Subject, TableModel
+from relearn.models.table_model import Schema, Subject
 
 
 @dataclass(frozen=True)
@@ -30,22 +31,24 @@ class _Growing(Dataset):
 
 
 class ClauseMembers:
-    """Each member gets a sample of the examples that is drawn by their weights."""
+    """Each member gets a sample of the examples that is drawn by their weights.
 
-    def __init__(self, member: Learner, task: Task) -> None:
-        # A clause that recurses, or calls an invented predicate, means nothing by itself.
-        self.member = member.set_params(
-            **{name: False for name in ("recursion", "invent") if hasattr(member, name)}
-        )
+    The columns of its clauses follow any `first` ones.
+    """
+
+    def __init__(self, task: Task, max_steps: int, first: Sequence[Field] = ()) -> None:
         self.task, self.examples = replace(task, counts_repeats=True), task.examples()
-        self.database = Database(task.background(task.target), member.max_steps)
+        self.database = Database(task.background(task.target), max_steps)
         labels = Labels(
             Target(str(task.target), (False, True)), self.examples.positive.astype(np.int32)
         )
         self.data = _Growing(Table.of([], self.examples.size), labels, np.ones(self.examples.size))
+        self.data.fields.extend(first)
         self.features: dict[object, tuple[int, Feature]] = {}
 
-    def learn(self, data: Dataset, run: Run) -> Predictor:
+    def learn(self, member: Learner, data: Dataset, run: Run) -> Predictor:
+        # A clause that recurses, or calls an invented predicate, means nothing by itself.
+        member.set_params(**{n: False for n in ("recursion", "invent") if hasattr(member, n)})
         weights = (
             data.weights
             if not (data.weights % 1).any()
@@ -57,7 +60,7 @@ class ClauseMembers:
         )
         if sample.positive.any() and not sample.positive.all() and run.stop == "complete":
             own = replace(run, watch=run.watch.part())
-            model = self.member.learn_task(self.task.with_examples(sample), own)
+            model = member.learn_task(self.task.with_examples(sample), own)
             assert isinstance(model, ClauseModel)
             clauses = model.clauses
         bodies = [(Condition(self._column(clause), above=0.0),) for clause in clauses]
@@ -68,17 +71,16 @@ class ClauseMembers:
         if clause.key not in self.features:
             feature = Feature("exists", Clause(compound("f", *arguments(clause.head)), clause.body))
             [(cells, _)] = compute([feature], self.database, self.examples.columns)
-            self.features[clause.key] = len(self.features), feature
+            self.features[clause.key] = len(self.data.fields), feature
             self.data.fields.append(as_field(feature, cells, self.database.symbols))
         return self.features[clause.key][0]
 
-    def model(self, predictor: Predictor) -> TableModel:
+    def schema(self) -> Schema:
         columns: tuple[Column, ...] = tuple(each.column for each in self.data.fields)
         features = tuple(feature for _, feature in self.features.values())
-        schema = Schema(
+        return Schema(
             columns,
             features=features,
             subject=Subject(self.task.target, None),
-            max_steps=self.member.max_steps,
+            max_steps=self.database.max_steps,
         )
-        return TableModel(self.data.target, schema, predictor)

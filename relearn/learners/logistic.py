@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from relearn.data.dataset import Dataset
     from relearn.models.predictor import Predictor
 
+CRITERIA = "mmi", "squared", "mce", "corrective"
+CRITERION = (
+    "For classes: maximum mutual information, which is the likelihood; squared error; minimum "
+    "classification error; or corrective training."
+)
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Logistic(Learner):
@@ -20,24 +26,22 @@ class Logistic(Learner):
     meets_costs = "chances"
 
     l2: float = setting(1.0, "Draws the weights of standardised columns towards 0.")
+    criterion: str = setting("mmi", CRITERION, choices=CRITERIA)
     epochs: int = setting(300, "Most quasi-Newton steps.", 1)
 
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
         import numpy as np
 
-        from relearn.search.linear import Encoding, log_loss, minimise
+        from relearn.search.linear import Encoding, minimise, sharpened
+        from relearn.search.objectives import criterion_for, weighted
 
         encoding, classes = Encoding(data, np.float64), data.target.outputs
         if classes == 1:
             return encoding.model(np.zeros((1, encoding.width)), classes)
         tolerance = max(1e-10, 1e-9 * min(len(data), 100_000) * (len(data) > 100))
-        weights = minimise(
-            encoding,
-            1 if classes == 2 else classes,
-            log_loss(data),
-            self.l2,
-            self.epochs,
-            tolerance,
-            run.watch,
-        )
+        outputs = 1 if classes == 2 else classes
+        loss = weighted(criterion_for(self.criterion, classes, outputs), data.y, data.weights)
+        weights = minimise(encoding, outputs, loss, self.l2, self.epochs, tolerance, run.watch)
+        if self.criterion != "mmi":
+            return sharpened(encoding, weights, data)
         return encoding.model(weights, classes)

@@ -18,7 +18,6 @@ _USUAL_WORK, _FEWEST_EPOCHS, _MOST_EPOCHS = 30_000_000, 10, 1000
 _RUNS = (
     2048  # of rows that stay together when an epoch is shuffled, so that memory is read in order
 )
-_CALIBRATION_ROWS = 1000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -54,7 +53,7 @@ class Perceptron(Learner):
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
         import numpy as np
 
-        from relearn.search.linear import Encoding, minimise, squared_loss
+        from relearn.search.linear import Encoding, minimise, sharpened, squared_loss
 
         classes, targets = len(data.target.classes or ()), data.y.astype(float)
         outputs, mean, spread = classes if classes > 2 else 1, 0.0, 1.0
@@ -92,11 +91,7 @@ class Perceptron(Learner):
             shuffled[places], emphasis[places] = targets, data.weights / data.weights.mean()
             weights = self._corrected(encoding, shuffled, emphasis, classes, batch, run)
         if classes:
-            return encoding.model(
-                weights
-                * (_sharpness(encoding.model(weights, classes), data) if classes > 1 else 0),
-                classes,
-            )
+            return sharpened(encoding, weights, data)
         weights = weights * spread
         weights[:, -1] += mean
         return encoding.model(weights, 0, "log" if is_log else "linear")
@@ -160,24 +155,3 @@ class Perceptron(Learner):
         if self.keep == "mean":
             return weights - lag.astype(float) / (age * (rows if batch else 1) + 1)
         return (pocket if self.keep == "pocket" else weights).astype(float)
-
-
-def _sharpness(model: "Predictor", data: "Dataset") -> float:
-    """The factor that best turns the scores into log-odds."""
-    import numpy as np
-
-    from relearn.models.additive import Linear
-
-    assert isinstance(model, Linear)
-    rows = np.arange(0, len(data), 1 + len(data) // _CALIBRATION_ROWS)
-    scores = model.scores(data.table.values[rows])
-    scores = np.column_stack([0 * scores, scores]) if scores.shape[1] == 1 else scores
-    behind = scores - scores.max(axis=1, keepdims=True)
-    own, spread = behind[np.arange(len(rows)), data.y[rows]], -behind.mean()
-    if not spread > 0:
-        return 1.0
-    factors = 2.0 ** np.arange(-4, 4.1, 0.5) / spread
-    losses = [
-        data.weights[rows] @ (np.log(np.exp(f * behind).sum(axis=1)) - f * own) for f in factors
-    ]
-    return float(factors[np.argmin(losses)])

@@ -14,6 +14,8 @@ from relearn.learners.table_results import TablePredictions, for_atoms, predicti
 from relearn.logic.terms import arguments, is_ground
 from relearn.models.conditions import GAP_MARK, Condition
 from relearn.models.explanations import Explanation, Reason
+from relearn.models.neighbours import Neighbours
+from relearn.models.predictor import Rule
 from relearn.models.rule_list import RuleList
 from relearn.models.table_model import TableModel
 from relearn.models.tree import DecisionTree
@@ -51,6 +53,11 @@ def _explained(name: str, found: TablePredictions, every_rule: bool) -> Explanat
             "The first rule that applies decides:",
             _rules(model, predictor, row, every_rule),
         )
+    elif isinstance(predictor, Neighbours):
+        heading, reasons = "Its nearest training rows, counted from 1, are:", []
+        for place, own, distance in predictor.nearest_to(row)[:_COLUMNS_SHOWN]:
+            outcome = Rule((), own, 0, 0).outcome_text(model.target)
+            reasons.append(Reason(f"row {place + 1:,}: {outcome}", note=f"at {distance:.3g}"))
     else:
         what = prediction if found.classes else printable(model.target.name)
         heading = f"What each column adds to the {predictor.measure_name} of {what}:"

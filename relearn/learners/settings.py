@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 from relearn.errors import SettingError, did_you_mean
 
 Value = TypeVar("Value")
-_COMPOSITE = "links", "time", "costs", "threshold"
+_COMPOSITE = "links", "time", "costs", "threshold", "hidden", "members", "weights", "combiner"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "auto": None, "none": None}
 
 
@@ -59,7 +59,7 @@ class Setting(NamedTuple):
     def parse(self, text: str) -> Any:
         word = text.strip().lower()
         value: Any
-        if self.kind is str and word == "none" and self.name in ("costs", "threshold"):
+        if self.kind is str and word == "none" and self.name in ("costs", "threshold", "combiner"):
             return None
         if self.kind is str:
             return self.checked(word.replace("-", "_") if self.choices else text.strip())
@@ -103,8 +103,16 @@ def as_text(value: Any) -> Any:
     """Python may give as a list, a dictionary or a number what the command line gives as text."""
 
     def joined(parts: Any, mark: str) -> str:
-        return mark.join(map(str, parts)) if isinstance(parts, list | tuple) else str(parts)
+        return (
+            mark.join(map(str, parts)) if isinstance(parts, list | tuple) else str(as_text(parts))
+        )
 
+    if dataclasses.is_dataclass(value) and hasattr(value, "get_params"):  # a learner
+        own = (
+            (s, getattr(value, name)) for name, s in settings_of(value).items() if s.group != "run"
+        )
+        changed = ",".join(f"{s.name}={s.spell(s.checked(x))}" for s, x in own if x != s.default)
+        return f"{value.name}({changed})".removesuffix("()")  # type: ignore[union-attr]
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
         return "; ".join(f"{joined(names, ':')}={amount}" for names, amount in value.items())

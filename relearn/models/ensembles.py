@@ -14,25 +14,21 @@ from relearn.engine.jit import Floats, Mask
 from relearn.errors import aligned, count, printable
 from relearn.models.conditions import with_gap_note
 from relearn.models.predictor import Predictor, Scored, greatest
-from relearn.models.size import Size
+from relearn.models.size import Size, total
 from relearn.models.tree import DecisionTree, Grove, Tree, along_paths
 
 _COLUMNS_SHOWN, _DEPTH_SHOWN = 12, 3
 
 
-def _total(sizes: Sequence[Size]) -> Size:
-    return Size(sum(size.rules for size in sizes), sum(size.literals for size in sizes))
-
-
 def _importance_lines(importance: Mapping[int, float], columns: Sequence[Column]) -> list[str]:
-    ranked, total = Counter(importance).most_common(), sum(importance.values())
-    if total <= 0:
+    ranked, whole = Counter(importance).most_common(), sum(importance.values())
+    if whole <= 0:
         return []
     lines = [
-        f"{gain / total:6.1%}  {printable(columns[n].name)}" for n, gain in ranked[:_COLUMNS_SHOWN]
+        f"{gain / whole:6.1%}  {printable(columns[n].name)}" for n, gain in ranked[:_COLUMNS_SHOWN]
     ]
     if rest := ranked[_COLUMNS_SHOWN:]:
-        lines.append(f"{sum(gain for _, gain in rest) / total:6.1%}  {count(len(rest), 'other')}")
+        lines.append(f"{sum(gain for _, gain in rest) / whole:6.1%}  {count(len(rest), 'other')}")
     return ["Share of the gain:", *lines, ""]
 
 
@@ -66,7 +62,7 @@ class TreeSum(Scored):
 
     @property
     def size(self) -> Size:
-        return _total([tree.size for tree in self.trees])
+        return total([tree.size for tree in self.trees])
 
     def summary(self) -> str:
         leaves = count(sum(tree.leaves for tree in self.trees), "leaf", "leaves")
@@ -174,7 +170,7 @@ class Vote(Predictor):
 
     @property
     def size(self) -> Size:
-        return _total([member.size for member in self.members])
+        return total([member.size for member in self.members])
 
     def summary(self) -> str:
         members = count(

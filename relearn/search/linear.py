@@ -1,6 +1,5 @@
 """Fits linear models: numbers are standardised, and each level of a category is a 0 or 1."""
 
-from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -12,8 +11,8 @@ from relearn.data.table import Matrix, blocks, columns_at, dense, is_sparse
 from relearn.engine.jit import Floats, Ids, Longs
 from relearn.errors import DataError
 from relearn.models.additive import Linear, Lookup
-from relearn.models.predictor import probabilities
 from relearn.search import linear_kernels as kernels
+from relearn.search.objectives import Loss, glance_at, quasi_newton, sharpness
 
 _GLANCE = 64
 
@@ -109,21 +108,6 @@ class Encoding:
         )
 
 
-Loss = Callable[[Floats], tuple[float, Floats]]  # of the scores, with its slope
-
-
-def log_loss(data: Dataset) -> Loss:
-    rows, classes = np.arange(len(data)), max(2, data.target.outputs)
-
-    def loss(scores: Floats) -> tuple[float, Floats]:
-        chances = probabilities(scores, classes)
-        value = -float(data.weights @ np.log(chances[rows, data.y] + 1e-300))
-        chances[rows, data.y] -= 1
-        return value, chances[:, classes - scores.shape[1] :] * data.weights[:, None]
-
-    return loss
-
-
 def squared_loss(wanted: Floats, weights: Floats) -> Loss:
     def loss(scores: Floats) -> tuple[float, Floats]:
         slopes = (scores - wanted) * weights[:, None]
@@ -141,33 +125,26 @@ def minimise(
     tolerance: float,
     watch: Watch,
 ) -> Floats:
-    """By L-BFGS. The penalty spares the constant."""
-    from scipy.optimize import minimize
+    """The penalty spares the constant."""
     from scipy.sparse import csr_array
 
     numbers, starts, indices, values = encoding.design
     rows, count = numbers.shape
     sparse = csr_array((values, indices, starts), shape=(rows, encoding.width))
 
-    reached = np.zeros(encoding.width * outputs)
-
-    def objective(flat: Floats) -> tuple[float, Floats]:
-        watch.check()
-        weights = flat.reshape(-1, outputs)
+    def objective(weights: Floats) -> tuple[float, Floats]:
         value, slopes = loss(numbers @ weights[:count] + sparse @ weights + weights[-1])
         gradient = sparse.T @ slopes + l2 * weights
         gradient[:count] += numbers.T @ slopes
         gradient[-1] = slopes.sum(axis=0)
-        return (
-            value + l2 / 2 * float(np.vdot(weights[:-1], weights[:-1]))
-        ) / rows, gradient.ravel() / rows
+        return (value + l2 / 2 * float(np.vdot(weights[:-1], weights[:-1]))) / rows, gradient / rows
 
-    def keep(weights: Floats) -> None:
-        reached[:] = weights
+    return quasi_newton(objective, np.zeros((encoding.width, outputs)), steps, tolerance, watch).T
 
-    options = {"maxiter": steps, "gtol": tolerance, "ftol": 1e-15}
-    with watch.stoppable():
-        minimize(
-            objective, reached.copy(), jac=True, method="L-BFGS-B", callback=keep, options=options
-        )
-    return reached.reshape(-1, outputs).T
+
+def sharpened(encoding: Encoding, weights: Floats, data: Dataset) -> Linear:
+    """The model of these weights, scaled so that its scores are log-odds."""
+    classes, rows = data.target.outputs, glance_at(data.weights)
+    scores = encoding.model(weights, classes).scores(data.table.values[rows])
+    factor = sharpness(scores, data.y[rows], data.weights[rows]) if classes > 1 else 0
+    return encoding.model(weights * factor, classes)

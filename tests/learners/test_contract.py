@@ -24,7 +24,19 @@ from tests.tables import mixed, numbers
 from tests.tasks import examples, things
 
 pytestmark = pytest.mark.parametrize("name", CLASSES)
-DRAWS_ROWS = ("boost", "forest", "bagging", "perceptron")
+DRAWS_ROWS = (
+    "boost",
+    "forest",
+    "bagging",
+    "perceptron",
+    "mlp",
+    "cascor",
+    "rbf",
+    "knn",
+    "lvq",
+    "vote",
+    "stack",
+)
 
 
 def small(name, **settings):
@@ -33,6 +45,10 @@ def small(name, **settings):
         "bagging": {"trees": 8},
         "adaboost": {"rounds": 8},
         "boost": {"rounds": 40},
+        "mlp": {"hidden": "32", "epochs": 40, "rate": 0.03},
+        "cascor": {"units": 3},
+        "vote": {"members": "tree,knn,boost(rounds=30)"},
+        "stack": {"members": "tree,knn", "folds": 3},
     }
     return relearn.learner(name, **fewer.get(name, {}) | settings)
 

@@ -1,0 +1,81 @@
+"""Networks, neighbours and prototypes as JSON."""
+
+from typing import Any, get_args
+
+import numpy as np
+
+from relearn.engine.jit import Ids
+from relearn.formats.records import field, numbers, positions, require
+from relearn.models.neighbours import VOTES, Neighbours, Prototypes
+from relearn.models.networks import Activation, Network
+from relearn.models.vectors import Points, Scaling
+
+Record = dict[str, Any]
+KINDS = "network", "neighbours", "prototypes"
+_PARTS = "origins", "bends", "centres", "factors", "marks"
+
+
+def to_record(model: Network | Neighbours | Prototypes) -> Record:
+    scaling = {name: getattr(model.scaling, name).tolist() for name in _PARTS}
+    if isinstance(model, Network):
+        layers = [*map(_listed, model.layers)]
+        return {
+            "kind": "network",
+            "activation": model.activation,
+            "shortcuts": model.shortcuts,
+            **scaling,
+            "layers": layers,
+        }
+    points = {**scaling, "labels": model.labels.tolist(), "points": _listed(model.points)}
+    if isinstance(model, Prototypes):
+        own = {"sharpness": [model.sharpness], "priors": model.priors.tolist()}
+        return {"kind": "prototypes", **own, **points}
+    return {
+        "kind": "neighbours",
+        "k": model.k,
+        "votes": model.votes,
+        "weights": model.weights.tolist(),
+        **points,
+    }
+
+
+def _listed(array: np.ndarray) -> list[Any]:
+    """With no more digits than single precision has, if that is what it is in."""
+    return (array.astype(str).astype(float) if array.dtype == np.float32 else array).tolist()
+
+
+def from_record(record: Record, levels: Ids, classes: int) -> Network | Neighbours | Prototypes:
+    scaling = Scaling(levels, *(numbers(record, name, len(levels)) for name in _PARTS))
+    if record["kind"] == "network":
+        return _network(record, scaling, classes)
+    points = _single(numbers(record, "points", None, scaling.width))
+    labels = (
+        positions(record, "labels", len(points), classes)
+        if classes
+        else numbers(record, "labels", len(points))
+    )
+    if record["kind"] == "prototypes":
+        require(classes, "kind")
+        [sharpness], priors = numbers(record, "sharpness", 1), numbers(record, "priors", classes)
+        return Prototypes(scaling, points, labels, float(sharpness), priors, classes)
+    k, votes = field(record, "k", int), field(record, "votes", str)
+    require(0 < k <= len(points) and votes in VOTES and (classes or votes != "ranking"), "votes")
+    weights = numbers(record, "weights", len(points), least=1e-300)
+    return Neighbours(scaling, points, labels.astype(float), weights, k, votes, classes)
+
+
+def _single(array: np.ndarray) -> Points:
+    require((abs(array) < 1e15).all(), "points")
+    return array.astype(np.float32)
+
+
+def _network(record: Record, scaling: Scaling, classes: int) -> Network:
+    shortcuts, inputs, layers = field(record, "shortcuts", bool), scaling.width, []
+    for each in field(record, "layers", list):
+        layers.append(numbers({"layers": each}, "layers", inputs + 1, None))
+        inputs = inputs * shortcuts + layers[-1].shape[1]
+    require(layers and layers[-1].shape[1] == (classes if classes > 2 else 1), "layers")
+    require(field(record, "activation", str) in get_args(Activation), "activation")
+    return Network(
+        scaling, (*map(_single, layers[:-1]), layers[-1]), record["activation"], classes, shortcuts
+    )

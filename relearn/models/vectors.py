@@ -1,0 +1,126 @@
+"""Rows as points, for the learners that need numbers of like sizes and a distance."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relearn.data.table import Matrix, blocks
+from relearn.engine.jit import Floats, Ids, Longs
+from relearn.models import point_kernels as kernels
+
+Points: TypeAlias = NDArray[np.floating[Any]]  # stored in single precision
+_BLOCK_CELLS, _QUERIES, _STORED, _SPARE = 1 << 20, 128, 1024, 2
+_LEAF = 24
+_TREE_POINTS = 200  # past which, doubled for each dimension, a tree is the faster
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """A number becomes (x - centre) * factor, and a category `factor` in its level's place.
+
+    Where a `bend` is above 0, x is first asinh((x - origin) / bend), which draws long tails in. A
+    gap is 0; if it has a `mark`, that is put in one more place. A column of factor 0 has no place.
+    """
+
+    levels: Ids  # of each column, 0 for a number
+    origins: Floats
+    bends: Floats
+    centres: Floats
+    factors: Floats
+    marks: Floats
+
+    @cached_property
+    def starts(self) -> Longs:
+        widths = (np.maximum(self.levels, 1) + (self.marks > 0)) * (self.factors > 0)
+        return np.append(0, np.cumsum(widths))
+
+    @property
+    def width(self) -> int:
+        return max(1, int(self.starts[-1]))
+
+    @property
+    def used(self) -> set[int]:
+        return set(np.flatnonzero(self.factors > 0).tolist())
+
+    def points(self, values: Matrix) -> Points:
+        out = np.zeros((values.shape[0], self.width), np.float32)
+        for part, block in blocks(values, _BLOCK_CELLS):
+            kernels.place(block.astype(float, copy=False), *self.arrays(), self.starts, out[part])
+        return out
+
+    def values(self, points: Points, column: int) -> Floats:
+        """Back in the table's units, to a hundredth of the spread; or the likeliest levels."""
+        own = points[:, self.starts[column] :].astype(float)
+        if levels := self.levels[column]:
+            return own[:, :levels].argmax(axis=1).astype(float)
+        x, unit = own[:, 0] / self.factors[column] + self.centres[column], 1 / self.factors[column]
+        if bend := self.bends[column]:
+            x, unit = np.sinh(x) * bend + self.origins[column], bend
+        return x.round(2 - int(np.floor(np.log10(unit)))) + 0.0
+
+    def arrays(self) -> tuple[Ids, Floats, Floats, Floats, Floats, Floats]:
+        return self.levels, self.origins, self.bends, self.centres, self.factors, self.marks
+
+    def in_blocks(self, values: Matrix, width: int = 0) -> Iterator[Points]:
+        """At least one, and none that is large even at this other `width`."""
+        step = max(1, _BLOCK_CELLS // max(self.width, width))
+        return (self.points(values[n : n + step]) for n in range(0, max(1, values.shape[0]), step))
+
+
+def squared_distances(points: Points, centres: Points) -> Points:
+    """(points, centres), for a few centres."""
+    found = points @ (-2 * centres.T)
+    found += np.einsum("ij,ij->i", centres, centres)
+    found += np.einsum("ij,ij->i", points, points)[:, None]
+    return np.maximum(found, 0, out=found)
+
+
+class Nearest:
+    """Finds the stored points nearest to others: in few dimensions by a tree, or else in tiles."""
+
+    def __init__(self, stored: Points) -> None:
+        self.stored, self._tree = stored, None
+        if len(stored) > _TREE_POINTS << min(stored.shape[1], 40):
+            nodes = 2 << (len(stored) // _LEAF).bit_length()
+            boxes = np.empty((nodes, 2, stored.shape[1]), np.float32)
+            spans, places = np.zeros((nodes, 2), np.int32), np.arange(len(stored), dtype=np.int32)
+            self._tree = stored.astype(np.float32), places, spans, boxes
+            kernels.plant(*self._tree)
+            return
+        self.centre = stored.mean(axis=0)
+        # A product with these orders the stored points as their distances do.
+        centred = stored - self.centre
+        ranked = np.column_stack([-2 * centred, np.einsum("ij,ij->i", centred, centred)])
+        self._tiles = [ranked[n : n + _STORED].T.copy() for n in range(0, len(stored), _STORED)]
+
+    def of(self, points: Points, k: int) -> tuple[Ids, Floats]:
+        """(points, k) of positions and of distances, the nearest first."""
+        if self._tree:
+            places = np.zeros((len(points), min(len(self.stored), k)), np.int32)
+            squares, stack = np.full(places.shape, np.inf), np.zeros((64, 2))
+            kernels.search(points, *self._tree, stack, squares, places)
+            return places, np.sqrt(squares)
+        places, distances = self._in_tiles(points, min(len(self.stored), k + _SPARE))
+        order = np.lexsort((places, distances))[:, :k]
+        return np.take_along_axis(places, order, 1), np.take_along_axis(distances, order, 1)
+
+    def _in_tiles(self, points: Points, size: int) -> tuple[Ids, Floats]:
+        """The product rounds, so those that it finds are measured again by their differences."""
+        places = np.zeros((len(points), size), np.int32)
+        best, distances = np.full(places.shape, np.inf, np.float32), np.empty(places.shape)
+        asked = np.column_stack([points - self.centre, np.ones(len(points), np.float32)])
+        # A product that stays in the cache suits few columns, and a large one many.
+        step = _QUERIES * min(8, 1 + points.shape[1] // 24)
+        room = np.empty(step * _STORED, np.float32)
+        for first in range(0, len(points), step):
+            part = slice(first, first + step)
+            for n, tile in enumerate(self._tiles):
+                product = room[: len(asked[part]) * tile.shape[1]].reshape(-1, tile.shape[1])
+                np.matmul(asked[part], tile, out=product)
+                kernels.keep_least(product, n * _STORED, best[part], places[part])
+        kernels.measure(points, self.stored, places, distances)
+        return places, distances

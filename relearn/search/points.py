@@ -1,0 +1,154 @@
+"""Fits the scaling of a table, and finds centres among its points."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from relearn.control import Watch
+from relearn.data.dataset import Dataset
+from relearn.data.table import dense
+from relearn.engine.jit import Floats, Ids
+from relearn.errors import DataError
+from relearn.models.vectors import Nearest, Points, Scaling, squared_distances
+from relearn.search.linear import moments
+
+_GLANCE, _GLANCE_CELLS, _LONG_TAIL = 2000, 1 << 22, 4.0
+_MOST_CELLS = 1 << 30
+_CLUSTERED, _MOVES = 50, 10  # points for each centre; rounds of k-means
+
+
+class Cloud(NamedTuple):
+    """The rows that have any weight, as points. The weights have a mean of 1."""
+
+    scaling: Scaling
+    points: Points
+    y: np.ndarray
+    weights: Floats
+    classes: int
+
+    @classmethod
+    def of(cls, data: Dataset, scaling: Scaling) -> "Cloud":
+        rows = slice(None) if data.weights.all() else np.flatnonzero(data.weights)
+        if (size := len(data.y[rows]) * scaling.width) > _MOST_CELLS:
+            hint = "Leave columns out, or use logistic, bayes or trees."
+            raise DataError(f"as dense points the rows would have {size:,} cells", hint=hint)
+        weights, classes = data.weights[rows], len(data.target.classes or ())
+        return cls(
+            scaling,
+            scaling.points(data.table.values[rows]),
+            data.y[rows],
+            weights / weights.mean(),
+            classes,
+        )
+
+    def take(self, rows: np.ndarray) -> "Cloud":
+        return self._replace(points=self.points[rows], y=self.y[rows], weights=self.weights[rows])
+
+
+def fit_scaling(data: Dataset, method: str = "standard") -> Scaling:
+    """`none` leaves numbers as they are, and `robust` draws long tails in before standardising."""
+    values, size = data.table.values, len(data.table.columns)
+    levels = np.array([len(column.levels) for column in data.table.columns], np.int32)
+    weight, centres, squares = moments(values, np.zeros(len(data), np.int32), data.weights, 1)[
+        ..., 0
+    ]
+    spreads = np.sqrt(squares / np.maximum(weight, 1e-300))
+    has_gaps = (weight < data.weights.sum() * (1 - 1e-9)) & (weight > 0)
+    varies, (origins, bends) = spreads > 1e-14 * abs(centres), np.zeros((2, size))
+    if method == "robust":
+        rows = np.flatnonzero(data.weights)
+        glance = dense(
+            values[rows[:: 1 + len(rows) // min(_GLANCE, 1 + _GLANCE_CELLS // max(1, size))]]
+        ).astype(float)
+        for n in np.flatnonzero(varies & (levels == 0)).tolist():
+            known = np.sort(glance[np.isfinite(glance[:, n]), n])
+            gaps = abs(known - (origin := known[len(known) // 2] if len(known) else 0.0))
+            if len(np.unique(known)) > 2 and gaps.max() > _LONG_TAIL * spreads[n]:
+                origins[n], bends[n] = origin, np.median(gaps[gaps > 0])
+                bent = np.arcsinh((known - origin) / bends[n])
+                centres[n], spreads[n] = bent.mean(), bent.std()
+    factors = np.where((levels > 0) | (method == "none"), 1.0, 1 / np.where(varies, spreads, 1))
+    centres = centres * (levels == 0)
+    return Scaling(levels, origins, bends, centres, factors * (varies | has_gaps), has_gaps * 1.0)
+
+
+def stretched(scaling: Scaling, by: Floats) -> Scaling:
+    """With each column counting for so much more."""
+    return replace(scaling, factors=scaling.factors * by, marks=scaling.marks * by)
+
+
+def by_relevance(data: Dataset, scaling: Scaling, watch: Watch, seed: int) -> Scaling:
+    """Each column counts by its share of the gain in a few random trees."""
+    from relearn.search.trees import Recipe
+
+    gains, random = np.zeros(len(scaling.levels)), np.random.default_rng(seed)
+    recipe = Recipe(
+        "gini", "binary", 12, max(2.0, data.weights.sum() / 500), tried=max(1, len(gains) // 2)
+    )
+    with watch.stoppable():
+        for own in random.integers(1 << 62, size=10).tolist():
+            for column, gain in recipe.learn(
+                data.weighted(data.resampled(random)), watch, own
+            ).importance.items():
+                gains[column] += gain
+    if not gains.any():
+        return scaling
+    weights = np.sqrt(gains / gains.max())
+    return stretched(scaling, weights * (weights > 0.02))
+
+
+def k_means(points: Points, weights: Floats, k: int, random: np.random.Generator) -> Points:
+    """At most k centres, which start far apart. It works on a sample."""
+    if len(points) > _CLUSTERED * k:
+        rows = random.choice(len(points), _CLUSTERED * k, replace=False)
+        points, weights = points[rows], weights[rows]
+    chosen, least = (
+        [random.choice(len(points), p=weights / weights.sum())],
+        np.full(len(points), np.inf),
+    )
+    while len(chosen) < k:
+        least = np.minimum(least, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
+        if not least.any():
+            break
+        chosen.append(random.choice(len(points), p=weights * least / (weights @ least)))
+    centres = points[chosen]
+    for _ in range(_MOVES):
+        shares = (
+            squared_distances(points, centres).argmin(axis=1) == np.arange(len(centres))[:, None]
+        ) * weights
+        totals = shares.sum(axis=1, keepdims=True)
+        centres = np.where(
+            totals > 0, shares @ points / np.maximum(totals, 1e-300), centres
+        ).astype(np.float32)
+    return centres
+
+
+def centres_by_class(
+    cloud: Cloud, total: int, random: np.random.Generator, clustered: bool = True
+) -> tuple[Points, Ids]:
+    """And their classes, each of which has at least one. Or random points, if not `clustered`."""
+    labels = cloud.y if cloud.classes else np.zeros(len(cloud.y), np.int32)
+    sizes = np.sqrt(np.bincount(labels, cloud.weights))
+    quotas = np.maximum(
+        np.diff(np.rint(np.cumsum(sizes) / sizes.sum() * total), prepend=0), 1
+    ).astype(int)
+    found = {}
+    for label in np.flatnonzero(sizes).tolist():
+        rows = np.flatnonzero(labels == label)
+        rows = random.choice(
+            rows, min(len(rows), quotas[label] * (_CLUSTERED if clustered else 1)), replace=False
+        )
+        own = cloud.take(rows)
+        found[label] = (
+            k_means(own.points, own.weights, quotas[label], random) if clustered else own.points
+        )
+    return np.vstack([*found.values()]), np.repeat(
+        np.array([*found], np.int32), [*map(len, found.values())]
+    )
+
+
+def spacing(centres: Points, points: Points) -> float:
+    """The typical distance from a point to its second nearest centre."""
+    distances = Nearest(centres).of(points[:: 1 + len(points) // _GLANCE], 2)[1]
+    return float(distances[:, -1].mean()) or 1.0
