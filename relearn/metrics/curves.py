@@ -159,6 +159,8 @@ class Curves:
             if self.is_defined
             else "Only one class occurs."
         )
+        if terms and terms.most_contacts < self.taken[-1]:
+            areas += f" The budget pays for only {terms.most_contacts:,.0f} contacts."
         return "\n".join([*aligned([header + ["profit"] * bool(terms), *rows]), areas])
 
     def __str__(self) -> str:

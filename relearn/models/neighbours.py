@@ -38,11 +38,23 @@ def tallied(labels: np.ndarray, weights: Floats, classes: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Neighbours(Predictor):
-    """With `ranking` votes a class scores the inverse of the distance to its nearest row."""
-
+class _Stored(Predictor):
     scaling: Scaling
     points: Points
+
+    @property
+    def used(self) -> set[int]:
+        return self.scaling.used
+
+    @property
+    def size(self) -> Size:
+        return Size(len(self.points), len(self.points) * (1 + len(self.used)))
+
+
+@dataclass(frozen=True)
+class Neighbours(_Stored):
+    """With `ranking` votes a class scores the inverse of the distance to its nearest row."""
+
     labels: Floats  # positions of classes, or numbers
     weights: Floats
     k: int
@@ -83,14 +95,6 @@ class Neighbours(Predictor):
             *zip(places.tolist(), self.labels[places].tolist(), distances.tolist(), strict=True)
         ]
 
-    @property
-    def used(self) -> set[int]:
-        return self.scaling.used
-
-    @property
-    def size(self) -> Size:
-        return Size(len(self.points), len(self.points) * (1 + len(self.used)))
-
     def summary(self) -> str:
         return f"The nearest {self.k} of {count(len(self.points), 'row')}"
 
@@ -122,11 +126,9 @@ def class_distances(
 
 
 @dataclass(frozen=True)
-class Prototypes(Scored):
+class Prototypes(_Stored, Scored):
     """A class scores less the squared distance to its nearest prototype, times `sharpness`."""
 
-    scaling: Scaling
-    points: Points
     labels: Ids
     sharpness: float
     priors: Floats  # which only break ties
@@ -139,14 +141,6 @@ class Prototypes(Scored):
         )
         found -= _TIE * self.priors
         return -self.sharpness * (np.diff(found) if self.classes == 2 else found)
-
-    @property
-    def used(self) -> set[int]:
-        return self.scaling.used
-
-    @property
-    def size(self) -> Size:
-        return Size(len(self.points), len(self.points) * (1 + len(self.used)))
 
     def summary(self) -> str:
         return count(len(self.points), "prototype")

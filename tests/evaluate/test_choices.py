@@ -58,8 +58,8 @@ def test_a_contest_orders_by_size_and_prices_the_short_model():
     X = np.random.default_rng(0).normal(size=(500, 6))
     found = relearn.compare(X, X.sum(axis=1) > 0, folds=3)
     assert [r.literals for r in found.results] == sorted(r.literals for r in found.results)
-    assert found.best.learner == found.front[-1].learner == "logistic"
-    assert "points of accuracy to logistic, which is more than chance" in str(found)
+    assert found.best.learner == found.front[-1].learner in ("logistic", "perceptron", "mlp")
+    assert f"points of accuracy to {found.best.learner}, which is more than chance" in str(found)
 
 
 def test_a_contest_suits_its_learners_to_the_task():

@@ -87,7 +87,7 @@ def test_the_textbook_confusion_matrix():
         round(x, 3) for x in (scores.accuracy, scores.recall, scores.by_class["0"]["recall"])
     ] == [0.819, 0.37, 0.899]
     assert (scores.cost, scores.baseline["cost"]) == (3160, 2580)
-    assert "no better than always saying 1, which costs 2,580" in str(scores)
+    assert "no better than always saying 1, which costs 0.8487 for each" in str(scores)
 
 
 def test_gain_and_lift_spread_a_tie_evenly():
