@@ -30,6 +30,6 @@ class Cascor(Learner):
         from relearn.search.networks import Lesson, cascade_correlation
         from relearn.search.points import Cloud, fit_scaling
 
-        scaling = fit_scaling(data, "robust" if data.target.classes else "standard")
+        scaling = fit_scaling(data, "robust" if data.target.classes else "straight")
         lesson = Lesson.of(Cloud.of(data, scaling), self.criterion)
         return cascade_correlation(lesson, self.units, self.l2, self.prune, run.random, run.watch)

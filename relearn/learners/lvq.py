@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 _MOVES, _FEWEST_EPOCHS, _MOST_EPOCHS = 100_000, 5, 100
+_DRAWN_IN = 0.1  # of the way to the mean of its class
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -53,6 +54,10 @@ class Lvq(Learner):
             cloud.take(objectives.glance_at(cloud.weights)),
         )
         centres, labels = centres_by_class(cloud, k, run.random, self.start == "k_means")
+        # Equal rows of different classes would give prototypes that nothing could part.
+        for label in set(labels.tolist()):
+            own = labels == label
+            centres[own] += _DRAWN_IN * (cloud.points[cloud.y == label].mean(axis=0) - centres[own])
 
         def sharpness() -> float:
             distances = class_distances(some.points, centres, labels, cloud.classes)[0]

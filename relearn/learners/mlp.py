@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 _STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS, _AMPLE_ROWS = 1000, 20, 600, 5000
+_NOISE_COST = 15
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -56,13 +57,19 @@ class Mlp(Learner):
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
         from relearn.search.networks import Backpropagation, Lesson
         from relearn.search.points import Cloud, fit_scaling
+        from relearn.search.prototypes import left_out_errors
 
-        scaling = fit_scaling(data, "robust" if data.target.classes else "standard")
+        scaling = fit_scaling(data, "robust" if data.target.classes else "straight")
         lesson = Lesson.of(Cloud.of(data, scaling), self.criterion)
         activation, rows = cast("Activation", self.activation), len(lesson.cloud.y)
         training = Backpropagation(lesson, self._sizes(), activation, run.random)
         # Without noise to guard against, a handful of rows should still be fitted.
-        l2 = self.l2 * min(1, rows / 200) ** 2 * (1 if data.target.classes else 0.1)
+        l2 = self.l2 * min(1, rows / 200) ** 2
+        if not data.target.classes:  # it is guarded the more, the less its neighbours explain
+            l2 *= (
+                0.1
+                + _NOISE_COST * min(1, min(left_out_errors(lesson.cloud, (3, 15), "uniform"))) ** 2
+            )
         if self.solver == "lbfgs":
             training.by_quasi_newton(self.epochs or _MOST_EPOCHS, l2, run.watch)
         else:

@@ -26,7 +26,7 @@ class Rbf(Learner):
     k: int | None = setting(
         None, "Centres. If none, four times the root of the rows, up to 200.", 1, 10_000
     )
-    width: float = setting(1.5, "Of a unit, in typical distances between centres.", 1e-9)
+    width: float = setting(1.5, "Of a unit, in typical distances between centres.", 0.01)
     scale: str = setting("relevance", SCALE, choices=SCALES)
     criterion: str = setting("mmi", CRITERION, choices=CRITERIA)
     l2: float = setting(0.1, "Draws the output weights towards 0.")

@@ -52,7 +52,9 @@ class Stack(Committee):
             and (weights := data.weights * committees.disputed(outputs)).any()
         ):
             lesson = lesson.weighted(weights)
-        learner, *_ = learners_in(text or "boost(max_depth=2)", not classes).values()
+        learner, *others = learners_in(text or "boost(max_depth=2)", not classes).values()
+        if others:
+            raise SettingError("a stack has only one combiner")
         combiner: Predictor = lone_leaf(lesson)
         with panel.run.watch.stoppable():
             combiner = learner.learn_columns(lesson, panel.run)

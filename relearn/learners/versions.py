@@ -29,7 +29,7 @@ class Versions(Learner):
         from relearn.search.conjunctions import CandidateElimination, Propositions, bits
         from relearn.search.trees import lone_leaf
 
-        positive, propositions = data.positive_of_two(self.name), Propositions.of(data)
+        propositions = Propositions.of(data, positive := data.positive_of_two(self.name))
         space, refused = CandidateElimination(propositions, self.max_clauses), []
         packed = np.packbits(propositions.holds.T, axis=1, bitorder="little")
         with run.watch.stoppable():

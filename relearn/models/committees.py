@@ -113,7 +113,7 @@ class Committee(Predictor):
         return total([each.size for each in (*self.members, self.combiner) if each])
 
     def summary(self) -> str:
-        return f"A {'stack' if self.combiner else 'vote'} of {count(len(self.members), 'model')}"
+        return f"A combination of {count(len(self.members), 'model')}"
 
     def text(self, columns: Sequence[Column], target: Target) -> str:
         shares = (

@@ -30,11 +30,11 @@ def voices(distances: Floats, k: int, votes: str) -> Floats:
 
 def tallied(labels: np.ndarray, weights: Floats, classes: int) -> Floats:
     """From (rows, neighbours): the share of each class, or the mean of a number."""
-    totals = weights.sum(axis=1, keepdims=True)
     if not classes:
-        return (labels * weights).sum(axis=1, keepdims=True) / totals
+        return np.average(labels, 1, weights, keepdims=True)
     cells = (labels + classes * np.arange(len(labels))[:, None]).ravel().astype(np.intp)
-    return np.bincount(cells, weights.ravel(), len(labels) * classes).reshape(-1, classes) / totals
+    votes = np.bincount(cells, weights.ravel(), len(labels) * classes).reshape(-1, classes)
+    return votes / votes.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)

@@ -83,12 +83,14 @@ class Nearest:
     """Finds the stored points nearest to others: in few dimensions by a tree, or else in tiles."""
 
     def __init__(self, stored: Points) -> None:
-        self.stored, self._tree = stored, None
+        # Among equally near points the first are found, and a file is often sorted by its labels.
+        self._order = np.random.default_rng(0).permutation(len(stored)).astype(np.int32)
+        self.stored, self._tree = (stored := stored[self._order]), None
         if len(stored) > _TREE_POINTS << min(stored.shape[1], 40):
             nodes = 2 << (len(stored) // _LEAF).bit_length()
             boxes = np.empty((nodes, 2, stored.shape[1]), np.float32)
-            spans, places = np.zeros((nodes, 2), np.int32), np.arange(len(stored), dtype=np.int32)
-            self._tree = stored.astype(np.float32), places, spans, boxes
+            spans = np.zeros((nodes, 2), np.int32)
+            self._tree = stored.astype(np.float32, copy=False), self._order, spans, boxes
             kernels.plant(*self._tree)
             return
         self.centre = stored.mean(axis=0)
@@ -105,7 +107,7 @@ class Nearest:
             kernels.search(points, *self._tree, stack, squares, places)
             return places, np.sqrt(squares)
         places, distances = self._in_tiles(points, min(len(self.stored), k + _SPARE))
-        order = np.lexsort((places, distances))[:, :k]
+        places, order = self._order[places], np.argsort(distances, kind="stable")[:, :k]
         return np.take_along_axis(places, order, 1), np.take_along_axis(distances, order, 1)
 
     def _in_tiles(self, points: Points, size: int) -> tuple[Ids, Floats]:

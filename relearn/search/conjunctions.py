@@ -24,6 +24,13 @@ HEURISTICS: dict[str, Heuristic] = {
 _CUTS, _CELLS, _SEEDS, _BEAM = 32, 1 << 25, 40, 4
 
 
+def _sides(cells: Floats, is_inside: Mask) -> list[float]:
+    if not len(own := cells[is_inside & np.isfinite(cells)]):
+        return []
+    below = np.sort(cells[np.isfinite(cells) & (cells < own.min())])[-1:].tolist()
+    return below + [float(own.max())] * bool((cells > own.max()).any())
+
+
 class Propositions(NamedTuple):
     """Conditions, with the rows that have any weight; or as many of those as memory allows."""
 
@@ -32,13 +39,17 @@ class Propositions(NamedTuple):
     rows: np.ndarray
 
     @classmethod
-    def of(cls, data: Dataset) -> "Propositions":
+    def of(cls, data: Dataset, around: int | None = None) -> "Propositions":
+        """`around` is a class, on both sides of whose values each number is cut too."""
         grid, conditions = data.binned(_CUTS).grid, list[Condition]()
         for n, column in enumerate(data.table.columns):
             conditions += [
                 Condition(n, levels=frozenset([level])) for level in range(len(column.levels))
             ]
-            for cut in grid.edges[n][np.isfinite(grid.edges[n])].tolist() * (not column.levels):
+            cuts = grid.edges[n][np.isfinite(grid.edges[n])].tolist() * (not column.levels)
+            if cuts and around is not None:
+                cuts = sorted({*cuts, *_sides(data.table.field(n).cells, data.y == around)})
+            for cut in cuts:
                 conditions += [
                     Condition(n, above=cut),
                     Condition(n, up_to=cut, gaps=column.kind in ("truth", "count")),

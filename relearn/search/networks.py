@@ -197,14 +197,18 @@ def cascade_correlation(
 ) -> Network:
     """Adds the unit that goes most with the errors, freezes it, and fits the outputs again.
 
-    To prune is to keep as many as Akaike's criterion likes best.
+    To prune is to keep as many as Akaike's criterion likes best, or for a number Schwarz's.
     """
     seen, units, size = lesson.cloud.points, list[Points](), len(lesson.cloud.y)
     last, loss, errors = last_layer(seen, lesson, l2, None, watch)
 
     def cost() -> float:
-        fit = loss if lesson.cloud.classes else size / 2 * np.log(loss / size + 1e-12)
-        return float(fit + prunes * (sum(unit.size for unit in units) / 2 + last.size))
+        hidden = sum(unit.size for unit in units)
+        if lesson.cloud.classes:
+            return loss + prunes * (hidden / 2 + last.size)
+        return float(
+            size * np.log(loss / size + 1e-12) + prunes * (hidden + last.size) * np.log(size)
+        )
 
     best = cost(), 0, last
     while (
@@ -241,7 +245,7 @@ def radial_basis(
 ) -> Network:
     points = lesson.cloud.points
     centres, _ = centres_by_class(lesson.cloud, count, random)
-    fall = np.full(len(centres), 0.5 / (width * spacing(centres, points)) ** 2)
+    fall = np.full(len(centres), min(1e14, 0.5 / (width * spacing(centres, points)) ** 2))
     layer = np.vstack([centres.T, fall]).astype(np.float32)
     seen = through(layer, points, "radial")
     # Neighbouring units say much the same, which would make the fit slow.

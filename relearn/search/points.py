@@ -12,8 +12,10 @@ from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError
 from relearn.models.vectors import Nearest, Points, Scaling, squared_distances
 from relearn.search.linear import moments
+from relearn.search.trees import random_gains
 
 _GLANCE, _GLANCE_CELLS, _LONG_TAIL = 2000, 1 << 22, 4.0
+_WILD = 10.0
 _MOST_CELLS = 1 << 30
 _CLUSTERED, _MOVES = 50, 10  # points for each centre; rounds of k-means
 
@@ -47,7 +49,10 @@ class Cloud(NamedTuple):
 
 
 def fit_scaling(data: Dataset, method: str = "standard") -> Scaling:
-    """`none` leaves numbers as they are, and `robust` draws long tails in before standardising."""
+    """`none` leaves numbers as they are, and `robust` draws long tails in before standardising.
+
+    `straight` does that only where some value is wildly far out, and leaves the bulk nearly linear.
+    """
     values, size = data.table.values, len(data.table.columns)
     levels = np.array([len(column.levels) for column in data.table.columns], np.int32)
     weight, centres, squares = moments(values, np.zeros(len(data), np.int32), data.weights, 1)[
@@ -56,7 +61,7 @@ def fit_scaling(data: Dataset, method: str = "standard") -> Scaling:
     spreads = np.sqrt(squares / np.maximum(weight, 1e-300))
     has_gaps = (weight < data.weights.sum() * (1 - 1e-9)) & (weight > 0)
     varies, (origins, bends) = spreads > 1e-14 * abs(centres), np.zeros((2, size))
-    if method == "robust":
+    if method in ("robust", "straight"):
         rows = np.flatnonzero(data.weights)
         glance = dense(
             values[rows[:: 1 + len(rows) // min(_GLANCE, 1 + _GLANCE_CELLS // max(1, size))]]
@@ -64,9 +69,16 @@ def fit_scaling(data: Dataset, method: str = "standard") -> Scaling:
         for n in np.flatnonzero(varies & (levels == 0)).tolist():
             known = np.sort(glance[np.isfinite(glance[:, n]), n])
             gaps = abs(known - (origin := known[len(known) // 2] if len(known) else 0.0))
-            if len(np.unique(known)) > 2 and gaps.max() > _LONG_TAIL * spreads[n]:
-                origins[n], bends[n] = origin, np.median(gaps[gaps > 0])
+            if len(np.unique(known)) <= 2:
+                continue
+            bend, far = np.median(gaps[gaps > 0]), _LONG_TAIL * spreads[n]
+            if method == "straight":
+                bend = 2 * np.quantile(gaps[gaps > 0], 0.9)
+                far = _WILD * bend
+            if max(gaps.max(), spreads[n]) > far:
+                origins[n], bends[n] = origin, bend
                 bent = np.arcsinh((known - origin) / bends[n])
+                bent = bent.clip(-4, 4) if method == "straight" else bent
                 centres[n], spreads[n] = bent.mean(), bent.std()
     factors = np.where((levels > 0) | (method == "none"), 1.0, 1 / np.where(varies, spreads, 1))
     centres = centres * (levels == 0)
@@ -80,18 +92,7 @@ def stretched(scaling: Scaling, by: Floats) -> Scaling:
 
 def by_relevance(data: Dataset, scaling: Scaling, watch: Watch, seed: int) -> Scaling:
     """Each column counts by its share of the gain in a few random trees."""
-    from relearn.search.trees import Recipe
-
-    gains, random = np.zeros(len(scaling.levels)), np.random.default_rng(seed)
-    recipe = Recipe(
-        "gini", "binary", 12, max(2.0, data.weights.sum() / 500), tried=max(1, len(gains) // 2)
-    )
-    with watch.stoppable():
-        for own in random.integers(1 << 62, size=10).tolist():
-            for column, gain in recipe.learn(
-                data.weighted(data.resampled(random)), watch, own
-            ).importance.items():
-                gains[column] += gain
+    gains = random_gains(data, 10, watch, np.random.default_rng(seed))
     if not gains.any():
         return scaling
     weights = np.sqrt(gains / gains.max())

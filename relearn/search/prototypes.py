@@ -17,7 +17,7 @@ _JUDGED, _RUNS = 1500, 2048
 
 
 def left_out_errors(cloud: Cloud, sizes: Sequence[int], votes: str) -> list[float]:
-    """For each k, the squared error on a sample of the rows when each is left out."""
+    """For each k, the mean squared error on a sample of the rows when each is left out."""
     rows = np.arange(0, len(cloud.y), 1 + len(cloud.y) // _JUDGED)
     if len(cloud.y) < 3:
         return [0.0] * len(sizes)
@@ -34,7 +34,8 @@ def left_out_errors(cloud: Cloud, sizes: Sequence[int], votes: str) -> list[floa
         )
         for k in sizes
     )
-    return [float(cloud.weights[rows] @ ((each - wanted) ** 2).sum(axis=1)) for each in found]
+    shares = cloud.weights[rows] / cloud.weights[rows].sum()
+    return [float(shares @ ((each - wanted) ** 2).sum(axis=1)) for each in found]
 
 
 def quantise(

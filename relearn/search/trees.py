@@ -8,6 +8,7 @@ import numpy as np
 from relearn.control import Watch
 from relearn.data.dataset import Dataset
 from relearn.data.table import is_sparse
+from relearn.engine.jit import Floats
 from relearn.models.tree import DecisionTree, Tree, leaves_reached
 from relearn.search import pruning
 from relearn.search import record_kernels as kinds
@@ -118,3 +119,14 @@ def _held_out(
     rows = rows[np.argsort(y[rows], kind="stable")]
     held = np.diff(np.floor(np.arange(len(rows) + 1) * share)) > 0
     return np.sort(rows[~held]), np.sort(rows[held])
+
+
+def random_gains(data: Dataset, trees: int, watch: Watch, random: np.random.Generator) -> Floats:
+    """What each column gains in trees on bootstrap samples, which try half of them at a node."""
+    gains, least = np.zeros(len(data.table.columns)), max(2.0, data.weights.sum() / 500)
+    recipe = Recipe("gini", "binary", 12, least, tried=max(1, len(gains) // 2))
+    with watch.stoppable():
+        for seed in random.integers(1 << 62, size=trees).tolist():
+            tree = recipe.learn(data.weighted(data.resampled(random)), watch, seed)
+            gains[[*tree.importance]] += [*tree.importance.values()]
+    return gains

@@ -84,3 +84,9 @@ def test_it_is_saved_explained_and_validated(name, tmp_path):
     assert "colour" in str(learner.explain(X, int(y.argmax()) + 1))
     assert len(relearn.learner(name, time_limit=0).fit(X, y).predict(X)) == len(X)
     assert set(relearn.learner(name).fit(X, [True] * len(X)).predict(X)) == {True}
+
+
+def test_a_box_among_many_numbers_leaves_the_space_whole():
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    learner = relearn.Versions().fit(X, y := (X[:, 0] > 0) & (X[:, 1] < 0.7))
+    assert (learner.score(X, y), learner.run_.warnings) == (1, [])

@@ -85,3 +85,15 @@ def test_prototypes_are_printed_in_the_tables_units():
         ["100", "300"],
         ["p", "q"],
     ]
+
+
+@pytest.mark.parametrize("name", ["knn", "lvq"])
+def test_equal_rows_that_are_sorted_by_class_are_judged_by_their_majority(name):
+    y = np.arange(1000) >= 500
+    X = (y ^ (np.arange(1000) % 5 == 0))[:, None] * 1.0
+    assert relearn.learner(name).fit(X, y).score(X, y) == 0.8
+
+
+def test_no_probability_is_above_one():
+    X = np.random.default_rng(0).normal(size=(500, 2))
+    assert relearn.Knn(k=15).fit(X, X[:, 0] > 0).predict_proba(X).max() == 1

@@ -106,3 +106,12 @@ def test_units_of_measurement_do_not_matter():
 def test_bad_layers_are_refused(hidden):
     with pytest.raises(relearn.RelearnError, match="hidden cannot be"):
         relearn.Mlp(hidden=hidden).fit(*numbers())
+
+
+@pytest.mark.parametrize("name", ["mlp", "cascor"])
+def test_a_number_is_not_spoilt_by_noise_or_by_one_wild_cell(name):
+    X, fresh = np.random.default_rng(0).normal(size=(2, 300, 10))
+    y = X[:, 0] + np.random.default_rng(1).normal(size=300)
+    assert relearn.learner(name).fit(X, y).score(fresh, fresh[:, 0]) > 0.8
+    y, X[5, 0] = 3 * X[:, 0] + X[:, 1], 9999
+    assert relearn.learner(name).fit(X, y).score(fresh, 3 * fresh[:, 0] + fresh[:, 1]) > 0.9
