@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 import relearn
 from benchmarks import table_peers
 from benchmarks.common import data, existing, names, runs, table
+from relearn.data.table import Column, Field, Table
 from relearn.learners import CLASSES
 
 TABLES = """anneal breast-cancer breast-w car credit-a credit-g diabetes glass heart-c hypothyroid
@@ -199,4 +200,34 @@ def chance(data: Path, names: tuple[str, ...]) -> None:
     table("Learner, Titanic: balanced, AUC, Mutagenesis: balanced, AUC", map(row, names or CLASSES))
 
 
-COMMANDS = [table_accuracy, table_speed, relational, threads, chance]
+@click.command()
+@data
+@names
+def winnowing(data: Path, names: tuple[str, ...]) -> None:
+    """credit-a with 100 irrelevant columns, half of them categories. Means over three seeds."""
+    clean = relearn.load(data / "tables/credit-a").labelled("classify")
+    y, size = clean.labels.values, len(clean.table)
+
+    def widened(seed: int) -> Table:
+        random = np.random.default_rng(seed)
+        numbers = [Field(Column(f"noise{n}"), random.normal(size=size)) for n in range(50)]
+        kinds = (Column(f"noise{n}", "category", ("a", "b", "c")) for n in range(50, 100))
+        fields = numbers + [Field(kind, random.integers(3, size=size) * 1.0) for kind in kinds]
+        return clean.table.beside(Table.of(fields, size))
+
+    wide = [*map(widened, range(3))]
+    kept = [relearn.Features(construct="winnow").fit(X, y).model_.schema.columns for X in wide]
+    removed = np.mean([100 - sum(c.name.startswith("noise") for c in own) for own in kept])
+    click.echo(f"Removed {removed:.1f} of 100.\n")
+
+    def row(name: str) -> Iterator[object]:
+        yield name
+        for tables, construct in (([clean.table] * 3, None), (wide, None), (wide, "winnow")):
+            learner = relearn.learner(name, construct=construct)
+            found = (relearn.cv(learner, X, y, seed=seed) for seed, X in enumerate(tables))
+            yield percent(np.mean([each.results[0].value for each in found]))
+
+    table("Learner, Clean, Widened, Winnowed", map(row, names or ("tree", "rules", "logistic")))
+
+
+COMMANDS = [winnowing, table_accuracy, table_speed, relational, threads, chance]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         curves,
         cv,
         describe,
+        invariant,
         learner,
         learning_curve,
         load,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         query,
         report,
         scores,
+        separability,
         theory,
         tune,
     )
@@ -96,6 +98,7 @@ __all__ = [
     "curves",
     "cv",
     "describe",
+    "invariant",
     "learner",
     "learning_curve",
     "load",
@@ -104,6 +107,7 @@ __all__ = [
     "query",
     "report",
     "scores",
+    "separability",
     "theory",
     "tune",
 ]

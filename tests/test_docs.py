@@ -45,6 +45,8 @@ def test_python_in_the_manual_runs(files, capsys, block):
         ("mailing_campaign", "as it turned out"),
         ("compare_on_a_table", "178 held-out"),
         ("face_cascade", "200 held-out"),
+        ("keplers_law", "period^2 / distance^3"),
+        ("monk_2", "mlp is right on 100%"),
     ],
 )
 def test_example_scripts_run(capsys, script, printed):

@@ -17,11 +17,13 @@ from relearn.api.learning import (
     QUERY_STEPS,
     default_learner,
     describe,
+    invariant,
     is_theory,
     learner,
     load,
     load_model,
     query,
+    separability,
     theory,
 )
 
@@ -35,6 +37,7 @@ __all__ = [
     "cv",
     "default_learner",
     "describe",
+    "invariant",
     "is_theory",
     "learner",
     "learning_curve",
@@ -44,6 +47,7 @@ __all__ = [
     "query",
     "report",
     "scores",
+    "separability",
     "theory",
     "tune",
 ]

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from relearn.engine.query import Query
     from relearn.learners.base import Learner
     from relearn.learners.description import Description
+    from relearn.learners.separability import Separability
     from relearn.learners.table_description import TableDescription
+    from relearn.search.invariants import Invariant
 
 QUERY_STEPS = 5_000_000
 QUERY_ROWS = 100_000_000
@@ -141,3 +143,20 @@ def describe(task: "Task | TableTask", **settings: Any) -> "Description | TableD
     if isinstance(task, Task):
         return Description(task, Language.of(made))
     return TableDescription(task, wishes_of(made))
+
+
+def separability(
+    X: Any, y: Any = None, *, radius: float | None = None, with_self: bool = False
+) -> "Separability":
+    """Of the columns that a learner would get. `radius` is in standard deviations."""
+    from relearn.learners import separability
+
+    return separability.of_table(X, y, radius, with_self)
+
+
+def invariant(X: Any) -> "Invariant | None":
+    """A product of powers of the table's columns that is nearly constant, if there is one."""
+    from relearn.data.frames import as_table
+    from relearn.search import invariants
+
+    return invariants.invariant(X.table if hasattr(X, "labelled") else as_table(X))

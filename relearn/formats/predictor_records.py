@@ -33,7 +33,7 @@ def to_record(model: Predictor) -> Record:
             labels = {} if model.labels is None else _lists(labels=model.labels)
             return {"kind": "tree", **_tree(model.tree), **labels, **_importance(model.importance)}
         case RuleList():
-            bodies = [[*map(_condition, body)] for body in model.bodies]
+            bodies = [[*map(condition_record, body)] for body in model.bodies]
             return {
                 "kind": "rules",
                 "bodies": bodies,
@@ -104,7 +104,7 @@ def to_record(model: Predictor) -> Record:
                 "stages": stages,
             }
         case VersionSpace():
-            bodies = [[*map(_condition, body)] for body in (model.specific, *model.general)]
+            bodies = [[*map(condition_record, body)] for body in (model.specific, *model.general)]
             return {"kind": "versions", "positive": model.positive, "bodies": bodies}
     raise TypeError(type(model))
 
@@ -142,7 +142,7 @@ def _tree(tree: Tree) -> Record:
     }
 
 
-def _condition(condition: Condition) -> Record:
+def condition_record(condition: Condition) -> Record:
     column, above, up_to, levels, gaps = condition
     if condition.takes_no_value:
         return {"column": column, "levels": [], "gaps": gaps}
@@ -226,7 +226,7 @@ class Reader:
 
     def _bodies(self, record: Record) -> tuple[tuple[Condition, ...], ...]:
         listed = (field({"bodies": body}, "bodies", list) for body in field(record, "bodies", list))
-        return tuple(tuple(map(self._condition, body)) for body in listed)
+        return tuple(tuple(map(self.condition, body)) for body in listed)
 
     def _committee(self, record: Record, depth: int) -> Committee:
         members = tuple(self.predictor(each, depth + 1) for each in field(record, "members", list))
@@ -315,7 +315,7 @@ class Reader:
             numbers(record, "amounts", entries),
         )
 
-    def _condition(self, record: Record) -> Condition:
+    def condition(self, record: Record) -> Condition:
         column, gaps = int(field(record, "column", int)), field(record, "gaps", bool)
         require(column < len(self.columns), "column")
         if "levels" in record or self.grid.nominal[column]:

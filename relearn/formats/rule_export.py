@@ -1,17 +1,20 @@
 """A tree or a list of rules as a Prolog program."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from relearn.data.labels import Label
+from relearn.data.table import Column
 from relearn.errors import RelearnError, printable
 from relearn.features.aggregates import Aggregate
+from relearn.features.formulas import ARITHMETIC, Formula, column_of
 from relearn.features.goals import tested, valued
 from relearn.features.queries import Feature
 from relearn.formats import aggregate_clauses
 from relearn.formats.export import indicator, permission
 from relearn.logic.clauses import Clause
 from relearn.logic.reader import read_term
-from relearn.logic.terms import Predicate, Term, Var, compound
+from relearn.logic.terms import Predicate, Term, Var, compound, conjunction
 from relearn.models.conditions import Condition
 from relearn.models.table_model import TableModel
 
@@ -97,6 +100,10 @@ def _definitions(model: TableModel, cell: str) -> Iterator[Clause]:
     schema = model.schema
     for number in sorted(n for n in model.predictor.used if n >= schema.own):
         feature, value = schema.features[number - schema.own], Var()
+        if isinstance(feature, Formula):
+            goals, result = _worked_out(feature, cell, row := Var())
+            yield Clause(compound(cell, row, feature.name, result), (*goals,))
+            continue
         if isinstance(feature, Aggregate):
             head = compound(cell, row := Var(), schema.columns[number].name, value)
             yield Clause(head, (*aggregate_clauses.valued(feature, row, value),))
@@ -109,3 +116,22 @@ def _definitions(model: TableModel, cell: str) -> Iterator[Clause]:
             compound(cell, example, schema.columns[number].name, value),
             (*body, *valued(general, value)),
         )
+
+
+def _worked_out(part: Formula | Column, cell: str, row: Var) -> tuple[list[Term], Term]:
+    """Goals that bind its value, and fail for a gap."""
+    value = Var()
+    if not isinstance(part, Formula):
+        return [compound(cell, row, part.name, value)], value
+    if part.operator in ARITHMETIC:
+        (first, left), (second, right) = (_worked_out(each, cell, row) for each in part.parts)
+        result = compound(part.operator, compound("float", left), compound("float", right))
+        guard = [compound("=\\=", right, 0)] * (part.operator == "/")
+        return [*first, *second, *guard, compound("is", value, result)], value
+    goals = [
+        goal
+        for each, test in zip(part.parts, part.tests, strict=True)
+        for goal in tested(partial(_worked_out, each, cell, row), column_of(each), str, *test)
+    ]
+    holds = compound("->", conjunction(goals or ["true"]), compound("=", value, 1))
+    return [compound(";", holds, compound("=", value, 0))], value

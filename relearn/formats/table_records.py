@@ -5,9 +5,10 @@ from typing import Any, get_args
 from relearn.data.labels import Target
 from relearn.data.table import Column
 from relearn.features.aggregates import Aggregate
+from relearn.features.formulas import Formula
 from relearn.features.queries import Feature, Summary
 from relearn.features.rounding import MOST_DECIMALS
-from relearn.formats import column_records, predictor_records
+from relearn.formats import column_records, formula_records, predictor_records
 from relearn.formats.records import field, optional, require, texts
 from relearn.logic.clauses import Clause, to_clause
 from relearn.logic.reader import read_term
@@ -44,7 +45,9 @@ def to_record(model: TableModel) -> dict[str, Any]:
     }
 
 
-def _feature_record(column: Column, feature: Feature | Aggregate) -> dict[str, Any]:
+def _feature_record(column: Column, feature: Feature | Aggregate | Formula) -> dict[str, Any]:
+    if isinstance(feature, Formula):
+        return formula_records.to_record(feature)
     if isinstance(feature, Aggregate):
         return {"name": column.name} | column_records.to_record(feature)
     query = {"summary": feature.summary, "query": " ".join(str(feature.clause).split("\n    "))}
@@ -64,7 +67,7 @@ def from_record(record: dict[str, Any]) -> TableModel:
         _feature(entry, arity) if entry is not None else _UNUSED
         for entry in field(record, "features", list)
     ]
-    joins = any(isinstance(feature, Aggregate) for _, feature in queried)
+    joins = any(not isinstance(feature, Feature) for _, feature in queried)
     require(not (subject and (own or joins)), "features")
     schema = Schema(
         (*own, *(column for column, _ in queried)),
@@ -114,7 +117,10 @@ def _subject(record: dict[str, Any]) -> Subject | None:
     return Subject(predicate, label_at)
 
 
-def _feature(record: Any, arity: int) -> tuple[Column, Feature | Aggregate]:
+def _feature(record: Any, arity: int) -> tuple[Column, Feature | Aggregate | Formula]:
+    if isinstance(record, dict) and "operator" in record:
+        formula = formula_records.from_record(record)
+        return formula.result, formula
     summary, decimals = field(record, "summary", str), optional(record, "decimals", int)
     require((decimals or 0) <= MOST_DECIMALS, "decimals")
     if "route" in record:

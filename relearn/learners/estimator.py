@@ -33,6 +33,12 @@ class Estimator:
     identifiers: bool = setting(
         False, "Use even the columns that look like identifiers.", group="task"
     )
+    construct: str | None = setting(
+        None,
+        "Ways to change a table's columns first, in order: any of super_charge, pick_and_mix, "
+        "bacon, recode and winnow.",
+        group="task",
+    )
     key: str | None = setting(
         None, "The column that links a table into background. If none, it is found.", group="task"
     )
@@ -131,6 +137,8 @@ class Estimator:
         from relearn.formats.sources import load
 
         if isinstance(X, Task):
+            if self.construct:
+                raise DataError("construct is for the columns of a table, and this task has none")
             if y is not None or weights is not None:
                 raise DataError(
                     "the examples of a knowledge base have their own labels, and no weights"

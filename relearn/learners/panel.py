@@ -43,9 +43,10 @@ def learners_in(text: str, for_number: bool) -> dict[str, Learner]:
             setattr(
                 member, name := find(name.strip(), member.name, known), known[name].parse(value)
             )
-        if member.decides or member.name not in {**CLASSES, **FOR_TWO_CLASSES}:
+        if member.decides or member.construct or member.name not in {**CLASSES, **FOR_TWO_CLASSES}:
             raise SettingError(
-                f"{one[0].strip(' ,;+')} cannot be a member", hint="Give costs to the whole."
+                f"{one[0].strip(' ,;+')} cannot be a member",
+                hint="Give costs and construct to the whole.",
             )
         if for_number and not member.regresses:
             raise SettingError(f"{member.name} predicts only classes", hint="Say --task classify.")

@@ -14,6 +14,7 @@ from relearn.data.table import Table
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.errors import DataError
+from relearn.features.formulas import Formula
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import Run
 from relearn.models.table_model import Schema
@@ -99,8 +100,13 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     table, unused = _attributes(table, usable, learner, run)
     own_key = wiring.primary[wiring.home] if wiring else ()
     listed_by = next(iter([*keys, *(own_key if len(own_key) == 1 else ()), *unused]), None)
+    formulas: tuple[Formula, ...] = ()
+    if text := learner.construct and learner.checked_params()["construct"]:
+        from relearn.learners.constructed import constructed
+
+        table, formulas = constructed(text, Dataset(table, labels, weights), run)
     schema = Schema(
-        table.columns, tuple(task.table.names), task.table.named, listed_by, keys=tuple(keys)
+        table.columns, tuple(task.table.names), task.table.named, listed_by, formulas, tuple(keys)
     )
     bits = None
     if wiring:
@@ -108,7 +114,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         table, bits = table.beside(found.table), np.append(np.zeros(len(table.columns)), found.bits)
         schema = schema._replace(
             columns=table.columns,
-            features=tuple(found.aggregates),
+            features=(*formulas, *found.aggregates),
             table=wiring.home if wiring.is_whole else None,
             dialect=wiring.dialect or None,
         )

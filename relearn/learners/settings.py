@@ -11,7 +11,8 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 from relearn.errors import SettingError, did_you_mean
 
 Value = TypeVar("Value")
-_COMPOSITE = "links", "time", "costs", "threshold", "hidden", "members", "weights", "combiner"
+_NAMES = "costs", "threshold", "combiner", "construct"  # text, of which "none" is no value
+_COMPOSITE = *_NAMES, "links", "time", "hidden", "members", "weights"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "auto": None, "none": None}
 
 
@@ -59,7 +60,7 @@ class Setting(NamedTuple):
     def parse(self, text: str) -> Any:
         word = text.strip().lower()
         value: Any
-        if self.kind is str and word == "none" and self.name in ("costs", "threshold", "combiner"):
+        if self.kind is str and word == "none" and self.name in _NAMES:
             return None
         if self.kind is str:
             return self.checked(word.replace("-", "_") if self.choices else text.strip())

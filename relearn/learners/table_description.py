@@ -1,6 +1,7 @@
 """What a table holds, column by column; and for linked tables, their keys and times as well."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from relearn.data.matching import recast
 from relearn.data.table import Field, Table, cell_text
 from relearn.data.table_task import TableTask
 from relearn.data.wiring import Wiring, Wishes
-from relearn.errors import DataError, aligned, count, printable, some_of
+from relearn.errors import DataError, RelearnError, aligned, count, printable, some_of
+from relearn.learners.separability import Separability, of_table
 
 
 class TableDescription:
@@ -21,12 +23,16 @@ class TableDescription:
         self.tables: dict[str, dict[str, Any]] = {}
         self.links: list[dict[str, Any]] = []
         self.time: str | None = None
+        self.separability: Separability | None = None
         if task.catalog:
             self.columns = self._describe_all(Wiring(task, wishes))
             return
         roles = {table.names[n]: "identifier" for n in identifiers(table)}
         roles |= dict.fromkeys(task.ignored, "ignored") | {task.target or "": "target"}
         self.columns = _described(table, roles)
+        with suppress(RelearnError):  # there are no classes, or learning would be refused too
+            if (labels := task.labelled("auto").labels) and labels.target.classes:
+                self.separability = of_table(task, None)
 
     def _describe_all(self, wiring: Wiring) -> list[dict[str, Any]]:
         stamps = {}
@@ -60,11 +66,12 @@ class TableDescription:
         task = self.task
         own = {"files": task.files, "target": task.target, "examples": len(task.table)}
         linked = {"tables": self.tables, "links": self.links, "time": self.time}
-        return own | {"columns": self.columns} | (linked if self.tables else {})
+        measures = {"separability": self.separability.as_dict()} if self.separability else {}
+        return own | {"columns": self.columns} | measures | (linked if self.tables else {})
 
     def __str__(self) -> str:
         if not self.tables:
-            return _listed(self.columns)
+            return "\n\n".join(map(str, filter(None, [_listed(self.columns), self.separability])))
         parts = []
         for title, table in self.tables.items():
             key = f", each with its own {' and '.join(table['key'])}" * bool(table["key"])

@@ -16,10 +16,12 @@ from relearn.data.task import Task
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError, RelearnError, count
 from relearn.features.aggregates import Aggregate
+from relearn.features.formulas import Formula
 from relearn.learners.results import database_for
 from relearn.logic.terms import Predicate
 from relearn.metrics.outcomes import Outcomes
 from relearn.metrics.scores import NumberScores, Scores
+from relearn.models.formula_values import computed
 from relearn.models.table_model import Subject, TableModel
 
 _FEW_ROWS = 10_000
@@ -235,17 +237,21 @@ def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions
     knowledge, catalog = task.background or (None, None)
     wanted = {n - schema.own: schema.features[n - schema.own] for n in used if n >= schema.own}
     aggregates = {n: each for n, each in wanted.items() if isinstance(each, Aggregate)}
+    formulas = {n: each for n, each in wanted.items() if isinstance(each, Formula)}
+    has_queries = len(aggregates) + len(formulas) < len(wanted)
     joins = any(each.route.joins for each in aggregates.values())
-    if (joins and not catalog) or (len(aggregates) < len(wanted) and not knowledge):
+    if (joins and not catalog) or (has_queries and not knowledge):
         hint = "Name it among the sources, or pass background= in Python."
         raise DataError("the model needs the background that its rows link into", hint=hint)
-    if knowledge and len(aggregates) < len(wanted):
+    if knowledge and has_queries:
         from relearn.features.links import Linked
 
         linked = Linked(knowledge, {model.target.name})
         examples = linked.examples(table, schema.keys)
         queried, warnings = _queried(model, linked.task, Predicate("", 0), examples)
         warnings += linked.warnings(examples, schema.keys)
+    if formulas:
+        queried[:, [*formulas]] = computed([*formulas.values()], table)
     if aggregates:
         from relearn.features import joined
         from relearn.features.store import Store

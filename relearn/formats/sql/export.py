@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from relearn.data.labels import Target
+from relearn.data.table import Column
 from relearn.data.task import Task
 from relearn.engine.jit import Ids
 from relearn.engine.program import Program
 from relearn.errors import some_of
 from relearn.features.aggregates import Aggregate
+from relearn.features.formulas import ARITHMETIC, Formula, column_of
 from relearn.features.queries import Feature
 from relearn.formats.sql import cells, syntax
 from relearn.formats.sql.aggregates import Subqueries
@@ -20,6 +22,7 @@ from relearn.formats.sql.terms import Branch, Cell, encoded
 from relearn.logic.reader import read_term
 from relearn.logic.terms import Var, compound
 from relearn.models.clauses import ClauseModel
+from relearn.models.conditions import Condition
 from relearn.models.table_model import TableModel
 
 EXAMPLES = "examples"
@@ -99,7 +102,9 @@ class Export:
                 levels[n], remark = column.levels, ""
             else:
                 remark, feature = comment(column.name) + "\n", schema.features[n - schema.own]
-                if isinstance(feature, Aggregate):
+                if isinstance(feature, Formula):
+                    value, levels[n] = self._worked_out(feature), ()
+                elif isinstance(feature, Aggregate):
                     value, levels[n] = linked.of(feature), column.levels
                 else:
                     value, levels[n] = self._queried(feature, column.levels)
@@ -127,6 +132,19 @@ class Export:
         return self._statement(
             [*linked.named, reading], _prediction(cases, otherwise, "*", name, names)
         )
+
+    def _worked_out(self, part: Formula | Column) -> str:
+        if not isinstance(part, Formula):
+            return cells.read(f"example.{syntax.name(part.name)}", part, self.dialect)
+        values = [f"({self._worked_out(each)})" for each in part.parts]
+        if part.operator in ARITHMETIC:
+            right = f"NULLIF({values[1]}, 0)" if part.operator == "/" else values[1]
+            return f"{values[0]} {part.operator} {right}"
+        tests = (
+            cells.tested(value, Condition(0, *test), column_of(each).levels)
+            for value, test, each in zip(values, part.tests, part.parts, strict=True)
+        )
+        return f"CASE WHEN {syntax.every(tests)} THEN 1 ELSE 0 END"
 
     def _queried(self, feature: Feature, levels: Sequence[str]) -> tuple[str, tuple[str, ...]]:
         """A feature's value, and the texts that it has for a category's levels."""
