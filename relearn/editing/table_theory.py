@@ -15,6 +15,7 @@ from relearn.editing.rule_text import read_class, read_rule
 from relearn.editing.theory import MOST_REFINEMENTS, Refinement, Theory
 from relearn.engine.jit import Floats, Mask
 from relearn.errors import RelearnError, printable
+from relearn.features.formulas import Formula
 from relearn.learners.table_results import labelled
 from relearn.models.conditions import Condition, merged
 from relearn.models.predictor import Columns, Rule
@@ -37,7 +38,12 @@ def _absent(model: TableModel, task: Task | TableTask) -> set[int]:
     if isinstance(task, TableTask):
         own = schema.columns[: schema.own] if task.table.named and schema.named else ()
         absent |= {n for n, column in enumerate(own) if task.table.find(column.name) is None}
-        absent.update(() if task.background else range(schema.own, len(schema.columns)))
+        for n, feature in enumerate(schema.features, schema.own):
+            if isinstance(feature, Formula):
+                lacks = task.table.named and None in map(task.table.find, feature.inputs)
+            else:
+                lacks = not task.background
+            absent.update([n] * lacks)
     return absent - model.predictor.used
 
 

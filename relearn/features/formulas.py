@@ -1,5 +1,6 @@
 """Columns that are worked out from others of the same row."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,7 +21,7 @@ Test = tuple[float, float, frozenset[int] | None, bool]  # as a Condition has af
 @dataclass(frozen=True)
 class Formula:
     """An operator of ARITHMETIC on two parts, which is a gap if either is; or `and`, which is
-    true if each part passes its test."""
+    true if each part passes its test; or `same`, for a column that learning left out."""
 
     name: str
     operator: str
@@ -29,6 +30,8 @@ class Formula:
 
     @property
     def result(self) -> Column:
+        if self.operator == "same":
+            return column_of(self.parts[0])
         return Column(self.name, "number" if self.operator in ARITHMETIC else "truth")
 
     @property
@@ -45,7 +48,8 @@ def column_of(part: Formula | Column) -> Column:
 
 def operand(part: Formula | Column) -> str:
     """Its name within a longer one."""
-    return f"({part.name})" if isinstance(part, Formula) else part.name
+    is_compound = isinstance(part, Formula) or re.search(r"[+*/<>=]|\s-|-\s", part.name)
+    return f"({part.name})" if is_compound else part.name
 
 
 def combination(operator: str, left: Formula | Column, right: Formula | Column) -> Formula:

@@ -35,6 +35,8 @@ def from_record(record: dict[str, Any], depth: int = 0) -> Formula:
     tests = [*map(reader.condition, field(record, "tests", list))]
     if (operator := field(record, "operator", str)) in ARITHMETIC:
         require(len(parts) == 2 and not tests, "parts")
+    elif operator == "same":
+        require(not depth and len(parts) == 1 and isinstance(parts[0], Column), "parts")
     else:
         is_each_tested = [test.column for test in tests] == [*range(len(parts))]
         require(operator == "and" and parts and is_each_tested, "tests")

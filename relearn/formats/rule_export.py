@@ -101,6 +101,8 @@ def _definitions(model: TableModel, cell: str) -> Iterator[Clause]:
     for number in sorted(n for n in model.predictor.used if n >= schema.own):
         feature, value = schema.features[number - schema.own], Var()
         if isinstance(feature, Formula):
+            if feature.operator == "same":
+                continue
             goals, result = _worked_out(feature, cell, row := Var())
             yield Clause(compound(cell, row, feature.name, result), (*goals,))
             continue

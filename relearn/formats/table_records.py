@@ -19,10 +19,12 @@ _UNUSED = Column("", "truth"), Feature("exists", Clause("f"))
 
 
 def to_record(model: TableModel) -> dict[str, Any]:
-    """A feature that the model does not use is null."""
+    """A query or an aggregate that the model does not use is null."""
     schema, used = model.schema, model.predictor.used
     features = [
-        _feature_record(schema.columns[n], feature) if n in used else None
+        _feature_record(schema.columns[n], feature)
+        if n in used or isinstance(feature, Formula)
+        else None
         for n, feature in enumerate(schema.features, schema.own)
     ]
     subject = schema.subject and schema.subject.predicate._asdict() | {

@@ -130,7 +130,9 @@ class Learner(Estimator):
             from relearn.search.trees import lone_leaf
 
             predictor = lone_leaf(prepared.data)
-        return TableModel(prepared.data.target, prepared.schema(), predictor)
+        has_rules = prepared.spare and predictor.rules() is not None
+        schema = prepared.editable_schema() if has_rules else prepared.schema()
+        return TableModel(prepared.data.target, schema, predictor)
 
     def fit(
         self,

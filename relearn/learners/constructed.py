@@ -1,6 +1,7 @@
 """Applies the setting `construct` to a table's columns."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -57,8 +58,11 @@ class Construction:
                 self.run.notes.append(left if gone else "Winnowing kept every column.")
 
     def _add(self, made: list[Formula]) -> None:
-        taken = {*self.whole.names, *(part.name for part in self.parts)}
-        self.parts += (formula for formula in made if formula.name not in taken)
+        own, known = set(self.whole.names), {formula.name for formula in self.formulas}
+        for formula in made:
+            while formula.name in own:  # the table has another column of that name
+                formula = replace(formula, name=f"({formula.name})")
+            self.parts += [formula] * (formula.name not in known)
 
     def _bacon(self) -> None:
         data, name = self.sample, self.sample.target.name

@@ -10,7 +10,7 @@ from relearn.data.dataset import Dataset, without_rare_levels
 from relearn.data.identifiers import identifiers, left_out
 from relearn.data.labels import Labels
 from relearn.data.matching import recast
-from relearn.data.table import Table
+from relearn.data.table import Column, Table
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.errors import DataError
@@ -31,6 +31,12 @@ class Prepared:
     data: Dataset
     of_table: Schema
     relations: "Relations | None" = None
+    spare: tuple[Column, ...] = ()  # that `construct` took away
+
+    def editable_schema(self) -> Schema:
+        """For rules and trees, to which a user may add conditions on the spare columns."""
+        own, spare = self.schema(), (Formula(c.name, "same", (c,)) for c in self.spare)
+        return own._replace(columns=own.columns + self.spare, features=(*own.features, *spare))
 
     def schema(self) -> Schema:
         """With every feature that has been made by now."""
@@ -101,10 +107,13 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     own_key = wiring.primary[wiring.home] if wiring else ()
     listed_by = next(iter([*keys, *(own_key if len(own_key) == 1 else ()), *unused]), None)
     formulas: tuple[Formula, ...] = ()
+    spare: tuple[Column, ...] = ()
     if text := learner.construct and learner.checked_params()["construct"]:
         from relearn.learners.constructed import constructed
 
-        table, formulas = constructed(text, Dataset(table, labels, weights), run)
+        before, (table, formulas) = table, constructed(text, Dataset(table, labels, weights), run)
+        kept = set(table.names)
+        spare = tuple(column for column in before.columns if column.name not in kept)
     schema = Schema(
         table.columns, tuple(task.table.names), task.table.named, listed_by, formulas, tuple(keys)
     )
@@ -121,7 +130,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     if linked is None:
         if not table.columns:
             run.warnings.append("No column is left to learn from.")
-        return Prepared(Dataset(table, labels, weights, bits, run.watch.check), schema)
+        return Prepared(Dataset(table, labels, weights, bits, run.watch.check), schema, None, spare)
     from relearn.learners.propositional import of_rows
 
     relations = of_rows(learner, linked, task.table, keys, labels, weights, run)
@@ -135,7 +144,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     data = relations.dataset(table)
     if bits is not None and data.bits is not None:
         data.bits[: len(bits)] = bits
-    return Prepared(data, schema, relations)
+    return Prepared(data, schema, relations, spare)
 
 
 def _apart_from_labels(task: TableTask, labels: Labels, run: Run) -> tuple[TableTask, Labels]:

@@ -16,6 +16,8 @@ def value_of(part: Formula | Column, cells: Mapping[str, Floats]) -> Floats:
     if not isinstance(part, Formula):
         return np.where(np.isfinite(cells[part.name]), cells[part.name], np.nan)
     values = [value_of(each, cells) for each in part.parts]
+    if part.operator == "same":
+        return values[0]
     if part.operator == "and":
         passed = [Condition(0, *test).holds(x) for test, x in zip(part.tests, values, strict=True)]
         return np.asarray(np.all(passed, axis=0), float)

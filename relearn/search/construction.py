@@ -77,9 +77,15 @@ def regions(data: Dataset, parts: Parts, watch: Watch) -> list[Formula]:
     """The leaves of a small tree that take more than one column to reach."""
     tree = Recipe("gini", "binary", _REGION_DEPTH, 2, exact=True).learn(data, watch, 0)
     named = [c._replace(name=operand(p)) for c, p in zip(data.table.columns, parts, strict=True)]
+
+    def text(condition: Condition) -> str:
+        if (column := named[condition.column]).kind == "truth":
+            return "not " * (condition.up_to < 1) + column.name
+        return condition.text(named).replace(GAP_MARK, "*")
+
     return [
         Formula(
-            " and ".join(c.text(named).replace(GAP_MARK, "*") for c in rule.conditions),
+            " and ".join(map(text, rule.conditions)),
             "and",
             tuple(parts[c.column] for c in rule.conditions),
             tuple(c[1:] for c in rule.conditions),

@@ -10,7 +10,7 @@ from relearn.data.table import Column, Table, dense
 from relearn.errors import printable
 from relearn.features.formulas import Formula, combination
 
-_DEGREE, _BEAM, _MOST_COLUMNS = 8, 200, 50
+_DEGREE, _BEAM, _MOST_COLUMNS, _FEWEST_ROWS = 8, 200, 50, 4
 _COST_OF_FACTOR, _LOOSEST = 1.15, 0.15
 
 
@@ -53,6 +53,8 @@ def invariant(table: Table, needed: str | None = None) -> Invariant | None:
     A term is judged by how much its logarithm varies, against how much it would if its columns
     were unrelated. Only columns of positive numbers count, and only rows with no gap in those.
     """
+    if len(table) < _FEWEST_ROWS:
+        return None
     values = dense(table.values).astype(float)
     usable = [
         n
@@ -60,7 +62,7 @@ def invariant(table: Table, needed: str | None = None) -> Invariant | None:
         if column.kind == "number" and not (cells <= 0).any() and np.isfinite(cells).mean() > 0.5
     ][:_MOST_COLUMNS]
     logs = np.log(values[np.isfinite(values[:, usable]).all(axis=1)][:, usable])
-    varies = np.ptp(logs, axis=0) > 0 if len(logs) > 3 else np.zeros(len(usable), bool)
+    varies = np.ptp(logs, axis=0) > 0 if len(logs) >= _FEWEST_ROWS else np.zeros(len(usable), bool)
     logs, names = logs[:, varies], [table.columns[n].name for n in np.array(usable, int)[varies]]
     if len(names) < 2 or (needed and needed not in names):
         return None

@@ -1,6 +1,7 @@
 """Constructed attributes, laws, and the measures of separability."""
 
 import json
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.preprocessing import scale
 import relearn
 from benchmarks.exports import rows_agree, swi_agrees_on_rows
 from relearn.learners import CLASSES
+from relearn.models.conditions import Condition
 from tests.learners.test_contract import reloaded, small
 from tests.tables import numbers
 
@@ -160,3 +162,28 @@ def test_describe_gives_the_separability_of_classes_only():
     tennis = relearn.describe(relearn.load("kb/tennis.csv", target="play"))
     assert "geometric" in str(tennis) and "advice" in tennis.as_dict()["separability"]
     assert "geometric" not in str(relearn.describe(relearn.load("kb/tennis.csv")))
+
+
+def test_rules_can_be_given_the_columns_that_were_taken_away(judge, swi, tmp_path):
+    X, y = loans()
+    learner = reloaded(relearn.Rules(construct="super_charge,winnow").fit(X, y), tmp_path)
+    record = json.loads(learner.export("json"))["model"]
+    [at] = [n for n, each in enumerate(record["features"]) if each["name"] == "o'kind"]
+    model, column = learner.model, len(record["columns"]) + at
+    bodies = ((Condition(column, levels=frozenset([1])),), *model.predictor.bodies[1:])
+    learner.model_ = replace(model, predictor=replace(model.predictor, bodies=bodies))
+    said = reloaded(learner, tmp_path).predict(X)
+    assert len(set(said[X["o'kind"] == "b"])) == 1
+    assert rows_agree(judge, learner, X, said) and swi_agrees_on_rows(swi, learner, X, said)
+
+
+def test_names_stay_distinct_and_read_as_they_are_worked_out():
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (300, 3)), columns=["a", "b", "a / b"])
+    learner, y = relearn.Tree(construct="pick_and_mix"), X["a"] / X["b"] > 0.6
+    assert str(learner.fit(X, y)).startswith("(a / b) <= ")
+    assert str(learner.fit(X.rename(columns={"a": "a - x"}), y)).startswith("(a - x) / b <= ")
+
+
+def test_a_border_that_fits_any_labels_is_not_advised():
+    X = np.random.default_rng(0).normal(size=(20, 30))
+    assert "too few rows" in relearn.separability(X, np.arange(20) % 2).advice

@@ -103,7 +103,7 @@ class Export:
             else:
                 remark, feature = comment(column.name) + "\n", schema.features[n - schema.own]
                 if isinstance(feature, Formula):
-                    value, levels[n] = self._worked_out(feature), ()
+                    value, levels[n] = self._worked_out(feature), column.levels
                 elif isinstance(feature, Aggregate):
                     value, levels[n] = linked.of(feature), column.levels
                 else:
@@ -137,6 +137,8 @@ class Export:
         if not isinstance(part, Formula):
             return cells.read(f"example.{syntax.name(part.name)}", part, self.dialect)
         values = [f"({self._worked_out(each)})" for each in part.parts]
+        if part.operator == "same":
+            return values[0]
         if part.operator in ARITHMETIC:
             right = f"NULLIF({values[1]}, 0)" if part.operator == "/" else values[1]
             return f"{values[0]} {part.operator} {right}"
