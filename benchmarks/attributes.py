@@ -44,7 +44,7 @@ def table_accuracy(data: Path, names: tuple[str, ...]) -> None:
         )
         yield f"{np.mean([result.rules for result in fixed]):,.1f}"
 
-    table("Learner, Accuracy in %, Shuffled, Leaves or rules", map(row, names or list(CLASSES)[2:]))
+    table("Learner, Accuracy in %, Shuffled, Size", map(row, names or list(CLASSES)[2:]))
 
 
 @click.command("table-speed")
