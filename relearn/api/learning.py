@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
-from relearn.errors import ReadError, RelearnError, SettingError
+from relearn.errors import DataError, ReadError, RelearnError, SettingError
 from relearn.learners import FOR_CLASSES, FOR_GRAPHS, FOR_NUMBERS, FOR_RELATIONS, learner_class
 
 if TYPE_CHECKING:
@@ -157,6 +157,10 @@ def separability(
 def invariant(X: Any) -> "Invariant | None":
     """A product of powers of the table's columns that is nearly constant, if there is one."""
     from relearn.data.frames import as_table
+    from relearn.data.table_task import TableTask
+    from relearn.data.task import Task
     from relearn.search import invariants
 
-    return invariants.invariant(X.table if hasattr(X, "labelled") else as_table(X))
+    if isinstance(X, Task):
+        raise DataError("a law is among the columns of a table, and this task has none")
+    return invariants.invariant(X.table if isinstance(X, TableTask) else as_table(X))

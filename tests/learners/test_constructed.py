@@ -133,6 +133,8 @@ def test_a_damaged_formula_is_refused(tmp_path):
 
 
 def test_what_cannot_be_constructed_is_refused():
+    with pytest.raises(relearn.RelearnError, match="columns of a table"):
+        relearn.invariant(relearn.load("kb/trains.pl"))
     with pytest.raises(relearn.RelearnError, match="Did you mean winnow"):
         relearn.Tree(construct="winow").fit(*numbers())
     with pytest.raises(relearn.RelearnError, match="that is a number"):
