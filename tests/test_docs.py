@@ -77,6 +77,7 @@ def settings_page():
         )
     shared = settings_of(relearn.Tree).values()
     lines += table("Every learner", [s for s in shared if s.group in ("task", "run")])
+    lines += table("Text", [s for s in shared if s.group == "text"])
     lines += table("Decisions", [s for s in shared if s.group == "decisions"])
     lines += table("Features and clauses", [s for s in shared if s.group == "queries"])
     return "\n".join(lines)

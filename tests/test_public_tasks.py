@@ -107,11 +107,7 @@ def test_every_public_table_is_read_and_learned(data):
     ]
     assert "Instance_name" in sizes["splice"][1]
     assert "PassengerId, Name" in sizes["titanic"][1]
-    assert {name for name, (_, warned) in sizes.items() if warned} == {
-        "splice",
-        "titanic",
-        "sms-spam",
-    }
+    assert {name for name, (_, warned) in sizes.items() if warned} == {"splice", "titanic"}
 
 
 @pytest.mark.parametrize(

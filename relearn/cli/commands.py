@@ -155,6 +155,7 @@ def features(
 
     choices, common = options.divided(given)
     maker = Features(**options.parse_settings([Features], assignments)[0] | common)
+    maker.max_words = maker.max_words or 1000  # since a CSV file spells out every zero
     maker.checked_params()
     task = shared.load(sources, **choices)
     if as_json and not output:

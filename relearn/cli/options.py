@@ -56,6 +56,9 @@ reading = together(
         help="Take its numbers as labels. Repeatable.",
     ),
     click.option(
+        "--text", multiple=True, metavar="COLUMN", help="Read it as words; or none. Repeatable."
+    ),
+    click.option(
         "--key", metavar="COLUMN", help="The column that links the table into background."
     ),
     click.option(
@@ -149,7 +152,9 @@ def divided(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     given = {name: value for name, value in given.items() if value not in (None, ())}
     if "positive" in given:
         given["positive"] = [value.strip() for value in given["positive"].split(",")]
-    given |= {name: "; ".join(given[name]) for name in ("links", "time", "costs") if name in given}
+    given |= {
+        name: "; ".join(given[name]) for name in ("links", "time", "text", "costs") if name in given
+    }
     return {n: v for n, v in given.items() if n in _READING}, {
         n: v for n, v in given.items() if n not in _READING
     }

@@ -99,6 +99,7 @@ def learners_as_text(learners: "Sequence[type[Learner]]") -> str:
         {
             "task": "every learner",
             "run": "every learner",
+            "text": "text",
             "decisions": "decisions",
             "queries": "features of background, and clauses",
         },

@@ -141,6 +141,23 @@ def encode(
 
 
 @kernel
+def encode_cells(
+    columns: Ids, cells: Floats, nominal: Mask, sizes: Ids, edges: Floats, codes: Codes
+) -> None:
+    """The same for cells that each name their column."""
+    for n in range(len(cells)):
+        x, column = cells[n], columns[n]
+        if nominal[column]:
+            codes[n] = int(x) + 1 if 0 <= x < sizes[column] - 1 else 0
+            continue
+        low, high = 0, sizes[column] - 2
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if edges[column, middle] < x else (low, middle)
+        codes[n] = low + 1 if abs(x) < np.inf else 0
+
+
+@kernel
 def dense_codes(cells: Floats, low: float, high: float, out: Ids) -> None:
     """Whole numbers in a range, counted from its start. Any other is -1."""
     for n in range(len(cells)):

@@ -52,12 +52,25 @@ class Grid(NamedTuple):
             hint = "Use fewer columns, or logistic or perceptron, which keep a matrix sparse."
             raise DataError(f"this learner takes at most {MAX_CELLS:,} cells", hint=hint)
         codes = np.empty((columns, rows), np.uint16)
+        if is_sparse(values):
+            check()
+            stored, zeros = self.encode_sparse(values)
+            codes[:] = zeros[:, None]
+            codes[values.indices, np.repeat(np.arange(rows), np.diff(values.indptr))] = stored
+            return codes
         room = np.empty(kernels.BLOCK), np.empty(kernels.BLOCK, np.uint64)
         for part, block in blocks(values):
             if part.start:
                 check()
             kernels.encode(readable(block), *self, codes, part.start, *room)
         return codes
+
+    def encode_sparse(self, values: Matrix) -> tuple[Codes, Codes]:
+        """The bin of each cell that is stored, and for each column that of a zero."""
+        columns = np.append(values.indices, np.arange(len(self.sizes))).astype(np.int32)
+        cells = np.append(values.data, np.zeros(len(self.sizes)))
+        kernels.encode_cells(columns, cells, *self, codes := np.empty(len(cells), np.uint16))
+        return codes[: values.nnz], codes[values.nnz :]
 
 
 def readable(values: np.ndarray) -> np.ndarray:
@@ -75,6 +88,12 @@ def fit_grid(
     Unless it is `rough`, a value too rare for the sample is still set apart if it is an extreme.
     """
     grid, sample = Grid.of(table.columns, most), table.values
+    if is_sparse(sample) and (truths := sparse_truths(table)).any():
+        others = np.flatnonzero(~truths)
+        rest = fit_grid(table.select(others.tolist()), most, rough, check)
+        grid.sizes[truths], grid.edges[truths, 0] = 3, 0
+        grid.sizes[others], grid.edges[others] = rest.sizes, rest.edges
+        return grid
     numeric = np.flatnonzero(~grid.nominal)
     bounds = np.empty((0, len(table.columns)))
     if len(table) > (size := most * (_ROUGH_ROWS_PER_BIN if rough else _ROWS_PER_BIN)):
@@ -100,6 +119,12 @@ def fit_grid(
         kernels.find_edges(part, most, edges, sizes)
         grid.edges[chosen], grid.sizes[chosen] = edges, sizes
     return grid
+
+
+def sparse_truths(table: Table) -> Mask:
+    """The columns that say whether a text has a word, or the like. Their bins are known."""
+    truths = np.array([column.kind == "truth" for column in table.columns], np.bool_)
+    return truths & is_sparse(table.values)
 
 
 def thresholds(lows: Floats, highs: Floats) -> Floats:

@@ -13,7 +13,16 @@ from typing import Any
 import numpy as np
 
 from relearn.data import spelling
-from relearn.data.table import Column, Doubt, Field, Table, is_sparse, number_text, numbered_columns
+from relearn.data.table import (
+    TEXT,
+    Column,
+    Doubt,
+    Field,
+    Table,
+    is_sparse,
+    number_text,
+    numbered_columns,
+)
 from relearn.engine.jit import Floats, Longs
 from relearn.errors import DataError
 
@@ -48,6 +57,8 @@ def as_table(data: Any, by_column: bool = False) -> Table:
             data.data,
         )
     array = np.asarray(data, object if isinstance(data, list | tuple) else None)
+    if array.ndim == 1 and array.dtype.kind in "OUT" and (texts := _texts(array.tolist())):
+        return Table.of([texts], len(array), named=False)
     if array.ndim != 2:
         raise DataError(
             f"expected a table with rows of equal length, but got an array of shape {array.shape}",
@@ -59,6 +70,17 @@ def as_table(data: Any, by_column: bool = False) -> Table:
         return Table(columns, np.require(array, dtype, ["C", "A", "E"]), named=False)
     fields = [array_field(c.name, cells) for c, cells in zip(columns, array.T, strict=True)]
     return Table.of(fields, len(array), named=False)
+
+
+def _texts(values: list[object]) -> Field | None:
+    """A list of strings is one column, which is known to hold text."""
+    kinds = set(map(type, values))
+    if str not in kinds or not all(v is None or v != v for v in values if type(v) is not str):
+        return None
+    places: dict[object, int] = {}
+    codes = [places.setdefault(v, len(places)) if type(v) is str else nan for v in values]
+    levels: Any = tuple(places)
+    return Field(Column("c1", "category", levels, TEXT), np.array(codes, float))
 
 
 def distinct_names(names: Sequence[str], where: str = "") -> list[str]:

@@ -55,7 +55,8 @@ def identifiers(table: Table) -> list[int]:
 def left_out(names: list[str]) -> str:
     return (
         f"Left out {count(len(names), 'identifier column')}, in which nearly every row has "
-        f"its own value: {some_of(names)}. -s identifiers=true keeps such columns."
+        f"its own value: {some_of(names)}. -s identifiers=true keeps such columns, and "
+        "--text reads their words."
     )
 
 

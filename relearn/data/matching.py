@@ -24,9 +24,7 @@ def matched(
     places = positions_of([column.name for column in columns], table.names)
     wanted = range(len(columns)) if needed is None else needed
     if absent := [columns[n].name for n in sorted(wanted) if places[n] is None]:
-        unused = [name for n, name in enumerate(table.names) if n not in places]
-        hint = did_you_mean(absent[0], unused) or f"It has {some_of(table.names, 20)}."
-        raise DataError(f"the data lacks {some_of(absent)}, which the model uses", hint=hint)
+        raise _lacking(table, absent, places)
     if not table.columns:
         return np.full((len(table), len(columns)), nan)
     chosen = table.select([place or 0 for place in places])
@@ -37,6 +35,18 @@ def matched(
     for n in changed:
         values[:, n] = converted(chosen.field(n), columns[n], table)
     return values
+
+
+def refuse_absent(table: Table, names: Sequence[str]) -> None:
+    places = positions_of(names, table.names)
+    if absent := [name for name, place in zip(names, places, strict=True) if place is None]:
+        raise _lacking(table, absent, places)
+
+
+def _lacking(table: Table, absent: Sequence[str], places: Sequence[int | None]) -> DataError:
+    unused = [name for n, name in enumerate(table.names) if n not in places]
+    hint = did_you_mean(absent[0], unused) or f"It has {some_of(table.names, 20)}."
+    return DataError(f"the data lacks {some_of(absent)}, which the model uses", hint=hint)
 
 
 def _reads_as(new: Column, known: Column) -> bool:

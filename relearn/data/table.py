@@ -18,6 +18,7 @@ Matrix: TypeAlias = Any
 # Gives the distinct texts that a column was read from, and each row's position among them.
 Source: TypeAlias = Callable[[], tuple[Sequence[str], np.ndarray]]
 
+TEXT = "text"  # the style of a category that is known to hold free text; its levels are in no order
 _BLOCK_CELLS = 1 << 22
 
 
@@ -149,7 +150,7 @@ class Table:
             raise DataError(self.settled(doubt).message, hint=doubt.hint)
 
     def beside(self, other: "Table") -> "Table":
-        values = np.hstack([dense(self.values), other.values])
+        values = side_by_side([self.values, other.values])
         return replace(self, columns=self.columns + other.columns, values=values)
 
 
@@ -185,9 +186,27 @@ def dense(values: Matrix) -> Floats:
     return np.ascontiguousarray(values.toarray() if is_sparse(values) else values[:])
 
 
+def side_by_side(parts: Sequence[Matrix]) -> Matrix:
+    """Sparse if any of them is."""
+    if not any(map(is_sparse, parts)):
+        return np.hstack([*map(dense, parts)])
+    from scipy.sparse import csr_array, hstack
+
+    wide = [part if is_sparse(part) else csr_array(dense(part)) for part in parts if part.shape[1]]
+    return hstack(wide, "csr") if len(wide) > 1 else next(iter(wide), parts[0])
+
+
 def columns_at(values: Matrix, positions: Sequence[int] | np.ndarray) -> Matrix:
     chosen = np.asarray(positions, np.intp)
     return values[:, chosen] if is_sparse(values) else values.take(chosen, axis=1)
+
+
+def by_column(values: Matrix) -> Callable[[int], Floats]:
+    """Gives the cells of a column, from a copy that is laid out for that."""
+    if not is_sparse(values):
+        return np.ascontiguousarray(dense(values).T).__getitem__
+    columns = values.tocsc()
+    return lambda n: dense(columns[:, n : n + 1])[:, 0]
 
 
 def blocks(values: Matrix, cells: int = _BLOCK_CELLS) -> Iterator[tuple[slice, Floats]]:

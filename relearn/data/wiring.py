@@ -21,10 +21,13 @@ from relearn.data.key_inference import KeyInference, is_row_number, reachable
 from relearn.data.matching import distinct_texts, places_among
 from relearn.data.table import Column, Table, positions_of
 from relearn.data.table_task import TableTask
+from relearn.data.texts import is_also_category, text_columns
 from relearn.data.timing import Timing, choose_timing
 from relearn.errors import DataError, SettingError, some_of
 
-Role = Literal["target", "ignored", "key", "row number", "identifier", "unreadable", "attribute"]
+Role = Literal[
+    "target", "ignored", "key", "row number", "text", "identifier", "unreadable", "attribute"
+]
 EXAMPLES = "examples"
 _GLANCE = 20_000
 _LOOKUP_ROWS, _LOOKUP_COLUMNS, _LOOKUP_USES = 100, 5, 5
@@ -37,10 +40,26 @@ class Wishes(NamedTuple):
     links: str | None = None
     time: str | None = None
     identifiers: bool = False
+    text: str | None = None
 
 
 def entries(setting: str | None) -> list[str]:
     return [part.strip() for part in (setting or "").split(";") if part.strip()]
+
+
+def texts_among(tables: Mapping[str, Table], setting: str | None) -> dict[str, list[str]]:
+    """The columns of text in each table: those that are named, and any that look like it."""
+    given, named = entries(setting), set[tuple[str, str]]()
+    for name in (name for name in given if name.lower() != "none"):
+        if not (found := holders(tables, name)):
+            raise no_such_column(tables, name, "text")
+        named.update(found)
+    for title, table in () if "none" in map(str.lower, given) else tables.items():
+        named.update((title, table.columns[n].name) for n in text_columns(table))
+    return {
+        title: [name for name in table.names if (title, name) in named] if named else []
+        for title, table in tables.items()
+    }
 
 
 class Wiring:
@@ -89,6 +108,14 @@ class Wiring:
     def roles(self) -> dict[str, dict[str, Role]]:
         return {name: dict(self._roles(name, table)) for name, table in self.tables.items()}
 
+    @cached_property
+    def texts(self) -> dict[str, list[str]]:
+        return texts_among(self.tables, self.wishes.text)
+
+    def worded(self, table: str) -> list[str]:
+        """The columns whose words may be learned from."""
+        return [n for n in self.texts[table] if self.roles[table][n] in ("text", "attribute")]
+
     def _roles(self, title: str, table: Table) -> Iterator[tuple[str, Role]]:
         keys = {name for link in self.links if link.child == title for name in link.columns}
         keys |= {name for link in self.links if link.parent == title for name in link.keys}
@@ -109,6 +136,8 @@ class Wiring:
                 yield name, "ignored"
             elif is_row_number(table, name):
                 yield name, "row number"
+            elif name in self.texts[title] and not is_also_category(table.fields([name])[0]):
+                yield name, "text"
             elif (
                 name in naming
                 and column.kind != "date"

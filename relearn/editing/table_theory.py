@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from relearn.data.table import Column, dense
+from relearn.data.table import Column, by_column
 from relearn.data.table_task import TableTask
 from relearn.data.task import Examples, Task
 from relearn.editing.rule_text import read_class, read_rule
@@ -16,6 +16,7 @@ from relearn.editing.theory import MOST_REFINEMENTS, Refinement, Theory
 from relearn.engine.jit import Floats, Mask
 from relearn.errors import RelearnError, printable
 from relearn.features.formulas import Formula
+from relearn.features.words import Word
 from relearn.learners.table_results import labelled
 from relearn.models.conditions import Condition, merged
 from relearn.models.predictor import Columns, Rule
@@ -41,6 +42,8 @@ def _absent(model: TableModel, task: Task | TableTask) -> set[int]:
         for n, feature in enumerate(schema.features, schema.own):
             if isinstance(feature, Formula):
                 lacks = task.table.named and None in map(task.table.find, feature.inputs)
+            elif isinstance(feature, Word):
+                lacks = task.table.named and task.table.find(feature.reading.column) is None
             else:
                 lacks = not task.background
             absent.update([n] * lacks)
@@ -68,7 +71,7 @@ class TableTheory(Theory):
             replace(model, predictor=Columns(len(self.columns), absent)), task, "the model"
         )
         self._target, self._actual = labels.in_terms_of(model.target)
-        self._cells = np.ascontiguousarray(dense(self._found.values).T)
+        self._cells = by_column(self._found.values)
         self._bodies: dict[tuple[Condition, ...], Mask] = {}
         self.warnings = self._found.warnings
 
@@ -104,7 +107,7 @@ class TableTheory(Theory):
         if conditions not in self._bodies:
             holds = np.ones(len(self._actual), np.bool_)
             for condition in conditions:
-                holds &= condition.holds(self._cells[condition.column])
+                holds &= condition.holds(self._cells(condition.column))
             self._bodies[conditions] = holds
         return self._bodies[conditions]
 
@@ -162,8 +165,8 @@ class TableTheory(Theory):
         if right.all() or not right.any():
             return []
         for column in (n for n, each in enumerate(self.columns) if each.name):
-            for condition in self._best_test(column, self._cells[column, rows], right):
-                holds = condition.holds(self._cells[column, rows])
+            for condition in self._best_test(column, self._cells(column)[rows], right):
+                holds = condition.holds(self._cells(column)[rows])
                 kept = np.array([(holds & right).sum(), (holds & ~right).sum()], float)
                 if (gain := float(information_gain(kept[:1], kept[1:], right.mean())[0])) > 1e-9:
                     longer = self.text(

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relearn.data.fingerprints import Verdict, hashes
-from relearn.data.table import dense
+from relearn.data.table import Matrix, side_by_side
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.editing.theory import Theory
-from relearn.engine.jit import Floats
 from relearn.errors import printable
 from relearn.evaluate import plots
 from relearn.formats.output import replacing
@@ -211,7 +210,7 @@ class Report:
             assert isinstance(model, TableModel) and hasattr(found, "values")
             measure = "Each column's share of the change in the predictions when it is shuffled."
             shares = _by_shuffling(
-                model, dense(found.values[:: 1 + len(self.outcomes.actual) // _SHUFFLED_ROWS])
+                model, found.values[:: 1 + len(self.outcomes.actual) // _SHUFFLED_ROWS]
             )
         return measure, sorted(
             ((k, v) for k, v in shares.items() if v > 0), key=lambda pair: -pair[1]
@@ -242,18 +241,11 @@ class Report:
                 yield explainer.explain(write(term), False)
 
 
-def _by_shuffling(model: TableModel, values: Floats) -> dict[str, float]:
-    predictor, order, changes = (
-        model.predictor,
-        np.random.default_rng(0).permutation(len(values)),
-        {},
-    )
-    before = predictor.outputs(values := values.copy())
+def _by_shuffling(model: TableModel, values: Matrix) -> dict[str, float]:
+    predictor, order = model.predictor, np.random.default_rng(0).permutation(values.shape[0])
+    before, changes = predictor.outputs(values), {}
     for n in sorted(predictor.used)[:_SHUFFLED_COLUMNS]:
-        own = values[:, n].copy()
-        values[:, n] = own[order]
-        changes[model.schema.columns[n].name] = float(
-            abs(predictor.outputs(values) - before).mean()
-        )
-        values[:, n] = own
+        shuffled = side_by_side([values[:, :n], values[order, n : n + 1], values[:, n + 1 :]])
+        change = abs(predictor.outputs(shuffled) - before).mean()
+        changes[model.schema.columns[n].name] = float(change)
     return {name: change / (sum(changes.values()) or 1) for name, change in changes.items()}

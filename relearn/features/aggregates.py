@@ -14,7 +14,7 @@ Summary = Literal[
 ]  # fmt: skip
 OF_ROWS = "exists", "count", "share"  # which need no column
 ROUNDED = "sum", "mean", "spread", "trend"
-Sign = Literal["=", "!=", ">", "<=", "missing"]
+Sign = Literal["=", "!=", ">", "<=", "missing", "has"]
 _HOUR = DAY // 24
 
 
@@ -74,9 +74,12 @@ class Filter(NamedTuple):
     column: Column
     sign: Sign
     value: float = 0.0
+    word: str = ""  # that a text `has`
 
     def text(self, route: Route) -> str:
         table = f"{route.joins[self.step].name}." * (self.step < len(route.joins) - 1)
+        if self.sign == "has":
+            return f'{table}{self.column.name} has "{self.word}"'
         if self.sign == "missing":
             return f"{table}{self.column.name} is missing"
         return f"{table}{self.column.name} {self.sign} {cell_text(self.column, self.value)}"

@@ -9,7 +9,7 @@ import numpy as np
 from relearn.control import Workers
 from relearn.data.bins import nothing
 from relearn.data.dates import NO_TIME
-from relearn.data.table import Column
+from relearn.data.table import Column, Matrix
 from relearn.engine.jit import Floats, Ids, Longs, Mask
 from relearn.engine.rowset import RowSet
 from relearn.errors import DataError, count
@@ -57,6 +57,14 @@ class Reach:
     def cells(self, step: int, column: Column) -> Floats:
         return self._gather(("cells", step, column), self.store.cells(self._table(step), column))
 
+    def words(self, step: int, name: str) -> tuple[list[str], Matrix]:
+        """Of a column of text: its words, and how many of each example's rows have each."""
+        from scipy.sparse import csr_array
+
+        (present, words, _), codes = self.store.bags(self._table(step), name)
+        arrays = np.ones(self.size), codes.take(self.rows[step]), self.starts
+        return words, csr_array(arrays, (self.examples, present.shape[0])) @ present
+
     def _gather(self, key: tuple[str, int, Column], cells: np.ndarray) -> np.ndarray:
         if key not in self._gathered:
             self._gathered[key] = cells.take(self.rows[key[1]])
@@ -82,6 +90,9 @@ class Reach:
         if (mask := self._masks.get(test)) is None:
             if not isinstance(test, Filter):
                 mask = self.ages() <= test
+            elif test.sign == "has":
+                having = self.store.having(self._table(test.step), test.column.name, test.word)
+                mask = having.take(self.rows[test.step])
             else:
                 cells = self.cells(test.step, test.column)
                 known = np.isfinite(cells)

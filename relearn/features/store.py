@@ -11,10 +11,12 @@ from relearn.data.keys import own_codes, shared_codes
 from relearn.data.matching import converted
 from relearn.data.spelling import GAPS
 from relearn.data.table import Column, Field, Table
-from relearn.engine.jit import Floats, Ids
+from relearn.data.texts import texts_of
+from relearn.engine.jit import Floats, Ids, Mask
 from relearn.errors import DataError, did_you_mean, some_of
 from relearn.features import kernels
 from relearn.features.aggregates import Clock, Join
+from relearn.features.bags import Bags, Splitting, bags_of
 from relearn.features.kernels import Index
 
 Value = TypeVar("Value")
@@ -78,6 +80,28 @@ class Store:
             return np.array([*folded, -1], np.int32)[places], len(seen)
 
         return self._once(("codes", table, column.name), make)
+
+    def bags(self, table: str | None, name: str) -> tuple[Bags, np.ndarray]:
+        """Which words each distinct text has, and each row's position among those."""
+
+        def make() -> tuple[Bags, np.ndarray]:
+            texts, codes = texts_of(self._field(table, name))
+            bags = bags_of(texts, Splitting())
+            bags.counts.data[:] = 1
+            return bags, codes
+
+        return self._once(("bags", table, name), make)
+
+    def having(self, table: str | None, name: str, word: str) -> Mask:
+        def make() -> Mask:
+            bags, codes = self.bags(table, name)
+            found = np.zeros(bags.counts.shape[0], np.bool_)
+            if word in bags.words:
+                by_word = self._once(("by word", table, name), bags.counts.tocsc)
+                found[by_word[:, [bags.words.index(word)]].indices] = True
+            return found[codes]
+
+        return self._once(("having", table, name, word), make)
 
     def index(self, table: str | None, join: Join) -> Index:
         return self._once(("index", table, join), lambda: self._indexed(table, join))

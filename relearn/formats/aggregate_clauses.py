@@ -127,6 +127,8 @@ def _read(row: _Row, column: Column, value: Term) -> list[Term]:
 
 def _passes(row: _Row, test: Filter) -> list[Term]:
     column, value = test.column, Var()
+    if test.sign == "has":
+        return [compound("cell", *row, column.name, value), compound("has_word", value, test.word)]
     if test.sign == "missing":
         return [negation(_read(row, column, value))]
     if column.kind != "category":

@@ -96,5 +96,7 @@ def _filter(record: Any, route: Route) -> Filter:
         _number(record, "value"),
     )
     require(step < len(route.joins) and field(record, "sign", str) in get_args(Sign), "filters")
-    require(tested.kind != "category" or value in range(len(tested.levels)), "filters")
-    return Filter(step, tested, record["sign"], value)
+    require(not tested.levels or value in range(len(tested.levels)), "filters")
+    word = optional(record, "word", str) or ""
+    require(bool(word) == (record["sign"] == "has"), "filters")
+    return Filter(step, tested, record["sign"], value, word)

@@ -10,7 +10,8 @@ from relearn.features.aggregates import Aggregate
 from relearn.features.formulas import ARITHMETIC, Formula, column_of
 from relearn.features.goals import tested, valued
 from relearn.features.queries import Feature
-from relearn.formats import aggregate_clauses
+from relearn.features.words import Word
+from relearn.formats import aggregate_clauses, word_clauses
 from relearn.formats.export import indicator, permission
 from relearn.logic.clauses import Clause
 from relearn.logic.reader import read_term
@@ -83,8 +84,10 @@ def rules_as_prolog(model: TableModel) -> str:
             "% A category is an atom, and a date is a number of days from 1970.",
         )
         lines.append(f":- multifile {indicator(Predicate(cell, 3))}.")
-    used = (schema.features[n - schema.own] for n in model.predictor.used if n >= schema.own)
+    used = [schema.features[n - schema.own] for n in model.predictor.used if n >= schema.own]
     lines += ["", aggregate_clauses.SUMMARIES] * any(isinstance(each, Aggregate) for each in used)
+    words = [test.word for each in used if isinstance(each, Aggregate) for test in each.filters]
+    lines += word_clauses.definitions(words + [w.term for w in used if isinstance(w, Word)])
     lines += ["", *map(str, _definitions(model, cell))]
     for rule in rules:
         value = rule.outcome if target.classes is None else label(target.classes[int(rule.outcome)])
@@ -105,6 +108,9 @@ def _definitions(model: TableModel, cell: str) -> Iterator[Clause]:
                 continue
             goals, result = _worked_out(feature, cell, row := Var())
             yield Clause(compound(cell, row, feature.name, result), (*goals,))
+            continue
+        if isinstance(feature, Word):
+            yield word_clauses.valued(feature, cell, schema.columns[number].name)
             continue
         if isinstance(feature, Aggregate):
             head = compound(cell, row := Var(), schema.columns[number].name, value)

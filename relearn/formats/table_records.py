@@ -8,7 +8,8 @@ from relearn.features.aggregates import Aggregate
 from relearn.features.formulas import Formula
 from relearn.features.queries import Feature, Summary
 from relearn.features.rounding import MOST_DECIMALS
-from relearn.formats import column_records, formula_records, predictor_records
+from relearn.features.words import Reading, Word
+from relearn.formats import column_records, formula_records, predictor_records, word_records
 from relearn.formats.records import field, optional, require, texts
 from relearn.logic.clauses import Clause, to_clause
 from relearn.logic.reader import read_term
@@ -21,8 +22,11 @@ _UNUSED = Column("", "truth"), Feature("exists", Clause("f"))
 def to_record(model: TableModel) -> dict[str, Any]:
     """A query or an aggregate that the model does not use is null."""
     schema, used = model.schema, model.predictor.used
+    readings = [*dict.fromkeys(f.reading for f in schema.features if isinstance(f, Word))]
     features = [
-        _feature_record(schema.columns[n], feature)
+        word_records.to_record(feature, readings)
+        if isinstance(feature, Word)
+        else _feature_record(schema.columns[n], feature)
         if n in used or isinstance(feature, Formula)
         else None
         for n, feature in enumerate(schema.features, schema.own)
@@ -42,6 +46,7 @@ def to_record(model: TableModel) -> dict[str, Any]:
         "dialect": schema.dialect,
         "max_steps": schema.max_steps,
         "columns": [*map(column_records.to_record, schema.columns[: schema.own])],
+        "texts": [*map(word_records.reading_record, readings)],
         "features": features,
         "predictor": predictor_records.to_record(model.predictor),
     }
@@ -65,8 +70,9 @@ def from_record(record: dict[str, Any]) -> TableModel:
     )
     own = [*map(column_records.column, field(record, "columns", list))]
     arity = subject.predicate.arity - (subject.label_at is not None) if subject else len(keys)
+    readings = [*map(word_records.reading_from, optional(record, "texts", list) or ())]
     queried = [
-        _feature(entry, arity) if entry is not None else _UNUSED
+        _feature(entry, arity, readings) if entry is not None else _UNUSED
         for entry in field(record, "features", list)
     ]
     joins = any(not isinstance(feature, Feature) for _, feature in queried)
@@ -119,7 +125,12 @@ def _subject(record: dict[str, Any]) -> Subject | None:
     return Subject(predicate, label_at)
 
 
-def _feature(record: Any, arity: int) -> tuple[Column, Feature | Aggregate | Formula]:
+def _feature(
+    record: Any, arity: int, readings: list[Reading]
+) -> tuple[Column, Feature | Aggregate | Formula | Word]:
+    if isinstance(record, dict) and "word" in record:
+        word = word_records.from_record(record, readings)
+        return word.reading.columns([word.term])[0], word
     if isinstance(record, dict) and "operator" in record:
         formula = formula_records.from_record(record)
         return formula.result, formula

@@ -21,6 +21,7 @@ class Bayes(Learner):
 
     name: ClassVar[str] = "bayes"
     meets_costs = "chances"
+    stays_sparse = True
 
     numbers: str = setting(
         "intervals",
@@ -33,7 +34,7 @@ class Bayes(Learner):
     smoothing: float = setting(0.25, "Added to every count.")
 
     def learn_columns(self, data: "Dataset", run: Run) -> "NaiveBayes":
-        from relearn.data.bins import MAX_BINS, Grid, fit_grid
+        from relearn.data.bins import MAX_BINS, Grid, fit_grid, sparse_truths
         from relearn.search.intervals import merged_bins
 
         if self.numbers == "gaussian":
@@ -42,7 +43,7 @@ class Bayes(Learner):
             return self._counted(data, fit_grid(data.table, self.bins or 10))
         most = self.bins or min(MAX_BINS, max(32, 2 * data.target.outputs))
         model = self._counted(data, fit_grid(data.table, most, rough=True, check=data.check))
-        grid, counts = merged_bins(model.grid, model.counts)
+        grid, counts = merged_bins(model.grid, model.counts, sparse_truths(data.table))
         return replace(model, grid=grid, counts=counts)
 
     def _counted(self, data: "Dataset", grid: "Grid") -> "NaiveBayes":

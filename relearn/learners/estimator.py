@@ -22,6 +22,7 @@ class Estimator:
     name: ClassVar[str]
     regresses: ClassVar[bool] = False
     works_in_python: ClassVar[bool] = False  # between many short calls of kernels
+    stays_sparse: ClassVar[bool] = False  # so that it can take very many words
     searches_clauses: ClassVar[bool] = False  # and not columns, when it is given relations
 
     task: str = setting(
@@ -53,6 +54,37 @@ class Estimator:
         "The columns that date rows, as orders.placed, between semicolons. Those not named are "
         "found. The word none says that the data is timeless.",
         group="task",
+    )
+    text: str | None = setting(
+        None,
+        "Columns to read as words, between semicolons. Those not named are found, unless one is "
+        "the word none.",
+        group="text",
+    )
+    words: str = setting(
+        "presence",
+        "What a word's column holds.",
+        choices=("presence", "counts", "tfidf"),
+        group="text",
+    )
+    ngrams: int = setting(1, "Most words in a row that make a term.", 1, 5, group="text")
+    stop_words: str | None = setting(
+        None, "Words to leave out. A first word english stands for a list.", group="text"
+    )
+    stem: str | None = setting(None, "The language whose endings to cut off.", group="text")
+    min_texts: int = setting(2, "Fewest rows that must have a word.", 1, group="text")
+    max_words: int | None = setting(
+        None,
+        "Most words of each column. If none, 50,000 for bayes, logistic and perceptron; or else "
+        "1,000, and fewer past 130,000 rows.",
+        1,
+        group="text",
+    )
+    select_words: str = setting(
+        "association",
+        "Keep the words that go with the target, or the commonest.",
+        choices=("association", "frequency"),
+        group="text",
     )
     background: object = setting(
         None, "In Python: a task, a path, or data frames by name.", group="run"

@@ -13,8 +13,11 @@ from relearn.data.matching import recast
 from relearn.data.table import Column, Table
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
+from relearn.data.texts import is_also_category
+from relearn.data.wiring import EXAMPLES, Wiring, texts_among
 from relearn.errors import DataError
 from relearn.features.formulas import Formula
+from relearn.features.words import Word
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import Run
 from relearn.models.table_model import Schema
@@ -89,7 +92,6 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         raise DataError(f"there is no background for {learner.key or learner.links} to link into")
     unusable, linked, keys, wiring = set(task.ignored), None, list[str](), None
     if catalog or learner.time:
-        from relearn.data.wiring import Wiring
         from relearn.learners import related
 
         wiring = Wiring(replace(task, labels=labels), related.wishes_of(learner))
@@ -103,27 +105,44 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         usable = [n for n, name in enumerate(table.names) if name not in task.ignored]
         keys = linked.keys(table, learner.key, usable)
     usable = [n for n, name in enumerate(table.names) if name not in unusable and name not in keys]
+    named = (
+        wiring.texts[wiring.home]
+        if wiring
+        else texts_among({EXAMPLES: table}, learner.checked_params()["text"])[EXAMPLES]
+    )
+    texts = {n: table.field(n) for n in usable if table.columns[n].name in named} if named else {}
+    usable = [n for n in usable if n not in texts or is_also_category(texts[n])]
     table, unused = _attributes(table, usable, learner, run)
     own_key = wiring.primary[wiring.home] if wiring else ()
     listed_by = next(iter([*keys, *(own_key if len(own_key) == 1 else ()), *unused]), None)
-    formulas: tuple[Formula, ...] = ()
+    made: tuple[Formula | Word, ...] = ()
     spare: tuple[Column, ...] = ()
     if text := learner.construct and learner.checked_params()["construct"]:
         from relearn.learners.constructed import constructed
 
-        before, (table, formulas) = table, constructed(text, Dataset(table, labels, weights), run)
+        before, (table, made) = table, constructed(text, Dataset(table, labels, weights), run)
         kept = set(table.names)
         spare = tuple(column for column in before.columns if column.name not in kept)
-    schema = Schema(
-        table.columns, tuple(task.table.names), task.table.named, listed_by, formulas, tuple(keys)
-    )
     bits = None
+    if texts:
+        from relearn.learners.worded import worded
+
+        is_alone = not (table.columns or task.background)
+        words, of_words, stated = worded(learner, [*texts.values()], labels, weights, run, is_alone)
+        bits = np.append(np.zeros(len(table.columns)), stated)
+        table, made = table.beside(of_words), made + words
+    schema = Schema(
+        table.columns, tuple(task.table.names), task.table.named, listed_by, made, tuple(keys)
+    )
     if wiring:
         found = related.related(learner, wiring, labels, run)
-        table, bits = table.beside(found.table), np.append(np.zeros(len(table.columns)), found.bits)
+        table, bits = (
+            table.beside(found.table),
+            np.append(np.zeros(len(table.columns)) if bits is None else bits, found.bits),
+        )
         schema = schema._replace(
             columns=table.columns,
-            features=(*formulas, *found.aggregates),
+            features=(*made, *found.aggregates),
             table=wiring.home if wiring.is_whole else None,
             dialect=wiring.dialect or None,
         )

@@ -14,7 +14,7 @@ from relearn.learners.run import Run
 from relearn.models.vectors import squared_distances
 from relearn.search.points import Cloud, fit_scaling
 
-_ROWS, _WITHIN, _LOW, _CLEAR = 2000, 5, 0.2, 0.05
+_ROWS, _WORDS, _WITHIN, _LOW, _CLEAR = 2000, 100, 5, 0.2, 0.05
 
 
 class Separability(NamedTuple):
@@ -58,7 +58,7 @@ class Separability(NamedTuple):
 def of_table(X: Any, y: Any, radius: float | None = None, with_self: bool = False) -> Separability:
     if radius is not None and not (isinstance(radius, Real) and radius > 0):
         raise SettingError(f"radius cannot be {radius}", hint="It is a number above 0.")
-    learner = Logistic(jobs=1)
+    learner = Logistic(jobs=1, max_words=_WORDS)
     with running(learner, None, None) as run:
         data = prepare(learner, learner.as_task(X, y, None, "classify"), run).data
         return _measured(data, radius, with_self, run)

@@ -11,12 +11,19 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 from relearn.errors import SettingError, did_you_mean
 
 Value = TypeVar("Value")
-_NAMES = "costs", "threshold", "combiner", "construct"  # text, of which "none" is no value
-_COMPOSITE = *_NAMES, "links", "time", "hidden", "members", "weights"
+_NAMES = (
+    "costs",
+    "threshold",
+    "combiner",
+    "construct",
+    "stem",
+    "stop_words",
+)  # text, of which "none" is no value
+_COMPOSITE = *_NAMES, "links", "time", "text", "hidden", "members", "weights"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "auto": None, "none": None}
 
 
-Group = Literal["own", "task", "decisions", "queries", "run"]
+Group = Literal["own", "task", "text", "decisions", "queries", "run"]
 _GROUPS: tuple[Group, ...] = get_args(Group)
 
 
@@ -117,6 +124,8 @@ def as_text(value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
         return "; ".join(f"{joined(names, ':')}={amount}" for names, amount in value.items())
+    if isinstance(value, set | frozenset):
+        value = sorted(value)
     if isinstance(value, list | tuple):
         return "; ".join(joined(part, ",") for part in value)
     return str(value) if isinstance(value, Real) and not isinstance(value, bool) else value

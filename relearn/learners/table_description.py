@@ -11,7 +11,7 @@ from relearn.data.keys import shared_codes
 from relearn.data.matching import recast
 from relearn.data.table import Field, Table, cell_text
 from relearn.data.table_task import TableTask
-from relearn.data.wiring import Wiring, Wishes
+from relearn.data.wiring import EXAMPLES, Wiring, Wishes, texts_among
 from relearn.errors import DataError, RelearnError, aligned, count, printable, some_of
 from relearn.learners.separability import Separability, of_table
 
@@ -28,6 +28,7 @@ class TableDescription:
             self.columns = self._describe_all(Wiring(task, wishes))
             return
         roles = {table.names[n]: "identifier" for n in identifiers(table)}
+        roles |= dict.fromkeys(texts_among({EXAMPLES: table}, wishes.text)[EXAMPLES], "text")
         roles |= dict.fromkeys(task.ignored, "ignored") | {task.target or "": "target"}
         self.columns = _described(table, roles)
         with suppress(RelearnError):  # there are no classes, or learning would be refused too

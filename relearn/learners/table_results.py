@@ -10,13 +10,14 @@ import numpy as np
 from relearn.control import Workers
 from relearn.data.labels import Labels, Target
 from relearn.data.matching import as_written, matched
-from relearn.data.table import Column, Matrix, Table, cell_text, dense
+from relearn.data.table import Column, Matrix, Table, cell_text, columns_at, side_by_side
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError, RelearnError, count
 from relearn.features.aggregates import Aggregate
 from relearn.features.formulas import Formula
+from relearn.features.words import Word, word_values
 from relearn.learners.results import database_for
 from relearn.logic.terms import Predicate
 from relearn.metrics.outcomes import Outcomes
@@ -233,9 +234,29 @@ def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions
     values = matched(table, schema.columns[: schema.own], {n for n in used if n < schema.own})
     if not schema.features:
         return TablePredictions(model, values, listing)
-    queried, warnings = np.full((len(table), len(schema.features)), np.nan), list[str]()
+    words = {n: each for n, each in enumerate(schema.features, schema.own) if type(each) is Word}
+    others = [n for n in range(schema.own, len(schema.columns)) if n not in words]
+    made, warnings = _made(model, task, table, others)
+    parts, order = [values, made], [*range(schema.own), *others]
+    if words:
+        # A text that the model does not use need not be there. One that it does has all its words.
+        read = {words[n].reading for n in used if n in words}
+        counted = [n for n, word in words.items() if word.reading in read]
+        parts.append(word_values([words[n] for n in counted], table, len(words)))
+        order += [*counted, *sorted(words.keys() - counted)]
+    values = side_by_side(parts)
+    values = values if order == sorted(order) else columns_at(values, np.argsort(order))
+    return TablePredictions(model, values, listing, warnings)
+
+
+def _made(
+    model: TableModel, task: TableTask, table: Table, columns: Sequence[int]
+) -> tuple[Floats, list[str]]:
+    """These columns, which are formulas, aggregates and queries. Those not used are gaps."""
+    schema, used = model.schema, model.predictor.used
+    made, warnings = np.full((len(table), len(columns)), np.nan), list[str]()
     knowledge, catalog = task.background or (None, None)
-    wanted = {n - schema.own: schema.features[n - schema.own] for n in used if n >= schema.own}
+    wanted = {at: schema.features[n - schema.own] for at, n in enumerate(columns) if n in used}
     aggregates = {n: each for n, each in wanted.items() if isinstance(each, Aggregate)}
     formulas = {n: each for n, each in wanted.items() if isinstance(each, Formula)}
     has_queries = len(aggregates) + len(formulas) < len(wanted)
@@ -248,25 +269,25 @@ def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions
 
         linked = Linked(knowledge, {model.target.name})
         examples = linked.examples(table, schema.keys)
-        queried, warnings = _queried(model, linked.task, Predicate("", 0), examples)
+        made, warnings = _queried(model, linked.task, Predicate("", 0), examples, columns)
         warnings += linked.warnings(examples, schema.keys)
     if formulas:
-        queried[:, [*formulas]] = computed([*formulas.values()], table)
+        made[:, [*formulas]] = computed([*formulas.values()], table)
     if aggregates:
         from relearn.features import joined
         from relearn.features.store import Store
 
         store = Store({schema.table or "": table, **(catalog.tables if catalog else {})}, table)
         with Workers(None if len(table) > _FEW_ROWS else 1) as workers:
-            queried[:, [*aggregates]] = joined.compute([*aggregates.values()], store, workers).T
+            made[:, [*aggregates]] = joined.compute([*aggregates.values()], store, workers).T
         warnings += joined.warnings(aggregates.values(), store)
-    return TablePredictions(model, np.hstack([dense(values), queried]), listing, warnings)
+    return made, warnings
 
 
 def _queried(
-    model: TableModel, task: Task, target: Predicate, examples: Ids
+    model: TableModel, task: Task, target: Predicate, examples: Ids, columns: Sequence[int]
 ) -> tuple[Floats, list[str]]:
-    """The features that the model uses. The others are left as gaps."""
+    """Of these columns, the queries that the model uses. The others are left as gaps."""
     from relearn.features.queries import Feature, as_field, compute
 
     schema = model.schema
@@ -275,7 +296,7 @@ def _queried(
     used, features = [*queries], [*queries.values()]
     database, warnings = database_for([f.clause for f in features], task, target, schema.max_steps)
     values, failed = (
-        np.full((len(schema.features), examples.shape[1]), np.nan),
+        np.full((len(columns), examples.shape[1]), np.nan),
         dict[int, RelearnError](),
     )
     for n, feature, (cells, errors) in zip(
@@ -289,7 +310,7 @@ def _queried(
                 [*(places.get(level, np.nan) for level in found.column.levels), np.nan]
             )
             cells = known[np.fmax(found.cells, -1).astype(np.intp)]
-        values[n] = cells
+        values[columns.index(schema.own + n)] = cells
         failed |= errors
     if failed:
         cause = next(iter(failed.values())).message
@@ -303,5 +324,6 @@ def _queried(
 def for_atoms(
     model: TableModel, task: Task, inputs: Ids, names: Callable[[], list[str]]
 ) -> TablePredictions:
-    values, warnings = _queried(model, task, subject_of(model).predicate, inputs)
+    columns = range(len(model.schema.columns))
+    values, warnings = _queried(model, task, subject_of(model).predicate, inputs, columns)
     return TablePredictions(model, values, lambda: ("example", names()), warnings)

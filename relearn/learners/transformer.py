@@ -10,7 +10,7 @@ from relearn.learners.estimator import Estimator
 if TYPE_CHECKING:
     import numpy as np
 
-    from relearn.engine.jit import Floats
+    from relearn.data.table import Matrix
     from relearn.learners.table_results import TablePredictions
 
 
@@ -23,11 +23,18 @@ class Features(Estimator):
 
     name: ClassVar[str] = "features"
     regresses: ClassVar[bool] = True
+    stays_sparse = True
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Labels steer the choice of features, so fit this inside each fold. They are optional."""
+        self._fitted(X, y)
+        return self
+
+    def _fitted(self, X: Any, y: Any) -> "Matrix | None":
+        """The values too, if they are those of all the rows and need not be made again."""
         import numpy as np
 
+        from relearn.data.table import is_sparse
         from relearn.data.table_task import TableTask
         from relearn.learners.preparation import prepare
         from relearn.models.predictor import Columns
@@ -38,12 +45,13 @@ class Features(Estimator):
             if isinstance(task, TableTask) and not task.labels and not task.target:
                 task = self.as_task(task, np.zeros(len(task.table)), None, "regress")
             prepared = prepare(self, task, run)
-        schema = prepared.schema()
+        schema, values = prepared.schema(), prepared.data.table.values
         self.model_, self.run_ = (
             TableModel(prepared.data.target, schema, Columns(len(schema.columns))),
             run,
         )
-        return self
+        is_whole = isinstance(task, TableTask) and len(task.table) == values.shape[0]
+        return values if is_whole and schema.features and is_sparse(values) else None
 
     def _computed(self, X: Any) -> "TablePredictions":
         from relearn.learners.table_results import predictions
@@ -52,21 +60,27 @@ class Features(Estimator):
             raise self.not_fitted()
         return predictions(self.model_, self.as_task(X), type(self).__name__)
 
-    def transform(self, X: Any) -> "Floats":
+    def transform(self, X: Any) -> "Matrix":
+        """Sparse if there are words, unless a frame is asked for."""
+        return self._encoded(self._computed(X).values, X)
+
+    def _encoded(self, values: "Matrix", X: Any) -> "Matrix":
         import numpy as np
 
-        from relearn.data.table import dense
+        from relearn.data.table import dense, side_by_side
 
-        values = dense(self._computed(X).values)
-        parts = [
-            cells[:, None] == np.arange(len(column.levels))
-            if column.kind == "category"
-            else cells[:, None]
-            for column, cells in zip(self.model_.schema.columns, values.T, strict=True)
-        ]
-        matrix, library = np.hstack([np.empty((len(values), 0)), *parts]), self._library()
+        schema, library = self.model_.schema, self._library()
+        values, parts, start = values if schema.features else dense(values), list[Any](), 0
+        for n, column in enumerate(schema.columns):
+            if column.kind == "category":
+                levels = dense(values[:, n : n + 1]) == np.arange(len(column.levels))
+                parts, start = [*parts, values[:, start:n], levels.astype(float)], n + 1
+        matrix = side_by_side([*parts, values[:, start:] if start else values]).astype(
+            float, copy=False
+        )
         if library == "default":
             return matrix
+        matrix = dense(matrix)
         names, frame = self.get_feature_names_out().tolist(), import_module(library).DataFrame
         if library == "polars":
             return frame(matrix, names, orient="row")
@@ -80,8 +94,9 @@ class Features(Estimator):
     def _library(self) -> str:
         return str(getattr(self, "_sklearn_output_config", {}).get("transform", "default"))
 
-    def fit_transform(self, X: Any, y: Any = None) -> "Floats":
-        return self.fit(X, y).transform(X)
+    def fit_transform(self, X: Any, y: Any = None) -> "Matrix":
+        values = self._fitted(X, y)
+        return self.transform(X) if values is None else self._encoded(values, X)
 
     def get_feature_names_out(self, input_features: object = None) -> "np.ndarray":
         import numpy as np

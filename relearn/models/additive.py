@@ -34,7 +34,14 @@ class Lookup:
         if not len(self.columns):
             return
         starts, some = self.grid.starts, len(self.columns) < values.shape[1]
-        values = columns_at(values, self.columns) if some and is_sparse(values) else values
+        if is_sparse(values):
+            values = columns_at(values, self.columns) if some else values
+            stored, zeros = self.grid.encode_sparse(values)
+            for output, amounts in enumerate(self.amounts):
+                usual, changes = amounts[starts[:-1] + zeros], values.copy()
+                changes.data = amounts[starts[values.indices] + stored] - usual[values.indices]
+                scores[:, output] += usual.sum() + changes.sum(axis=1)
+            return
         for part, block in blocks(values, _BLOCK_CELLS):
             block = columns_at(block, self.columns) if block.shape[1] > len(self.columns) else block
             sums = np.zeros((len(self.amounts), len(block)))
@@ -76,6 +83,9 @@ class Linear(Scored):
     link: Literal["linear", "log"] = "linear"
 
     def scores(self, values: Matrix) -> Floats:
+        if is_sparse(values) and not (known := np.isfinite(values.data)).all():
+            values = values.copy()
+            values.data[~known] = self.means[values.indices[~known]]
         with np.errstate(invalid="ignore"):
             if values.dtype == np.float32:  # a product in single precision would lose the digits
                 scores = np.empty((len(values), len(self.intercept)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from relearn.data.labels import Target
-from relearn.data.table import Column, Matrix, columns_at, dense
+from relearn.data.table import Column, Matrix, columns_at, is_sparse, side_by_side
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import aligned, count, printable
 from relearn.models.ensembles import TreeSum
@@ -57,12 +57,11 @@ def combined(outputs: Floats, weights: Floats, rule: str, classes: int) -> Float
     return votes + 1e-9 * (mean - votes)  # a tie goes to the class that its voters are surer of
 
 
-def opinions(outputs: Floats, values: Matrix | None = None) -> Floats:
+def opinions(outputs: Floats, values: Matrix | None = None) -> Matrix:
     """What a combiner reads: the members' outputs, of two classes one; and then any columns."""
     own = [each[:, 1:] if each.shape[1] == 2 else each for each in outputs]
-    return np.ascontiguousarray(
-        np.hstack([*own, *([] if values is None else [dense(values)])]), float
-    )
+    found = side_by_side([*own, *([] if values is None else [values])])
+    return found if is_sparse(found) else np.ascontiguousarray(found, float)
 
 
 def opinion_columns(names: Sequence[str], target: Target) -> list[Column]:

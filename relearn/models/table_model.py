@@ -9,6 +9,7 @@ from relearn.errors import printable
 from relearn.features.aggregates import Aggregate
 from relearn.features.formulas import Formula
 from relearn.features.queries import Feature
+from relearn.features.words import Word
 from relearn.logic.terms import Predicate
 from relearn.logic.writer import letters, write
 from relearn.models.decision import Decision
@@ -35,7 +36,7 @@ class Schema(NamedTuple):
     inputs: tuple[str, ...] = ()  # the table's columns but the target, used or not, in their order
     named: bool = False
     identifier: str | None = None  # the column that predictions are listed by
-    features: tuple[Feature | Aggregate | Formula, ...] = ()
+    features: tuple[Feature | Aggregate | Formula | Word, ...] = ()
     keys: tuple[str, ...] = ()  # the columns whose values queries are asked about
     subject: Subject | None = None  # or, with no table, the atoms that they are asked about
     max_steps: int = 0

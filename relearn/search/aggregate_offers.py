@@ -9,10 +9,13 @@ import numpy as np
 from relearn.data.bins import MAX_BINS
 from relearn.data.dates import DAY
 from relearn.data.frames import ManyTexts
+from relearn.data.labels import Labels
 from relearn.data.table import Column
 from relearn.data.wiring import Wiring
+from relearn.engine.jit import Ids
 from relearn.features.aggregates import Aggregate, Filter, Route, Summary
 from relearn.features.joined import Reach
+from relearn.search.word_choice import association, best_first
 
 _USUAL_DAYS = 1 / 24, 1, 7, 30, 90, 180, 365, 1095
 _FINER_DAYS = (
@@ -38,6 +41,7 @@ _FINER_DAYS = (
 _USUAL_STEPS = [n * 10.0**power for power in range(13) for n in (1, 3)]
 _FINER_STEPS = [n * 10.0**power for power in range(13) for n in (2, 4, 5, 7)]
 _MOST_WINDOWS, _MOST_VALUES, _FEW_NUMBERS = 6, 32, 12
+_MOST_WORDS, _FEWEST_HAVING = 40, 3
 _CUTS = 0.1, 0.25, 0.5, 0.75, 0.9
 _GLANCE, _ROWS_A_NAME = 20_000, 50
 _NUMBERS: tuple[Summary, ...] = "sum", "mean", "min", "max", "spread"
@@ -68,9 +72,31 @@ class Offering:
         # What leads to one row has been asked about already, as a value.
         first = next((n for n, join in enumerate(self.route.joins) if not join.is_single), inf)
         steps = [step for step in range(reach.last + 1) if step >= first]
+        self._unchosen = 0  # words
         self.filters = [
             f for step in steps for c in self._columns(step) for f in self._filters(step, c)
         ]
+
+    def add_words(self, places: Ids, labels: Labels) -> None:
+        """Filters for the words that go with the labels of the examples at these `places`."""
+        first = next(
+            (n for n, j in enumerate(self.route.joins) if not j.is_single), self.reach.last
+        )
+        for step in range(max(first, 0), self.reach.last + 1):
+            for name in self.wiring.worded(self.route.joins[step].table):
+                words, counts = self.reach.words(step, name)
+                present, weights = counts[places].sign(), np.ones(len(places))
+                shares = counts[places] / np.maximum(np.diff(self.reach.starts)[places], 1)[:, None]
+                scores = np.maximum(
+                    *(association(x.tocsr(), labels, weights) for x in (present, shares))
+                )
+                for n in best_first(
+                    scores, weights @ present, _FEWEST_HAVING, _MOST_WORDS
+                ).tolist():
+                    self.filters.append(
+                        Filter(step, Column(name, "category"), "has", word=words[n])
+                    )
+                self._unchosen += max(0, len(words) - _MOST_WORDS)
 
     def _columns(self, step: int) -> list[Column]:
         """A category keeps the values that are commonest here."""
@@ -131,7 +157,7 @@ class Offering:
 
     def bits(self, aggregate: Aggregate) -> float:
         """To state it, once the route is known."""
-        choices = [len(self.filters)] * len(aggregate.filters)
+        choices = [len(self.filters) + self._unchosen * bool(f.word) for f in aggregate.filters]
         choices += [len(self.windows) + 1] * (aggregate.window != self.rows.window)
         choices += [4 * len(self.columns) + 1] * (
             aggregate.summary not in ("count", "exists", "value")
@@ -152,6 +178,7 @@ class Offering:
             return
         if route.is_single:
             yield Aggregate("exists", route)
+            yield from (Aggregate("exists", route, filters=(test,)) for test in self.filters)
             yield from (Aggregate("value", route, column) for column in others)
             return
         yield rows
@@ -185,7 +212,7 @@ class Offering:
         """With one more filter, or with a window."""
         if self.route.is_single or (aggregate.summary == "latest" and aggregate.filters):
             return
-        tested = {(f.step, f.column.name, f.sign) for f in aggregate.filters}
+        tested = {(f.step, f.column.name, f.sign, f.word) for f in aggregate.filters}
         fixed = {(f.step, f.column.name) for f in aggregate.filters if f.sign in ("=", "missing")}
         fixed |= {(self.reach.last, aggregate.column.name)} if aggregate.column else set()
         for new in self.filters if len(aggregate.filters) < 3 else ():
@@ -193,6 +220,7 @@ class Offering:
                 new.step,
                 new.column.name,
                 new.sign,
+                new.word,
             ) not in tested:
                 filters = sorted([*aggregate.filters, new], key=self.filters.index)
                 yield replace(aggregate, filters=tuple(filters))

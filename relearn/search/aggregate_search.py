@@ -51,6 +51,7 @@ class _Sample(NamedTuple):
     places: Ids  # in the reach, for each example that it has
     signals: Floats
     rows: float
+    labels: Labels
 
 
 class AggregateSearch:
@@ -66,6 +67,7 @@ class AggregateSearch:
         self.everyone = np.arange(len(labels.values), dtype=np.int32)
         self.sample = random.permutation(relevance.sample_of(self.everyone, SAMPLE, labels, random))
         self.signals = relevance.signals_of(labels)[:, self.sample]
+        self.labels = labels.take(self.sample)
         self.found: list[Candidate] = []
         self.too_large: list[Route] = []
         self.unseen: list[Route] = []  # whose rows all come too late
@@ -119,7 +121,9 @@ class AggregateSearch:
                     signals = relevance.standardised(self.signals[:, inside])
                     rows = reach.size / reach.examples * distinct
                     return (
-                        _Sample(reach, horizon, places[inside], signals, rows)
+                        _Sample(
+                            reach, horizon, places[inside], signals, rows, self.labels.take(inside)
+                        )
                         if reach.size
                         else None
                     )
@@ -129,6 +133,7 @@ class AggregateSearch:
     def _explore(self, offering: Offering, sample: _Sample) -> None:
         limit = min(self._work + _ROUTE_WORK, _SEARCH_WORK)
         known: set[Aggregate] = set()
+        offering.add_words(sample.places, sample.labels)
 
         def tried(
             offers: Iterable[tuple[Aggregate, float]], always: bool = False

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from relearn.data.bins import Grid
-from relearn.data.table import Matrix, blocks
+from relearn.data.table import Matrix, blocks, is_sparse
 from relearn.engine.jit import Floats, Ids, Mask, kernel
 from relearn.search.histogram_kernels import fill
 
@@ -23,6 +23,14 @@ def class_counts(
     """(bins, classes), a block of rows at a time."""
     starts, columns = grid.starts, np.arange(len(grid.sizes), dtype=np.int32)
     counts = np.zeros((starts[-1], classes))
+    if is_sparse(values):
+        check()
+        (stored, zeros), sizes = grid.encode_sparse(values), np.diff(values.indptr)
+        cells = (starts[values.indices] + stored) * np.int64(classes) + np.repeat(labels, sizes)
+        counts.ravel()[:] = np.bincount(cells, np.repeat(weights, sizes), counts.size)
+        rest = np.bincount(labels, weights, classes) - np.add.reduceat(counts, starts[:-1])
+        counts[starts[:-1] + zeros] += np.maximum(rest, 0)
+        return counts
     for part, block in blocks(values, _BLOCK_CELLS):
         if part.start:
             check()
@@ -85,11 +93,12 @@ def _cut(sums: Floats, starts: Ids, nominal: Mask, begins: Mask) -> None:
                 start = end
 
 
-def merged_bins(grid: Grid, counts: Floats) -> tuple[Grid, Floats]:
+def merged_bins(grid: Grid, counts: Floats, spared: Mask | bool = False) -> tuple[Grid, Floats]:
     starts, begins = grid.starts, np.empty(len(counts), np.bool_)
     if not len(counts):
         return grid, counts
-    _cut(np.cumsum(np.vstack([0 * counts[:1], counts]), axis=0), starts, grid.nominal, begins)
+    sums = np.cumsum(np.vstack([0 * counts[:1], counts]), axis=0)
+    _cut(sums, starts, grid.nominal | spared, begins)
     sizes = np.add.reduceat(begins, starts[:-1], dtype=np.int32)
     columns = np.repeat(np.arange(len(sizes)), grid.sizes)
     places = np.arange(len(begins)) - starts[columns]

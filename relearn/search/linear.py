@@ -14,7 +14,7 @@ from relearn.models.additive import Linear, Lookup
 from relearn.search import linear_kernels as kernels
 from relearn.search.objectives import Loss, glance_at, quasi_newton, sharpness
 
-_GLANCE = 64
+_GLANCE, _THIN = 64, 1 / 3
 
 
 def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
@@ -34,46 +34,34 @@ def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Float
 
 
 class Encoding:
-    """A table as a design whose last weight is the constant. A sparse table is not centred.
+    """A table as a design whose last weight is the constant.
 
-    Row r of the table becomes row `places[r]`.
+    The `thin` columns of a sparse table are mostly zeros, and so are not centred. Row r of the
+    table becomes row `places[r]`.
     """
 
     def __init__(self, data: Dataset, dtype: type, places: Longs | None = None) -> None:
         values, rows = data.table.values, len(data)
         grid = Grid.of(data.table.columns)
-        self.numeric, nominal = np.flatnonzero(~grid.nominal), np.flatnonzero(grid.nominal)
-        self.levels = Lookup(nominal.astype(np.int32), grid.select(nominal), np.empty((0, 0)))
-        self.columns, self.width = (
-            len(grid.sizes),
-            len(self.numeric) + int(self.levels.grid.starts[-1]) + 1,
-        )
-        order = (
-            None
-            if places is None or not (len(nominal) or is_sparse(values))
-            else np.argsort(places)
-        )
+        is_thin = np.zeros_like(grid.nominal)
         if is_sparse(values):
-            values = (values if order is None else values[order]).copy()
-            values.data[~np.isfinite(values.data)] = 0
-            self.means = np.zeros(self.columns)
-            largest = abs(values).max(axis=0).toarray().ravel()
-            self.spreads = np.where(largest > 0, largest, 1.0)
-            scaled = (values.data / self.spreads[values.indices]).astype(dtype)
-            self.design = kernels.Design(
-                np.empty((rows, 0), dtype),
-                values.indptr.astype(np.int64),
-                values.indices.astype(np.int32),
-                scaled,
+            filled = np.bincount(
+                values.indices, data.weights.repeat(np.diff(values.indptr)), len(is_thin)
             )
-            return
-        numbers = columns_at(values, self.numeric) if len(nominal) else values
+            is_thin = ~grid.nominal & (filled < _THIN * data.weights.sum())
+        full, thin, nominal = map(
+            np.flatnonzero, (~(grid.nominal | is_thin), is_thin, grid.nominal)
+        )
+        self.numeric, self.columns = np.append(full, thin), len(grid.sizes)
+        self.levels = Lookup(nominal.astype(np.int32), grid.select(nominal), np.empty((0, 0)))
+        self.width = len(self.numeric) + int(self.levels.grid.starts[-1]) + 1
+        numbers = dense(columns_at(values, full) if len(full) < self.columns else values)
         weight, self.means, squares = moments(numbers, np.zeros(rows, np.int32), data.weights, 1)[
             ..., 0
         ]
         self.spreads = np.sqrt(squares / np.maximum(weight, 1e-300))
         self.spreads[self.spreads <= 1e-14 * abs(self.means)] = np.inf
-        scaled = np.empty(numbers.shape, dtype)
+        scaled: np.ndarray = np.empty(numbers.shape, dtype)
         kernels.standardise(
             readable(numbers),
             np.arange(rows) if places is None else places,
@@ -81,11 +69,36 @@ class Encoding:
             1 / self.spreads,
             scaled,
         )
+        order = None if places is None or len(full) == self.columns else np.argsort(places)
         codes = self.levels.grid.encode(columns_at(values, nominal)).T
         codes = codes if order is None else codes[order]
         indices = (codes + (self.levels.grid.starts[:-1] + np.int32(len(self.numeric)))).ravel()
         self.design = kernels.Design(
             scaled, np.arange(rows + 1) * len(nominal), indices, (codes > 0).astype(dtype).ravel()
+        )
+        if len(thin):
+            self._add_thin(columns_at(values if order is None else values[order], thin), dtype)
+
+    def _add_thin(self, values: Matrix, dtype: type) -> None:
+        from scipy.sparse import csr_array
+
+        values.data[~np.isfinite(values.data)] = 0
+        largest = np.zeros(values.shape[1])
+        np.maximum.at(largest, values.indices, abs(values.data))
+        largest[largest == 0] = 1
+        numbers, starts, indices, ones = self.design
+        shape, scaled = (len(numbers), self.width), values.data / largest[values.indices]
+        both = csr_array((scaled, values.indices + numbers.shape[1], values.indptr), shape)
+        both = both + csr_array((ones, indices, starts), shape) if len(ones) else both
+        self.means, self.spreads = (
+            np.append(self.means, 0 * largest),
+            np.append(self.spreads, largest),
+        )
+        self.design = kernels.Design(
+            numbers,
+            both.indptr.astype(np.int64),
+            both.indices.astype(np.int32),
+            both.data.astype(dtype),
         )
 
     def model(

@@ -9,6 +9,7 @@ from relearn.data.table import Column
 from relearn.features.aggregates import Aggregate, Clock, Filter, Join
 from relearn.formats.sql import cells, moments, syntax
 from relearn.formats.sql.syntax import Dialect, Names, name
+from relearn.formats.sql.words import has_word
 
 ONE = "CASE WHEN min(value) = max(value) THEN min(value) END"
 _SUMMARIES = {
@@ -146,6 +147,8 @@ class Subqueries:
 
     def _passes(self, alias: str, test: Filter) -> str:
         stored, column = f"{alias}.{name(test.column.name)}", test.column
+        if test.sign == "has":
+            return has_word(stored, test.word, self.dialect)
         if test.sign == "missing":
             return f"({cells.read(stored, column, self.dialect)}) IS NULL"
         if column.kind != "category":

@@ -13,12 +13,14 @@ from relearn.errors import some_of
 from relearn.features.aggregates import Aggregate
 from relearn.features.formulas import ARITHMETIC, Formula, column_of
 from relearn.features.queries import Feature
+from relearn.features.words import Word
 from relearn.formats.sql import cells, syntax
 from relearn.formats.sql.aggregates import Subqueries
 from relearn.formats.sql.features import query_value
 from relearn.formats.sql.goals import Table, Translator
 from relearn.formats.sql.syntax import Dialect, Names, NoExactSql, comment, indented
 from relearn.formats.sql.terms import Branch, Cell, encoded
+from relearn.formats.sql.words import has_word
 from relearn.logic.reader import read_term
 from relearn.logic.terms import Var, compound
 from relearn.models.clauses import ClauseModel
@@ -104,6 +106,8 @@ class Export:
                 remark, feature = comment(column.name) + "\n", schema.features[n - schema.own]
                 if isinstance(feature, Formula):
                     value, levels[n] = self._worked_out(feature), column.levels
+                elif isinstance(feature, Word):
+                    value, levels[n] = self._has(feature), ()
                 elif isinstance(feature, Aggregate):
                     value, levels[n] = linked.of(feature), column.levels
                 else:
@@ -132,6 +136,13 @@ class Export:
         return self._statement(
             [*linked.named, reading], _prediction(cases, otherwise, "*", name, names)
         )
+
+    def _has(self, word: Word) -> str:
+        if not word.is_plain:
+            hint = "Only the presence of single words, with no stemming, is exported."
+            raise NoExactSql(f"it has {word.reading.columns([word.term])[0].name}", hint)
+        test = has_word(f"example.{syntax.name(word.reading.column)}", word.term, self.dialect)
+        return f"CASE WHEN {test} THEN 1 ELSE 0 END"
 
     def _worked_out(self, part: Formula | Column) -> str:
         if not isinstance(part, Formula):

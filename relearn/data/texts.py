@@ -1,0 +1,68 @@
+"""Columns of free text."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from relearn.data.identifiers import words_of
+from relearn.data.matching import as_written
+from relearn.data.spelling import GAPS
+from relearn.data.table import TEXT, Field, Table
+
+_GLANCE, _FEWEST_ROWS, _MANY_VALUES = 200, 6, 50
+_FEWEST_WORDS, _LONGEST_NAME = 3, 6
+_ROWS_A_CATEGORY = 10
+_PERSONAL = {"name", "fullname", "address", "street", "author"}
+_IDEOGRAPHS = re.compile("[\u3040-\u9fff]{2}")
+
+
+def text_columns(table: Table) -> list[int]:
+    """Those whose values are many, and have several words. Names and addresses are not text."""
+    suspects = [
+        n
+        for n, column in enumerate(table.columns)
+        if len(column.levels) >= _FEWEST_ROWS
+        and column.style != TEXT
+        and column.name not in table.doubts
+    ]
+    glance = table.values[:: 1 + len(table) // _GLANCE] if suspects else None
+    found = [n for n, column in enumerate(table.columns) if column.style == TEXT]
+    for n in suspects:
+        assert glance is not None
+        column, codes = table.columns[n], glance[np.isfinite(glance[:, n]), n].astype(int).tolist()
+        distinct = len(set(codes))
+        if distinct < min(_MANY_VALUES, max(_FEWEST_ROWS, 2 * len(codes) / 3)):
+            continue
+        texts = [column.levels[code][:200] for code in codes[:: 1 + len(codes) // _MANY_VALUES]]
+        words = _IDEOGRAPHS.sub(" x ", " ".join(texts)).split()
+        words = [word for word in words if not word.isdigit()]
+        is_name = len(words) < _LONGEST_NAME * len(texts) and (
+            words_of(column.name)[-1] in _PERSONAL
+            or sum(word.istitle() for word in words) > 0.8 * len(words)
+        )
+        found += [n] * (len(words) >= _FEWEST_WORDS * len(texts) and not is_name)
+    return found
+
+
+def is_also_category(field: Field) -> bool:
+    """Whether its whole values recur enough to be learned from, besides their words."""
+    if field.column.style == TEXT:
+        return False
+    known = field.cells[np.isfinite(field.cells)]
+    return bool(field.column.levels) and len(known) >= _ROWS_A_CATEGORY * len(np.unique(known))
+
+
+def texts_of(field: Field, verbatim: bool = False) -> tuple[list[str], np.ndarray]:
+    """The distinct texts that its rows have, and each row's position among them.
+
+    A gap is the empty text. So is a spelling of one, such as NA, unless it is taken `verbatim`.
+    """
+    every, codes = as_written(field)
+    is_used = np.bincount(codes + 1, minlength=len(every) + 1) > 0
+    used = np.flatnonzero(is_used[1:])
+    some: Sequence[str] = [*every] if 4 * len(used) > len(every) else every
+    texts = [""] * int(is_used[0]) + [some[n] for n in used.tolist()]
+    if not verbatim:
+        texts = ["" if len(text) < 8 and text.strip().lower() in GAPS else text for text in texts]
+    return texts, (np.cumsum(is_used) - 1)[codes + 1]
