@@ -54,11 +54,13 @@ if TYPE_CHECKING:
     from relearn.learners.progol import Progol
     from relearn.learners.rbf import Rbf
     from relearn.learners.rules import Rules
+    from relearn.learners.spam import Spam
     from relearn.learners.stack import Stack
     from relearn.learners.transformer import Features
     from relearn.learners.tree import Tree
     from relearn.learners.versions import Versions
     from relearn.learners.vote import Vote
+    from relearn.mail.store import SpamFilter
     from relearn.metrics.profits import Terms
 
 __all__ = [
@@ -84,6 +86,8 @@ __all__ = [
     "Rbf",
     "RelearnError",
     "Rules",
+    "Spam",
+    "SpamFilter",
     "Stack",
     "TableTask",
     "Task",
@@ -116,6 +120,7 @@ __all__ = [
 _HOMES = {name: f"learners.{module}" for module, name in EVERY.items()} | {
     "Features": "learners.transformer",
     "RelearnError": "errors",
+    "SpamFilter": "mail.store",
     "TableTask": "data.table_task",
     "Task": "data.task",
     "Terms": "metrics.profits",

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 import click
 
 from relearn import api
-from relearn.cli import console, decisions, evaluation, options, reports, shared
+from relearn.cli import console, decisions, evaluation, options, reports, shared, spam
 from relearn.errors import RelearnError, SettingError, count
 from relearn.learners import (
     EVERY,
@@ -337,5 +337,5 @@ def learners(name: str | None, as_json: bool) -> None:
         click.echo(reports.learners_as_text(classes))
 
 
-for _command in (*evaluation.COMMANDS, *decisions.COMMANDS):
+for _command in (*evaluation.COMMANDS, *decisions.COMMANDS, spam.spam):
     main.add_command(_command)

@@ -74,13 +74,17 @@ def as_table(data: Any, by_column: bool = False) -> Table:
 
 def _texts(values: list[object]) -> Field | None:
     """A list of strings is one column, which is known to hold text."""
-    kinds = set(map(type, values))
-    if str not in kinds or not all(v is None or v != v for v in values if type(v) is not str):
+    others = [value for value in values if not isinstance(value, str)]
+    if len(others) == len(values) or not all(str(v) in ("None", "nan", "<NA>") for v in others):
         return None
-    places: dict[object, int] = {}
-    codes = [places.setdefault(v, len(places)) if type(v) is str else nan for v in values]
-    levels: Any = tuple(places)
-    return Field(Column("c1", "category", levels, TEXT), np.array(codes, float))
+    return text_field("c1", values)
+
+
+def text_field(name: str, values: Sequence[object], style: str = TEXT) -> Field:
+    """Whatever is not a string is a gap."""
+    places: dict[str, int] = {}
+    codes = [places.setdefault(v, len(places)) if isinstance(v, str) else nan for v in values]
+    return Field(Column(name, "category", tuple(places), style), np.array(codes, float))
 
 
 def distinct_names(names: Sequence[str], where: str = "") -> list[str]:

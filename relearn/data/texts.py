@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relearn.data.identifiers import words_of
-from relearn.data.matching import as_written
+from relearn.data.matching import as_written, refuse_absent
 from relearn.data.spelling import GAPS
 from relearn.data.table import TEXT, Field, Table
 
@@ -66,3 +66,11 @@ def texts_of(field: Field, verbatim: bool = False) -> tuple[list[str], np.ndarra
     if not verbatim:
         texts = ["" if len(text) < 8 and text.strip().lower() in GAPS else text for text in texts]
     return texts, (np.cumsum(is_used) - 1)[codes + 1]
+
+
+def whole(table: Table, names: Sequence[str]) -> np.ndarray:
+    """Each row's text as it was written. Those of several columns follow each other."""
+    refuse_absent(table, names)
+    parts = (texts_of(field, verbatim=True) for field in table.fields(names))
+    first, *others = (np.array(texts, object)[codes] for texts, codes in parts)
+    return sum(("\n\n" + other for other in others), first)

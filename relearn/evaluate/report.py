@@ -28,6 +28,7 @@ from relearn.metrics.scores import Scores
 from relearn.models.clauses import ClauseModel
 from relearn.models.conditions import GAP_NOTE
 from relearn.models.explanations import Explanation, outline
+from relearn.models.predictor import OfTexts
 from relearn.models.table_model import TableModel
 from relearn.models.tree import DecisionTree, leaves_reached
 
@@ -243,6 +244,8 @@ class Report:
 
 def _by_shuffling(model: TableModel, values: Matrix) -> dict[str, float]:
     predictor, order = model.predictor, np.random.default_rng(0).permutation(values.shape[0])
+    if isinstance(predictor, OfTexts):
+        return {}
     before, changes = predictor.outputs(values), {}
     for n in sorted(predictor.used)[:_SHUFFLED_COLUMNS]:
         shuffled = side_by_side([values[:, :n], values[order, n : n + 1], values[:, n + 1 :]])

@@ -155,7 +155,12 @@ class Validation:
     def each_fold(self, learner: Learner, work: Callable[[AnyTask, AnyTask], Value]) -> list[Value]:
         """Threads suit a learner that stays in its kernels. Any other would keep them waiting."""
         task, watch = self.task, self.watch
-        if isinstance(task, Task) or task.background or learner.background is not None:
+        if (
+            isinstance(task, Task)
+            or task.background
+            or learner.background is not None
+            or learner.always_in_python
+        ):
             forks = True
         else:
             forks = (

@@ -18,7 +18,7 @@ from relearn.models.conditions import Condition
 from relearn.models.ensembles import TreeSum, Trial, Vote
 from relearn.models.neighbours import Neighbours, Prototypes
 from relearn.models.networks import Network
-from relearn.models.predictor import Predictor
+from relearn.models.predictor import OfTexts, Predictor
 from relearn.models.rule_list import RuleList
 from relearn.models.tree import DecisionTree, Shape, Tree
 from relearn.models.versions import VersionSpace
@@ -77,6 +77,10 @@ def to_record(model: Predictor) -> Record:
             return {"kind": "bayes", "smoothing": model.smoothing, "edges": edges, **arrays}
         case Network() | Neighbours() | Prototypes():
             return point_records.to_record(model)
+        case OfTexts():
+            from relearn.formats import text_records
+
+            return text_records.to_record(model)
         case Narrowed():
             return {
                 "kind": "narrowed",
@@ -222,6 +226,11 @@ class Reader:
                 return self._of_two(record, depth)
         if kind in point_records.KINDS:
             return point_records.from_record(record, self.levels, classes)
+        from relearn.formats import text_records
+
+        if kind in text_records.KINDS:
+            require(self.columns and not depth, "kind")
+            return text_records.from_record(record, classes)
         raise ReadError("its kind is unknown", hint="Upgrade relearn to open it.")
 
     def _bodies(self, record: Record) -> tuple[tuple[Condition, ...], ...]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -38,6 +39,10 @@ def load(
     """`scored` is the kind of model that the task is for, if any. `choices` are about tables."""
     given = [_locate(each) if isinstance(each, Path) else each for each in map(_as_path, sources)]
     paths = [each for each in given if isinstance(each, Path)]
+    if paths and len(paths) == len(given) and all(map(_is_mail, paths)):
+        from relearn.formats import mail_tables
+
+        return _as_asked(mail_tables.load(paths), target, choices)
     if scored != "table" and len(paths) == len(given) and (graph := _graph_files(paths, target)):
         return triples.load(graph, target, ignore, scored is not None)
     tables: list[tuple[Path | str | Mapping[str, object], bool]] = []
@@ -69,6 +74,25 @@ def load(
         defined = knowledge.program.definitions
         knowledge.ignored = frozenset(p for p in defined if {p.name, str(p)} & set(ignore))
     return table_sources.load(tables, knowledge, target, ignore, table_sources.Choices(**choices))
+
+
+def _is_mail(path: Path) -> bool:
+    """A folder with files of any other kind of task is that task."""
+    others = (".pl", ".b", *TABLES, *DATABASES)
+    inside = path.iterdir() if path.is_dir() else [path]
+    if any(each.suffix.lower() in others for each in inside):
+        return False
+    from relearn.mail.mailboxes import holds_mail
+
+    return holds_mail(path)
+
+
+def _as_asked(task: "TableTask", target: str | None, choices: dict[str, Any]) -> "TableTask":
+    """For sources whose columns are fixed."""
+    if choices.get("weight") or choices.get("categories"):
+        raise SettingError("--weight and --category are for the columns of a table")
+    positive = tuple(choices.get("positive") or task.positive)
+    return replace(task, target=target or task.target, positive=positive)
 
 
 def _both_parts(fold: Path, target: str | None, ignore: Sequence[str]) -> tuple[Task, Task]:

@@ -33,7 +33,9 @@ CLASSES = {
 }
 # These describe one class against the rest.
 FOR_TWO_CLASSES = {"conjunction": "Conjunction", "versions": "Versions", "cascade": "Cascade"}
-EVERY = CLASSES | FOR_TWO_CLASSES | {"paths": "Paths"}
+# These read each example as one text.
+FOR_TEXTS = {"spam": "Spam"}
+EVERY = CLASSES | FOR_TWO_CLASSES | FOR_TEXTS | {"paths": "Paths"}
 FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS = "mdl", "rules", "tree", "paths"
 
 

@@ -22,6 +22,7 @@ class Estimator:
     name: ClassVar[str]
     regresses: ClassVar[bool] = False
     works_in_python: ClassVar[bool] = False  # between many short calls of kernels
+    always_in_python: ClassVar[bool] = False
     stays_sparse: ClassVar[bool] = False  # so that it can take very many words
     searches_clauses: ClassVar[bool] = False  # and not columns, when it is given relations
 

@@ -15,7 +15,7 @@ from relearn.logic.terms import arguments, is_ground
 from relearn.models.conditions import GAP_MARK, Condition
 from relearn.models.explanations import Explanation, Reason
 from relearn.models.neighbours import Neighbours
-from relearn.models.predictor import Rule
+from relearn.models.predictor import OfTexts, Rule
 from relearn.models.rule_list import RuleList
 from relearn.models.table_model import TableModel
 from relearn.models.tree import DecisionTree
@@ -41,10 +41,13 @@ def explain_at(found: TablePredictions, rows: Sequence[int]) -> Iterator[Explana
 
 def _explained(name: str, found: TablePredictions, every_rule: bool) -> Explanation:
     model = found.model
-    row, predictor = dense(found.values)[0].astype(float), model.predictor
+    predictor = model.predictor
+    row = found.values if isinstance(predictor, OfTexts) else dense(found.values)[0].astype(float)
     label = int(found.decided[0]) if found.classes else 0
     prediction = printable(found.classes[label]) if found.classes else found.table()[1][1]
-    if isinstance(predictor, DecisionTree):
+    if isinstance(predictor, OfTexts):
+        heading, reasons = predictor.reasons(row[0], label, model.target)
+    elif isinstance(predictor, DecisionTree):
         rule = predictor.rule_for(row)
         heading = f"It reaches the leaf {rule.conclusion(model.target)} by:"
         reasons = [_tested(model, condition, row) for condition in rule.conditions]

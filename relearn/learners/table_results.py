@@ -13,6 +13,7 @@ from relearn.data.matching import as_written, matched
 from relearn.data.table import Column, Matrix, Table, cell_text, columns_at, side_by_side
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
+from relearn.data.texts import whole
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError, RelearnError, count
 from relearn.features.aggregates import Aggregate
@@ -23,6 +24,7 @@ from relearn.logic.terms import Predicate
 from relearn.metrics.outcomes import Outcomes
 from relearn.metrics.scores import NumberScores, Scores
 from relearn.models.formula_values import computed
+from relearn.models.predictor import OfTexts
 from relearn.models.table_model import Subject, TableModel
 
 _FEW_ROWS = 10_000
@@ -199,6 +201,8 @@ def with_names(table: Table, model: TableModel, name: str) -> Table:
     schema = model.schema
     if table.named and (schema.named or set(schema.inputs) <= set(table.names)):
         return table
+    if len(table.columns) == 1 == len(schema.columns) and isinstance(model.predictor, OfTexts):
+        schema = schema._replace(inputs=(schema.columns[0].name,))
     if len(table.columns) == len(schema.inputs):
         if tuple(table.names) == schema.inputs:
             return table
@@ -231,6 +235,8 @@ def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions
         texts, codes = as_written(table.field(position))
         return schema.identifier, np.array([*texts, ""], object)[codes].tolist()
 
+    if isinstance(model.predictor, OfTexts):
+        return TablePredictions(model, whole(table, [c.name for c in schema.columns]), listing)
     values = matched(table, schema.columns[: schema.own], {n for n in used if n < schema.own})
     if not schema.features:
         return TablePredictions(model, values, listing)

@@ -10,6 +10,7 @@ from relearn.data.table import Column, Matrix, cell_text
 from relearn.engine.jit import Floats
 from relearn.errors import printable
 from relearn.models.conditions import Condition
+from relearn.models.explanations import Reason
 from relearn.models.size import Size
 
 _MOST_REVEALED = 300
@@ -122,6 +123,18 @@ class Scored(Predictor):
     def score_for(self, label: int) -> tuple[int, int]:
         """Which score speaks for a class, and with which sign."""
         return (0, 2 * label - 1) if self.classes == 2 else (label, 1)
+
+
+class OfTexts(Predictor):
+    """Reads an array of strings, one for each row, in place of a matrix."""
+
+    @property
+    def used(self) -> set[int]:
+        return {0}
+
+    def reasons(self, text: str, label: int, target: Target) -> tuple[str, list[Reason]]:
+        """A heading, and why the text has this class."""
+        raise NotImplementedError
 
 
 class Columns(Predictor):

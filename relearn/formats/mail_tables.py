@@ -1,0 +1,66 @@
+"""Mail as a table of messages and labels, and the messages of a table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from relearn.data.catalog import by_rows
+from relearn.data.frames import text_field
+from relearn.data.spelling import categories
+from relearn.data.table import Table
+from relearn.data.table_task import TableTask
+from relearn.data.texts import whole
+from relearn.data.wiring import whole_texts
+from relearn.errors import DataError, ReadError, count, some_of
+from relearn.formats import tables
+from relearn.formats.cells import Hints
+from relearn.mail.mailboxes import letters, spam_among
+from relearn.mail.messages import as_text
+
+
+def load(paths: Sequence[Path]) -> TableTask:
+    """The label is spam for what a name says is that, and ham for the rest. Where no name says
+    so, it is that of the mailbox."""
+    texts, names, labels, origins, skipped = [], [], [], [], list[str]()
+    for number, path in enumerate(paths):
+        for letter in letters(path, skipped):
+            texts.append(as_text(letter.data))
+            names.append(letter.name)
+            labels.append(letter.label or letter.boxes[0])
+            origins.append(number)
+    if not texts:
+        raise ReadError(f"there is no message in {some_of([*map(str, paths)])}")
+    labels = [x if x == "spam" else "ham" for x in labels] if "spam" in labels else labels
+    fields = [text_field("message", texts), categories("label", labels, np.arange(len(labels)))]
+    warning = f"Skipped {count(len(skipped), 'file')} with no mail: {some_of(skipped, 3)}."
+    return TableTask(
+        Table.of(fields, len(texts), locate=names.__getitem__),
+        "label",
+        origins=np.array(origins, np.int32),
+        files=[*dict.fromkeys([*map(str, paths), *(n for n in names if Path(n).is_file())])],
+        warnings=[warning] * bool(skipped),
+    )
+
+
+def messages_in(
+    path: Path, target: str | None, text: str | None, positive: str | None
+) -> tuple[list[str], list[str | None]]:
+    """Each row's message; and its label, spam or ham, if a column holds those."""
+    sheet = tables.read(path, Hints([*filter(None, [target])]))
+    table, labels = by_rows(sheet.table), list[str | None]([None] * len(sheet.table))
+    named = (
+        c.name for c in table.columns if len(c.levels) <= 2 and (c.levels and spam_among(c.levels))
+    )
+    task = TableTask(table, target or sheet.target or next(named, None))
+    if task.target:
+        task = replace(task, positive=(positive,) if positive else ()).labelled("classify")
+        assert task.labels
+        (own, values), classes = task.labels, task.labels.target.texts
+        spam = "+".join(own.positive) or spam_among(classes) or (classes == ["0", "1"] and "1")
+        if len(classes) > 2 or not (spam or classes == ["ham"]):
+            hint = f"Name it with --positive. They are {some_of(classes)}."
+            raise DataError(f"it is not clear which value of {own.name} means spam", hint=hint)
+        labels = ["spam" if classes[value] == spam else "ham" for value in values.tolist()]
+    return whole(task.table, whole_texts(task, text)).tolist(), labels

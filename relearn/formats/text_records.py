@@ -1,0 +1,29 @@
+"""The predictors that read whole texts, as JSON."""
+
+from typing import Any
+
+from relearn.formats.records import field, numbers, require, texts
+from relearn.mail.scoring import Recipe
+from relearn.models.predictor import OfTexts
+from relearn.models.spam import SpamModel
+
+KINDS = ("spam",)
+
+
+def to_record(model: OfTexts) -> dict[str, Any]:
+    assert isinstance(model, SpamModel)
+    tokens = sorted(model.known)
+    counts = [[n if n % 1 else int(n) for n in model.known[token]] for token in tokens]
+    own = {"kind": "spam", "positive": model.positive, "recipe": model.recipe._asdict()}
+    return own | {"totals": model.totals, "tokens": tokens, "counts": counts}
+
+
+def from_record(record: dict[str, Any], classes: int) -> OfTexts:
+    tokens, positive = texts(record, "tokens"), field(record, "positive", int)
+    require(positive < 2 == classes, "positive")
+    counts = map(tuple, numbers(record, "counts", len(tokens), 2, least=0).tolist())
+    recipe, (spam, ham) = (
+        Recipe.checked(field(record, "recipe", dict)),
+        numbers(record, "totals", 2, least=0).tolist(),
+    )
+    return SpamModel(recipe, dict(zip(tokens, counts, strict=True)), (spam, ham), positive)
