@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 import relearn
-from benchmarks import agreement, attributes, decisions, linked, peers, programs
+from benchmarks import agreement, attributes, decisions, languages, linked, peers, programs, texts
 from benchmarks.common import data, existing, names, runs, swipl, table
 from benchmarks.exports import exports
 from benchmarks.peers import RELEARN
@@ -198,6 +198,11 @@ for command in (
     decisions.metrics,
     decisions.costs,
     points,
+    texts.words,
+    texts.spam,
+    texts.delivery,
+    languages.acceptors,
+    languages.viterbi,
 ):
     main.add_command(command)
 main()

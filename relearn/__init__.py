@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.errors import RelearnError
+    from relearn.learners.acceptor import Acceptor
     from relearn.learners.adaboost import AdaBoost
     from relearn.learners.bagging import Bagging
     from relearn.learners.bayes import Bayes
@@ -43,10 +44,13 @@ if TYPE_CHECKING:
     from relearn.learners.conjunction import Conjunction
     from relearn.learners.foil import Foil
     from relearn.learners.forest import Forest
+    from relearn.learners.grammar import Grammar
+    from relearn.learners.hmm import Hmm
     from relearn.learners.knn import Knn
     from relearn.learners.linus import Linus
     from relearn.learners.logistic import Logistic
     from relearn.learners.lvq import Lvq
+    from relearn.learners.markov import Markov
     from relearn.learners.mdl import Mdl
     from relearn.learners.mlp import Mlp
     from relearn.learners.paths import Paths
@@ -64,6 +68,7 @@ if TYPE_CHECKING:
     from relearn.metrics.profits import Terms
 
 __all__ = [
+    "Acceptor",
     "AdaBoost",
     "Bagging",
     "Bayes",
@@ -74,10 +79,13 @@ __all__ = [
     "Features",
     "Foil",
     "Forest",
+    "Grammar",
+    "Hmm",
     "Knn",
     "Linus",
     "Logistic",
     "Lvq",
+    "Markov",
     "Mdl",
     "Mlp",
     "Paths",

@@ -46,6 +46,8 @@ def test_python_in_the_manual_runs(files, capsys, block):
         ("compare_on_a_table", "178 held-out"),
         ("face_cascade", "200 held-out"),
         ("keplers_law", "period^2 / distance^3"),
+        ("mail_filter", "X-Relearn-Spam: yes"),
+        ("learned_grammar", "passes(A) :- "),
         ("monk_2", "mlp is right on 100%"),
     ],
 )

@@ -5,7 +5,14 @@ from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from relearn.errors import DataError, ReadError, RelearnError, SettingError
-from relearn.learners import FOR_CLASSES, FOR_GRAPHS, FOR_NUMBERS, FOR_RELATIONS, learner_class
+from relearn.learners import (
+    FOR_CLASSES,
+    FOR_GRAPHS,
+    FOR_NUMBERS,
+    FOR_RELATIONS,
+    FOR_SEQUENCES,
+    learner_class,
+)
 
 if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
@@ -30,17 +37,20 @@ def load(
     positive: str | Iterable[object] = (),
     weight: str | None = None,
     categories: str | Iterable[str] = (),
+    sequences: bool = False,
     for_model: "Learner | None" = None,
 ) -> "Task | TableTask":
     """Read a task from files, folders, database URLs, frames by name, and any Prolog `text`.
 
     `target` and each of `ignore` is a column, or a predicate as `name` or `name/arity`. `positive`
     names or merges classes, `weight` is a column of weights, and `categories` are columns whose
-    numbers are labels. The columns and values that `for_model` knows tell a header from data.
+    numbers are labels. `sequences` says that a text file has one on each line. The columns and
+    values that `for_model` knows tell a header from data.
     """
     from relearn.formats import sources as reader
 
     choices: dict[str, Any] = {"positive": _names(positive), "categories": _names(categories)}
+    choices["sequences"] = sequences or bool(for_model and for_model.name in FOR_SEQUENCES)
     schema = getattr(for_model and for_model.model, "schema", None)
     if for_model:
         choices["scored"] = "table" if schema and not schema.subject else "atoms"
@@ -65,6 +75,8 @@ def learner(name: str = FOR_RELATIONS, **settings: Any) -> "Learner":
 
 def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
     """The name of the learner that gives a readable model of this kind of task."""
+    from relearn.data.sequence_tables import STATES
+    from relearn.data.table import SEQUENCES
     from relearn.data.task import Task
 
     if isinstance(task, Task) and task.held_out:
@@ -74,6 +86,15 @@ def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
             aim == "auto" and not task.declarations.targets and task.gives_measurements()
         )
         return FOR_NUMBERS if is_number else FOR_RELATIONS
+    if any(column.style == SEQUENCES for column in task.table.columns):
+        labels = task.labelled("classify").labels if task.target not in (None, STATES) else None
+        return (
+            "hmm"
+            if task.target == STATES
+            else "acceptor"
+            if labels and labels.target.outputs > 1
+            else "grammar"
+        )
     labels = task.labelled(learner(FOR_NUMBERS, task=aim).aim).labels
     return FOR_CLASSES if labels and labels.target.classes else FOR_NUMBERS
 
@@ -114,7 +135,9 @@ def theory(fitted: "Learner", X: Any, y: Any = None) -> "Theory":
     if isinstance(model, TableModel):
         return TableTheory(model, task)
     if not isinstance(model, ClauseModel):
-        raise RelearnError("weighted rules cannot be counted or edited", hint="Try `explain`.")
+        raise RelearnError(
+            "this model has no rules that can be counted or edited", hint="Try `explain`."
+        )
     return ClauseTheory(model, of_atoms(model, task), Language.of(fitted))
 
 

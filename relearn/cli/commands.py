@@ -41,7 +41,8 @@ def main() -> None:
     """Learn readable rules and accurate models from tables and related data.
 
     A SOURCE is a table (CSV, Excel, Parquet, ARFF, C4.5), a folder of linked tables, a
-    database file or URL, a Prolog file, a graph, or an Aleph, Popper or BoostSRL task folder.
+    database file or URL, a Prolog file, a graph, a file of sequences, mail, or an Aleph,
+    Popper or BoostSRL task folder.
     Try: relearn learn kb/trains.pl
     """
 

@@ -18,7 +18,10 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 model = click.argument("model_path", metavar="MODEL")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-LEARNER = "By default mdl for relations, rules for tables, tree for a number, paths for a graph."
+LEARNER = (
+    "By default mdl for relations, rules for tables, tree for a number, paths for a graph, and "
+    "acceptor or grammar for sequences."
+)
 _READING = "target", "ignore", "positive", "weight", "categories"
 
 

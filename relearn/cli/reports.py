@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.learners.base import Learner
+    from relearn.learners.sequence_results import Likelihood
     from relearn.metrics.ranks import RankScores
     from relearn.metrics.scores import NumberScores, Scores
 
@@ -62,17 +63,19 @@ def learned_as_text(learner: "Learner") -> str:
     return "\n".join([str(model), "", *map(printable, lines)])
 
 
-def _fit(scores: "Scores | NumberScores | RankScores") -> str:
+def _fit(scores: "Scores | NumberScores | RankScores | Likelihood") -> str:
+    from relearn.metrics.ranks import RankScores
     from relearn.metrics.scores import NumberScores, Scores
 
     examples = count(scores.examples, "training example")
     if isinstance(scores, Scores):
         cost = "" if scores.cost is None else f", at a cost of {scores.cost:,.6g}"
         return f"right on {scores.right:,} of {examples}{cost}"
-    figure = (
-        f"RMSE {scores.rmse:.4g}" if isinstance(scores, NumberScores) else f"MRR {scores.mrr:.3f}"
-    )
-    return f"{figure} on {examples}"
+    if isinstance(scores, NumberScores):
+        return f"RMSE {scores.rmse:.4g} on {examples}"
+    if isinstance(scores, RankScores):
+        return f"MRR {scores.mrr:.3f} on {examples}"
+    return f"perplexity {scores.figures()['perplexity']:.4g} on {examples}"
 
 
 def answer_as_text(answer: dict[str, str]) -> str:

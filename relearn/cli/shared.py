@@ -10,7 +10,7 @@ import click
 
 from relearn import api
 from relearn.cli import console, options
-from relearn.learners import FOR_CLASSES, FOR_GRAPHS, FOR_NUMBERS, FOR_RELATIONS
+from relearn.learners import FOR_CLASSES, FOR_GRAPHS, FOR_NUMBERS, FOR_RELATIONS, FOR_SEQUENCES
 
 if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
@@ -61,8 +61,11 @@ def learners(
 
     if not names:
         options.learners_with(
-            [FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS], assignments, common
+            [FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS, *FOR_SEQUENCES],
+            assignments,
+            common,
         )
+    choices["sequences"] = any(name in FOR_SEQUENCES for name in names)
     learners, task = made(names), load(sources, **choices)
     return learners or made([api.default_learner(task, common.get("task", "auto"))]), task
 

@@ -59,7 +59,9 @@ def _read(source: str, table: dict[str, Any]) -> "Iterator[tuple[str, Message, s
 
     path, skipped = Path(source), list[str]()
     if source == "-":
-        yield from ((name, data, None) for name, data, _ in in_bytes(sys.stdin.buffer.read(), "-"))
+        yield from (
+            (name, data, None) for name, data, _ in in_bytes(sys.stdin.buffer.read(), "stdin")
+        )
         return
     if not path.exists():
         raise ReadError(f"there is no file or folder {path}")

@@ -39,6 +39,7 @@ _TO_PYTHON = {
     point: str.maketrans(point, ".", other + _GROUP_MARKS) for point, other in (".,", ",.")
 }
 # A float would lose the zeros of 007, and the last digits of a long serial number.
+_PROSE = 50  # characters, which no number or date has
 CODE = r"0\d+|\d{16,}"
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -131,7 +132,9 @@ def categories(name: str, texts: Sequence[str | None], codes: Longs) -> Field:
 def gaps_among(texts: Sequence[str]) -> list[str | None]:
     """None for each gap. NA is a country, a region or a code, if its fellows look like that."""
     coded = len(texts) > 2 and all(len(t) == 2 and t.isupper() for t in texts if t)
-    return [None if text.lower() in GAPS and not (coded and text) else text for text in texts]
+    return [
+        None if len(t) < _PROSE and t.lower() in GAPS and not (coded and t) else t for t in texts
+    ]
 
 
 def words(name: str, texts: Sequence[str], codes: Longs, any_case: bool = False) -> Field:
@@ -176,6 +179,8 @@ def interpret(
 def _interpreted(
     name: str, texts: Sequence[str], codes: Longs, point: str | None, any_case: bool
 ) -> Field:
+    if sum(len(text) > _PROSE for text in texts[:: 1 + len(texts) // 20]) > 5:
+        return words(name, texts, codes, any_case)
     known = [n for n, text in enumerate(texts) if text.lower() not in _WEAK_GAPS]
     if not known and all(text.lower() in GAPS for text in texts):
         return Field(Column(name), np.full(len(codes), nan))

@@ -18,7 +18,8 @@ Matrix: TypeAlias = Any
 # Gives the distinct texts that a column was read from, and each row's position among them.
 Source: TypeAlias = Callable[[], tuple[Sequence[str], np.ndarray]]
 
-TEXT = "text"  # the style of a category that is known to hold free text; its levels are in no order
+# The styles of a category whose source says what it holds. Its levels are in no order.
+TEXT, SEQUENCES = WHOLE = "text", "sequences"
 _BLOCK_CELLS = 1 << 22
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from relearn.data.catalog import Catalog, by_rows, holders, qualified, table_called
 from relearn.data.labels import Aim, Labels, checked_weights, labels_of_field
-from relearn.data.table import Table
+from relearn.data.table import SEQUENCES, WHOLE, Table
 from relearn.data.task import Task
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError, count, printable, some_of
@@ -81,6 +81,10 @@ class TableTask:
             tables = self.catalog.tables if self.catalog and not self.is_settled else {}
             names = [f"{title}.{name}" for title, t in tables.items() for name in t.names]
             hint = f"Name it with -t. The columns are {some_of(names or table.names, 20)}."
+            if any(column.style == SEQUENCES for column in table.columns):
+                raise DataError(
+                    "the sequences have no labels", hint="`learn` and `test` need none."
+                )
             raise DataError("the data does not say which column is the target", hint=hint)
         position = table.position(name, "the target")
         column = table.field(position)
@@ -120,7 +124,10 @@ class TableTask:
             count(n, kind, kind.replace("y", "ie") + "s") for kind, n in kinds.items()
         )
         text = f"{count(len(table), 'row')} of {count(len(table.columns), 'column')} ({parts})"
-        if not table.named and table.columns:
+        if held := [column for column in table.columns if column.style in WHOLE]:
+            text = count(len(table), "sequence" if held[0].style == SEQUENCES else "text")
+            text += f" with their {self.target.removesuffix('s')}s" if self.target else ""
+        elif not table.named and table.columns:
             text += f", with no header, so c1 to c{len(table.columns)}"
         if self.background:
             knowledge, catalog = self.background

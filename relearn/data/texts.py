@@ -8,7 +8,7 @@ import numpy as np
 from relearn.data.identifiers import words_of
 from relearn.data.matching import as_written, refuse_absent
 from relearn.data.spelling import GAPS
-from relearn.data.table import TEXT, Field, Table
+from relearn.data.table import WHOLE, Field, Table
 
 _GLANCE, _FEWEST_ROWS, _MANY_VALUES = 200, 6, 50
 _FEWEST_WORDS, _LONGEST_NAME = 3, 6
@@ -23,11 +23,11 @@ def text_columns(table: Table) -> list[int]:
         n
         for n, column in enumerate(table.columns)
         if len(column.levels) >= _FEWEST_ROWS
-        and column.style != TEXT
+        and column.style not in WHOLE
         and column.name not in table.doubts
     ]
     glance = table.values[:: 1 + len(table) // _GLANCE] if suspects else None
-    found = [n for n, column in enumerate(table.columns) if column.style == TEXT]
+    found = [n for n, column in enumerate(table.columns) if column.style in WHOLE]
     for n in suspects:
         assert glance is not None
         column, codes = table.columns[n], glance[np.isfinite(glance[:, n]), n].astype(int).tolist()
@@ -47,7 +47,7 @@ def text_columns(table: Table) -> list[int]:
 
 def is_also_category(field: Field) -> bool:
     """Whether its whole values recur enough to be learned from, besides their words."""
-    if field.column.style == TEXT:
+    if field.column.style in WHOLE:
         return False
     known = field.cells[np.isfinite(field.cells)]
     return bool(field.column.levels) and len(known) >= _ROWS_A_CATEGORY * len(np.unique(known))

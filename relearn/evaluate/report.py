@@ -14,7 +14,7 @@ from relearn.data.table import Matrix, side_by_side
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.editing.theory import Theory
-from relearn.errors import printable
+from relearn.errors import RelearnError, printable
 from relearn.evaluate import plots
 from relearn.formats.output import replacing
 from relearn.learners.base import Learner
@@ -67,7 +67,8 @@ class Report:
             evaluation.warnings,
             self.learner.model,
         )
-        assert isinstance(evaluation, Evaluation | TableEvaluation)
+        if not isinstance(evaluation, Evaluation | TableEvaluation):
+            raise RelearnError("a report is for a model of a class or a number", hint="Use `test`.")
         self.evaluation, self.scores = evaluation, evaluation.scores
 
     @cached_property

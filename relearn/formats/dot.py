@@ -1,8 +1,12 @@
-"""Trees and explanations in Graphviz's DOT language."""
+"""Trees, automata and explanations in Graphviz's DOT language."""
+
+from collections.abc import Sequence
 
 from relearn.errors import RelearnError, printable
+from relearn.models.acceptor import Automaton
 from relearn.models.conditions import GAP_MARK, GAP_NOTE
 from relearn.models.explanations import Explanation, outline
+from relearn.models.sequences import ByClass, Diagram, SequenceModel
 from relearn.models.table_model import TableModel
 from relearn.models.tree import DecisionTree
 
@@ -18,9 +22,36 @@ def _graph(statements: list[str], *caption: str) -> str:
     return "\n".join(["digraph {", *(f"  {line};" for line in [*common, *statements]), "}"])
 
 
+def _automata(diagrams: Sequence[tuple[str, Diagram]]) -> str:
+    """Each has a title, unless it is alone. A final state has two rings."""
+    statements = ["rankdir=LR"]
+    for part, (title, (states, edges)) in enumerate(diagrams):
+        own = [f"label={_quoted(title)}"]
+        for n, (lines, is_final) in enumerate(states):
+            shape = "ellipse" if len(lines) > 1 or len(lines[0]) > 4 else "circle"
+            own.append(
+                f"n{part}_{n} [label={_quoted(*lines)}, shape={shape}, peripheries={1 + is_final}]"
+            )
+        own.append(f"start{part} [shape=point]")
+        for source, target, text in edges:
+            tail = f"start{part}" if source < 0 else f"n{part}_{source}"
+            own.append(f"{tail} -> n{part}_{target} [label={_quoted(text)}]")
+        statements += [f"subgraph cluster{part} {{ {'; '.join(own)} }}"] if title else own[1:]
+    return _graph(statements)
+
+
 def model_as_dot(model: object) -> str:
+    if isinstance(model, SequenceModel):
+        return _automata([("", model.source.diagram(model.alphabet))])
+    if isinstance(model, TableModel) and isinstance(model.predictor, Automaton):
+        return _automata([("", model.predictor.diagram(model.target))])
+    if isinstance(model, TableModel) and isinstance(each := model.predictor, ByClass):
+        diagrams = (source.diagram(each.alphabet) for source in each.sources)
+        return _automata([*zip(model.target.texts, diagrams, strict=True)])
     if not isinstance(model, TableModel) or not isinstance(model.predictor, DecisionTree):
-        hint = "One tree can be drawn, and so can any explanation: see `relearn explain --as dot`."
+        hint = (
+            "A tree, an automaton or any explanation can be drawn: see `relearn explain --as dot`."
+        )
         raise RelearnError("this model is not a tree", hint=hint)
     columns, tree, rule = model.schema.columns, model.predictor.tree, model.predictor.rule_at()
     statements, path, has_gaps = [], list[int](), False

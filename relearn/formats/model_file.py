@@ -19,8 +19,7 @@ from relearn.models.clauses import ClauseModel, Counts, Rule
 from relearn.models.decision import Decision
 
 if TYPE_CHECKING:
-    from relearn.models.paths import PathModel
-    from relearn.models.table_model import TableModel
+    from relearn.formats.forms import AnyModel
 
 FORMAT, VERSION = "relearn-model", 1
 _INDENTED_DEPTH = 3
@@ -29,7 +28,7 @@ _INDENTED_DEPTH = 3
 class Stored(NamedTuple):
     learner: str
     settings: Mapping[str, Any]
-    model: "ClauseModel | TableModel | PathModel"
+    model: "AnyModel"
     seen: Fingerprint | None = None
 
 
@@ -48,14 +47,7 @@ def to_json(stored: Stored) -> str:
             "max_steps": model.max_steps,
         }
     else:
-        from relearn.formats import path_records, table_records
-        from relearn.models.paths import PathModel
-
-        record = (
-            path_records.to_record(model)
-            if isinstance(model, PathModel)
-            else table_records.to_record(model)
-        )
+        record = _other_record(model)
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -65,6 +57,19 @@ def to_json(stored: Stored) -> str:
         **({"trained_on": stored.seen._asdict()} if stored.seen else {}),
     }
     return _text(document, 0)
+
+
+def _other_record(model: "AnyModel") -> dict[str, Any]:
+    from relearn.formats import path_records, sequence_records, table_records
+    from relearn.models.paths import PathModel
+    from relearn.models.table_model import TableModel
+
+    if isinstance(model, TableModel):
+        return table_records.to_record(model)
+    assert not isinstance(model, ClauseModel)
+    if isinstance(model, PathModel):
+        return path_records.to_record(model)
+    return sequence_records.to_record(model)
 
 
 def _text(value: object, depth: int) -> str:
@@ -96,7 +101,7 @@ def load(path: str | PathLike[str]) -> Stored:
         if (version := field(document, "version", int)) > VERSION:
             raise ReadError(f"its format is version {version}", hint="Upgrade relearn to open it.")
         record = field(document, "model", dict)
-        model: ClauseModel | TableModel | PathModel
+        model: AnyModel
         if field(record, "kind", str) == "columns":
             from relearn.formats.table_records import from_record
 
@@ -105,6 +110,10 @@ def load(path: str | PathLike[str]) -> Stored:
             from relearn.formats import path_records
 
             model = path_records.from_record(record)
+        elif record["kind"] == "sequences":
+            from relearn.formats.sequence_records import model_from
+
+            model = model_from(record)
         else:
             model = _clause_model(record)
         if "decision" in record:

@@ -14,7 +14,16 @@ from relearn.data.task import Examples, Task
 from relearn.errors import ReadError, ReadErrors, RelearnError, SettingError, did_you_mean, some_of
 from relearn.formats import boostsrl, triples
 from relearn.formats.prolog import Consulter, Labelled, Role
-from relearn.formats.suffixes import DATABASES, EITHER, PACKED, PARQUET, TABLES, sibling
+from relearn.formats.suffixes import (
+    DATABASES,
+    EITHER,
+    PACKED,
+    PARQUET,
+    PERHAPS_SEQUENCES,
+    SEQUENCES,
+    TABLES,
+    sibling,
+)
 from relearn.logic.source import Source, read_text
 from relearn.logic.terms import Predicate
 from relearn.resources import bundled
@@ -39,6 +48,15 @@ def load(
     """`scored` is the kind of model that the task is for, if any. `choices` are about tables."""
     given = [_locate(each) if isinstance(each, Path) else each for each in map(_as_path, sources)]
     paths = [each for each in given if isinstance(each, Path)]
+    is_expected = choices.pop("sequences", False) and not target
+    if (
+        paths
+        and len(paths) == len(given)
+        and all(_has_sequences(p, is_expected, target) for p in paths)
+    ):
+        from relearn.formats import sequence_files
+
+        return _as_asked(sequence_files.load(paths), target, choices)
     if paths and len(paths) == len(given) and all(map(_is_mail, paths)):
         from relearn.formats import mail_tables
 
@@ -74,6 +92,15 @@ def load(
         defined = knowledge.program.definitions
         knowledge.ignored = frozenset(p for p in defined if {p.name, str(p)} & set(ignore))
     return table_sources.load(tables, knowledge, target, ignore, table_sources.Choices(**choices))
+
+
+def _has_sequences(path: Path, is_expected: bool, target: str | None) -> bool:
+    suffix = path.suffix.lower()
+    if suffix in SEQUENCES or suffix not in PERHAPS_SEQUENCES or not path.is_file():
+        return suffix in SEQUENCES and path.is_file()
+    from relearn.formats.sequence_files import looks_like_sequences
+
+    return is_expected or (not target and looks_like_sequences(path))
 
 
 def _is_mail(path: Path) -> bool:

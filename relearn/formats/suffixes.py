@@ -9,6 +9,9 @@ TABLES = (".csv", ".tsv", ".tab", ".arff", *C45, *PARQUET, *WORKBOOKS)
 DATABASES = (".sqlite", ".sqlite3", ".db", ".db3", ".duckdb", ".ddb")
 PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 EITHER = (".txt", ".dat")  # a table, unless its lines end as clauses do
+FASTA = (".fasta", ".fa", ".fna", ".faa")
+SEQUENCES = (".seq", ".abbadingo", ".pautomac", *FASTA)
+PERHAPS_SEQUENCES = (*EITHER, ".train", ".test", ".a", "")
 
 
 def sibling(path: Path, suffix: str) -> Path | None:

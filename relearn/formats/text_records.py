@@ -2,15 +2,20 @@
 
 from typing import Any
 
+from relearn.formats import sequence_records
 from relearn.formats.records import field, numbers, require, texts
 from relearn.mail.scoring import Recipe
+from relearn.models.acceptor import Automaton
 from relearn.models.predictor import OfTexts
+from relearn.models.sequences import ByClass
 from relearn.models.spam import SpamModel
 
-KINDS = ("spam",)
+KINDS = "spam", "acceptor", "sources"
 
 
 def to_record(model: OfTexts) -> dict[str, Any]:
+    if isinstance(model, Automaton | ByClass):
+        return sequence_records.to_record(model)
     assert isinstance(model, SpamModel)
     tokens = sorted(model.known)
     counts = [[n if n % 1 else int(n) for n in model.known[token]] for token in tokens]
@@ -19,6 +24,8 @@ def to_record(model: OfTexts) -> dict[str, Any]:
 
 
 def from_record(record: dict[str, Any], classes: int) -> OfTexts:
+    if record["kind"] != "spam":
+        return sequence_records.predictor_from(record, classes)
     tokens, positive = texts(record, "tokens"), field(record, "positive", int)
     require(positive < 2 == classes, "positive")
     counts = map(tuple, numbers(record, "counts", len(tokens), 2, least=0).tolist())

@@ -34,7 +34,8 @@ CLASSES = {
 # These describe one class against the rest.
 FOR_TWO_CLASSES = {"conjunction": "Conjunction", "versions": "Versions", "cascade": "Cascade"}
 # These read each example as one text.
-FOR_TEXTS = {"spam": "Spam"}
+FOR_SEQUENCES = {"acceptor": "Acceptor", "grammar": "Grammar", "markov": "Markov", "hmm": "Hmm"}
+FOR_TEXTS = {"spam": "Spam"} | FOR_SEQUENCES
 EVERY = CLASSES | FOR_TWO_CLASSES | FOR_TEXTS | {"paths": "Paths"}
 FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS = "mdl", "rules", "tree", "paths"
 

@@ -26,15 +26,17 @@ if TYPE_CHECKING:
     from relearn.learners.preparation import Prepared
     from relearn.learners.rankings import Answers, Ranker, Ranking
     from relearn.learners.results import Evaluation, Predictions
+    from relearn.learners.sequence_results import Reader, SequenceEvaluation
     from relearn.learners.table_results import TableEvaluation, TablePredictions
     from relearn.models.clauses import ClauseModel
     from relearn.models.explanations import Explanation
     from relearn.models.paths import PathModel
     from relearn.models.predictor import Predictor
+    from relearn.models.sequences import SequenceModel
     from relearn.models.table_model import TableModel
 
-_WEIGHTED = "Choose text, prolog or json."
-Model: TypeAlias = "ClauseModel | TableModel | PathModel"
+Model: TypeAlias = "ClauseModel | TableModel | PathModel | SequenceModel"
+Judged: TypeAlias = "Evaluation | TableEvaluation | Ranking | SequenceEvaluation"
 
 
 @contextmanager
@@ -203,7 +205,9 @@ class Learner(Estimator):
             raise AttributeError("the columns had no names")
         return np.array(schema.inputs, object)
 
-    def predictions(self, X: Any) -> "Predictions | ClassPredictions | TablePredictions | Answers":
+    def predictions(
+        self, X: Any
+    ) -> "Predictions | ClassPredictions | TablePredictions | Answers | Reader":
         """For each row; or for the plain facts of the target, or else the examples."""
         from relearn.models.clauses import ClauseModel
         from relearn.models.table_model import TableModel
@@ -214,7 +218,7 @@ class Learner(Estimator):
 
             return predictions(model, task, type(self).__name__)
         if not isinstance(model, ClauseModel):
-            return _ranker(model, task).answers()
+            return _runner(model, task).answers()
         from relearn.learners.classes import classify, open_questions
         from relearn.learners.results import predict
 
@@ -238,9 +242,7 @@ class Learner(Estimator):
 
         return predict_proba
 
-    def test(
-        self, X: Any, y: Any = None, costs: object = None
-    ) -> "Evaluation | TableEvaluation | Ranking":
+    def test(self, X: Any, y: Any = None, costs: object = None) -> Judged:
         """Score the examples given, and no others. `costs` only price its errors."""
         text = settings_of(self)["costs"].checked(self.costs if costs is None else costs)
         return _evaluation(self.model, self.labelled_task(X, y), type(self).__name__, text)
@@ -254,13 +256,17 @@ class Learner(Estimator):
         return self.as_task(X, y, None, "classify" if hasattr(self, "classes_") else "regress")
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The accuracy; for a number, R squared; and for a graph, the mean reciprocal rank."""
+        """The accuracy; for a number, R squared; for a graph, the mean reciprocal rank; and for
+        sequences with no labels, the mean log-probability of a symbol."""
         import numpy as np
 
         from relearn.metrics.scores import NumberScores
 
-        if mrr := getattr((evaluation := self.test(X, y)).scores, "mrr", None):
-            return float(mrr)
+        evaluation = self.test(X, y)
+        if (
+            own := getattr(evaluation.scores, "mrr", getattr(evaluation.scores, "mean", None))
+        ) is not None:
+            return float(own)
         _, actual, predicted, probabilities, _ = evaluation.outcomes
         if probabilities is None:
             return NumberScores.of(actual, predicted, sample_weight).r2 or 0.0
@@ -280,7 +286,7 @@ class Learner(Estimator):
         if isinstance(model, TableModel):
             return explain_row(model, task, example, every_rule)
         if not isinstance(model, ClauseModel):
-            return _ranker(model, task).explanation(example)
+            return _runner(model, task).explanation(example)
         return ProofExplainer(model, of_atoms(model, task)).explain(example, every_rule)
 
     def importance(self) -> dict[str, float]:
@@ -293,7 +299,7 @@ class Learner(Estimator):
 
     def export(self, form: str = "prolog") -> str:
         """The model as `text`, as a `prolog` file, as `sql`, `equations`, `dot` or `json`."""
-        from relearn.formats import export, model_file
+        from relearn.formats import forms, model_file
 
         if form == "sql":
             return self.to_sql()
@@ -303,26 +309,7 @@ class Learner(Estimator):
             return model_file.to_json(
                 model_file.Stored(self.name, kept, self.model, vars(self).get("seen_"))
             )
-        from relearn.models.paths import PathModel
-
-        if isinstance(model := self.model, PathModel):
-            from relearn.formats.path_records import as_prolog
-
-            if form not in ("text", "prolog"):
-                raise RelearnError(f"weighted rules have no form as {form}", hint=_WEIGHTED)
-            return as_prolog(model) if form == "prolog" else model.text()
-        if form == "dot":
-            from relearn.formats.dot import model_as_dot
-
-            return model_as_dot(model)
-        if form == "equations":
-            from relearn.formats.equations import model_as_equations
-
-            return model_as_equations(model)
-        if form not in ("text", "prolog"):
-            hint = "Choose text, prolog, sql, equations, dot or json."
-            raise RelearnError(f"cannot export as {form}", hint=hint)
-        return export.model_as_prolog(model) if form == "prolog" else str(model)
+        return forms.model_as(self.model, form)
 
     def to_sql(
         self,
@@ -338,11 +325,13 @@ class Learner(Estimator):
         facts and its examples. `dialect` is sqlite, duckdb or postgres. That and the table are by
         default those of the database that the model was learned from.
         """
+        from relearn.formats.forms import no_such_form
         from relearn.learners.sql_export import as_sql
         from relearn.models.paths import PathModel
+        from relearn.models.sequences import SequenceModel
 
-        if isinstance(self.model, PathModel):
-            raise RelearnError("weighted rules have no form as sql", hint=_WEIGHTED)
+        if isinstance(self.model, PathModel | SequenceModel):
+            raise no_such_form(self.model, "sql")
         return as_sql(self.model, background or self.background, dialect, table, with_facts)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -355,9 +344,10 @@ class Learner(Estimator):
         from html import escape
 
         from relearn.formats.html import model_as_html
-        from relearn.models.paths import PathModel
+        from relearn.models.clauses import ClauseModel
+        from relearn.models.table_model import TableModel
 
-        if "model_" not in vars(self) or isinstance(self.model, PathModel):
+        if "model_" not in vars(self) or not isinstance(self.model, ClauseModel | TableModel):
             return f"<pre>{escape(str(self))}</pre>"
         ranks = hasattr(getattr(self.model, "predictor", None), "importance")
         return model_as_html(self.model, self.importance() if ranks else {})
@@ -374,7 +364,14 @@ def of_atoms(model: "ClauseModel", task: "Task | TableTask") -> "Task":
     return task
 
 
-def _ranker(model: "PathModel", task: "Task | TableTask") -> "Ranker":
+def _runner(model: "PathModel | SequenceModel", task: "Task | TableTask") -> "Ranker | Reader":
+    """For the models that say neither a class nor a number."""
+    from relearn.models.paths import PathModel
+
+    if not isinstance(model, PathModel):
+        from relearn.learners.sequence_results import Reader
+
+        return Reader(model, task)
     from relearn.learners.rankings import Ranker, of_graph
 
     return Ranker(model, of_graph(task))
@@ -382,7 +379,7 @@ def _ranker(model: "PathModel", task: "Task | TableTask") -> "Ranker":
 
 def _evaluation(
     model: Model, task: "Task | TableTask", name: str = "the model", costs: str | None = None
-) -> "Evaluation | TableEvaluation | Ranking":
+) -> Judged:
     from relearn.models.clauses import ClauseModel
     from relearn.models.table_model import TableModel
 
@@ -391,7 +388,7 @@ def _evaluation(
 
         return replace(evaluation(model, task, name), costs=costs)
     if not isinstance(model, ClauseModel):
-        return _ranker(model, task).evaluation()
+        return _runner(model, task).evaluation()
     from relearn.learners.classes import rival_classes
     from relearn.learners.results import Evaluation, predict
 

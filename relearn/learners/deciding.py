@@ -23,6 +23,7 @@ from relearn.logic.terms import Var, compound
 from relearn.metrics.costs import cost_matrix
 from relearn.metrics.curves import Curves
 from relearn.metrics.outcomes import Outcomes, pooled
+from relearn.models.acceptor import Automaton
 from relearn.models.clauses import ClauseModel, Counts, Rule, needed
 from relearn.models.decision import Decision
 from relearn.models.rule_list import RuleList
@@ -187,8 +188,7 @@ def _corrected(model: "Model", task: Task | TableTask, boosts: Floats) -> "Model
     classes, _, weights = _labels(task)
     if isinstance(model, ClauseModel) and isinstance(task, Task):
         return _counted(model, task)
-    assert isinstance(model, TableModel)
-    if isinstance(task, Task) and not model.schema.of_truth:
+    if not isinstance(model, TableModel) or (isinstance(task, Task) and not model.schema.of_truth):
         return model
     if isinstance(predictor := model.predictor, DecisionTree | RuleList):
         found, labels = table_results.labelled(model, task, "the model")
@@ -204,7 +204,7 @@ def with_decision(
 ) -> "ClauseModel | TableModel":
     """`held_out` has probabilities that are corrected, but not calibrated."""
     if not isinstance(model, ClauseModel | TableModel):
-        raise SettingError("costs, balance, calibration and thresholds are not for a graph")
+        raise SettingError("costs, balance, calibration and thresholds are for classes")
     target = _target_of_classes(
         model.target if isinstance(model, TableModel) else Target("", (False, True))
     )
@@ -245,7 +245,7 @@ def with_decision(
         return _balanced(model, decision)
     if isinstance(model, ClauseModel):
         return _of_clauses(replace(model, decision=decision), decision)
-    if isinstance(model.predictor, DecisionTree | RuleList):
+    if isinstance(model.predictor, DecisionTree | RuleList | Automaton):
         is_exact = threshold is None and not decision.curves
         shares = model.predictor.shares(is_exact)
         model = replace(

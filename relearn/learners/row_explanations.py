@@ -70,10 +70,8 @@ def _explained(name: str, found: TablePredictions, every_rule: bool) -> Explanat
     return Explanation(name, prediction, probability, heading, reasons, found.warnings)
 
 
-def _row(model: TableModel, task: TableTask, example: object) -> tuple[str, TablePredictions]:
+def row_called(title: str, names: Sequence[object], example: object) -> tuple[str, int]:
     """Rows go by what `predict` lists them by: an identifier, or else their number from 1."""
-    found = predictions(model, task, "the model")
-    title, names = found.listing()
     texts, wanted = [*map(str, names)], str(example).strip()
     if (times := texts.count(wanted)) != 1:
         hint = did_you_mean(wanted, texts[:10_000]) if title != "row" else None
@@ -82,7 +80,12 @@ def _row(model: TableModel, task: TableTask, example: object) -> tuple[str, Tabl
         raise RelearnError(
             f"{some} the {'number' if title == 'row' else title} {wanted}", hint=hint
         )
-    at = texts.index(wanted)
+    return title, texts.index(wanted)
+
+
+def _row(model: TableModel, task: TableTask, example: object) -> tuple[str, TablePredictions]:
+    found, wanted = predictions(model, task, "the model"), str(example).strip()
+    title, at = row_called(*found.listing(), example)
     one = TablePredictions(
         model, found.values[at : at + 1], lambda: (title, [wanted]), found.warnings
     )

@@ -10,9 +10,7 @@ from relearn.control import Stop, Watch, Workers
 if TYPE_CHECKING:
     import numpy as np
 
-    from relearn.learners.rankings import Ranking
-    from relearn.learners.results import Evaluation
-    from relearn.learners.table_results import TableEvaluation
+    from relearn.learners.base import Judged
 
 Progress = Callable[[str], None]
 STOPS = {
@@ -38,7 +36,7 @@ class Run:
     warnings: list[str] = field(default_factory=list)
     seconds: float = 0.0
     timing: str | None = None  # the note that says which rows an example sees
-    evaluate: "Callable[[], Evaluation | TableEvaluation | Ranking | None] | None" = None
+    evaluate: "Callable[[], Judged | None] | None" = None
 
     @property
     def stop(self) -> Stop:
@@ -51,7 +49,7 @@ class Run:
         return np.random.default_rng(self.seed)
 
     @cached_property
-    def train(self) -> "Evaluation | TableEvaluation | Ranking | None":
+    def train(self) -> "Judged | None":
         """How the model does on its own examples. None for arrays, which are not kept."""
         return self.evaluate() if self.evaluate else None
 

@@ -9,7 +9,7 @@ import numpy as np
 from relearn.data.identifiers import identifiers
 from relearn.data.keys import shared_codes
 from relearn.data.matching import recast
-from relearn.data.table import Field, Table, cell_text
+from relearn.data.table import SEQUENCES, Field, Table, cell_text
 from relearn.data.table_task import TableTask
 from relearn.data.wiring import EXAMPLES, Wiring, Wishes, texts_among
 from relearn.errors import DataError, RelearnError, aligned, count, printable, some_of
@@ -31,8 +31,9 @@ class TableDescription:
         roles |= dict.fromkeys(texts_among({EXAMPLES: table}, wishes.text)[EXAMPLES], "text")
         roles |= dict.fromkeys(task.ignored, "ignored") | {task.target or "": "target"}
         self.columns = _described(table, roles)
+        is_listed = any(column.style == SEQUENCES for column in table.columns)
         with suppress(RelearnError):  # there are no classes, or learning would be refused too
-            if (labels := task.labelled("auto").labels) and labels.target.classes:
+            if (labels := task.labelled("auto").labels) and labels.target.classes and not is_listed:
                 self.separability = of_table(task, None)
 
     def _describe_all(self, wiring: Wiring) -> list[dict[str, Any]]:

@@ -2,15 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from relearn.control import Workers
 from relearn.data.labels import Labels, Target
 from relearn.data.matching import as_written, matched
-from relearn.data.table import Column, Matrix, Table, cell_text, columns_at, side_by_side
+from relearn.data.table import (
+    WHOLE,
+    Column,
+    Field,
+    Matrix,
+    Table,
+    cell_text,
+    columns_at,
+    side_by_side,
+)
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.data.texts import whole
@@ -25,7 +34,10 @@ from relearn.metrics.outcomes import Outcomes
 from relearn.metrics.scores import NumberScores, Scores
 from relearn.models.formula_values import computed
 from relearn.models.predictor import OfTexts
-from relearn.models.table_model import Subject, TableModel
+from relearn.models.table_model import Schema, Subject, TableModel
+
+if TYPE_CHECKING:
+    from relearn.models.sequences import SequenceModel
 
 _FEW_ROWS = 10_000
 
@@ -196,13 +208,22 @@ def _refuse_table(model: TableModel) -> None:
         )
 
 
-def with_names(table: Table, model: TableModel, name: str) -> Table:
+def with_names(table: Table, model: "TableModel | SequenceModel", name: str) -> Table:
     """Columns go by position where either side has no names, unless a file also has the target."""
     schema = model.schema
+    reads_text = not isinstance(model, TableModel) or isinstance(model.predictor, OfTexts)
+    read = {c.name for c in schema.columns} if reads_text else _sole_text(schema)
+    if len(read) == 1 and (table.find(own := min(read)) is None or not table.named):
+        # One text needs no name.
+        held = [
+            n for n, c in enumerate(table.columns) if c.style in WHOLE or len(table.columns) == 1
+        ]
+        if held and (reads_text or table.columns[held[0]].style in WHOLE):
+            column, cells, _, source = table.field(held[0])
+            alone = Field(column._replace(name=own), cells, None, source)
+            return Table.of([alone], len(table), locate=table.locate)
     if table.named and (schema.named or set(schema.inputs) <= set(table.names)):
         return table
-    if len(table.columns) == 1 == len(schema.columns) and isinstance(model.predictor, OfTexts):
-        schema = schema._replace(inputs=(schema.columns[0].name,))
     if len(table.columns) == len(schema.inputs):
         if tuple(table.names) == schema.inputs:
             return table
@@ -224,17 +245,24 @@ def with_names(table: Table, model: TableModel, name: str) -> Table:
     )
 
 
+def _sole_text(schema: Schema) -> set[str]:
+    first = schema.features[0] if len(schema.inputs) == 1 and schema.features else None
+    return {first.reading.column} if isinstance(first, Word) else set()
+
+
+def listing_of(table: Table, schema: Schema) -> tuple[str, Sequence[object]]:
+    """A title, and a name for each row."""
+    if schema.identifier is None or (position := table.find(schema.identifier)) is None:
+        return "row", range(1, len(table) + 1)
+    texts, codes = as_written(table.field(position))
+    return schema.identifier, np.array([*texts, ""], object)[codes].tolist()
+
+
 def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions:
     _refuse_table(model)
     schema, used = model.schema, model.predictor.used
     table = with_names(task.table, model, name)
-
-    def listing() -> tuple[str, Sequence[object]]:
-        if schema.identifier is None or (position := table.find(schema.identifier)) is None:
-            return "row", range(1, len(table) + 1)
-        texts, codes = as_written(table.field(position))
-        return schema.identifier, np.array([*texts, ""], object)[codes].tolist()
-
+    listing = partial(listing_of, table, schema)
     if isinstance(model.predictor, OfTexts):
         return TablePredictions(model, whole(table, [c.name for c in schema.columns]), listing)
     values = matched(table, schema.columns[: schema.own], {n for n in used if n < schema.own})

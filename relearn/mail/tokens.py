@@ -43,7 +43,7 @@ def tokens_of(text: str) -> set[str]:
     """Of a message as `as_text` gives it."""
     found, (fields, body) = set[str](), fields_and_body(text)
     for name, value in fields:
-        found.add(f"{name[:_LONGEST]}:")
+        found.add(f"{name[: 2 * _LONGEST]}:")
         if name in _SPOKEN:
             words = _words(value)
             found.update(words, (f"{name}:{word}" for word in words))
@@ -95,9 +95,8 @@ def _of_chunk(chunk: str) -> tuple[str, ...]:
         for word in _DISGUISED.findall(chunk):
             found += _readings(word.lower())
     if broken := _BROKEN.fullmatch(chunk):
-        whole = re.sub(r"[\W_]", "", broken[1]).lower()
         found = [each for each in found if len(each) > 2 or not each.isalnum()]
-        found += [whole] * (len(whole) <= _LONGEST)
+        found += _of_chunk(re.sub(r"[\W_]", "", broken[1]))
     for word in [word for word in found if word.isalpha() and _DRAWN_OUT.search(word)]:
         found += _DRAWN_OUT.sub(r"\1", word), _DRAWN_OUT.sub(r"\1\1", word)
     return tuple(found)

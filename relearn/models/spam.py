@@ -38,20 +38,20 @@ class SpamModel(OfTexts):
     def _scorer(self) -> Scorer:
         return Scorer(self.recipe, self.totals)
 
-    def _verdict(self, message: str) -> Verdict:
+    def verdict(self, message: str) -> Verdict:
         return self._scorer.verdict(message_tokens(message), self.known)
 
     def outputs(self, values: Matrix) -> Floats:
-        spam = np.array([self._verdict(message).probability for message in values])
+        spam = np.array([self.verdict(message).probability for message in values])
         return np.column_stack([1 - spam, spam] if self.positive else [spam, 1 - spam])
 
     def decide(self, values: Matrix) -> np.ndarray:
-        return np.array([self._verdict(each).is_spam == self.positive for each in values], np.uint8)
+        return np.array([self.verdict(each).is_spam == self.positive for each in values], np.uint8)
 
     def reasons(self, text: str, label: int, target: Target) -> tuple[str, list[Reason]]:
         sign, recipe = 1 if label == self.positive else -1, self.recipe
         reasons = [Reason("to begin with", amount=sign * recipe.offset)]
-        for token, spam, ham, log_odds in self._verdict(text).clues:
+        for token, spam, ham, log_odds in self.verdict(text).clues:
             seen = f"in {amount(spam)} spam and {amount(ham)} wanted"
             reasons.append(
                 Reason(printable(token), note=seen, amount=sign * recipe.slope * log_odds)
