@@ -51,6 +51,13 @@ def load(
 
     choices: dict[str, Any] = {"positive": _names(positive), "categories": _names(categories)}
     choices["sequences"] = sequences or bool(for_model and for_model.name in FOR_SEQUENCES)
+    if for_model and for_model.name in FOR_SEQUENCES:
+        from relearn.formats.sequence_labels import Known
+
+        model: Any = for_model.model
+        choices["known"] = Known(
+            model.target.texts, getattr(model, "predictor", model).alphabet.symbols
+        )
     schema = getattr(for_model and for_model.model, "schema", None)
     if for_model:
         choices["scored"] = "table" if schema and not schema.subject else "atoms"

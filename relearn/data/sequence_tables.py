@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from relearn.data.frames import text_field
+from relearn.data.frames import as_table, text_field
 from relearn.data.sequences import Alphabet, Sequences, as_text
 from relearn.data.table import SEQUENCES, Table
 from relearn.data.table_task import TableTask
@@ -18,11 +18,28 @@ COLUMN, STATES = "sequence", "states"
 
 def listed(sequences: Any) -> Table:
     is_list = isinstance(sequences, Iterable) and not isinstance(sequences, str | bytes | dict)
+    if (
+        isinstance(sequences, np.ndarray)
+        and sequences.shape[1:] == (1,)
+        and sequences.dtype.kind in "OUT"
+    ):
+        sequences = sequences[:, 0]
     texts = [*map(as_text, sequences)] if is_list else []
     if not texts or not all(isinstance(text, str) for text in texts):
         hint = "Each is a string, or a list of symbols. Put even one sequence in a list."
         raise DataError("expected a list of sequences", hint=hint)
     return Table.of([text_field(COLUMN, texts, SEQUENCES)], len(texts), named=False)
+
+
+def framed(frame: Any) -> Table:
+    """Its cells may be lists of symbols."""
+    table = as_table(frame)
+    fields = [*map(table.field, range(len(table.columns)))]
+    for n, name in enumerate(table.names):
+        cells = frame[name] if table.named else frame.iloc[:, n]
+        if name in table.doubts and hasattr(cells, "to_list"):
+            fields[n] = text_field(name, [*map(as_text, cells.to_list())], SEQUENCES)
+    return Table.of(fields, len(table), named=table.named)
 
 
 def with_states(task: TableTask, y: Any) -> TableTask | None:
@@ -56,7 +73,12 @@ def states_of(task: TableTask, sequences: Sequences) -> tuple[Alphabet, Sequence
         return None
     states = (names := Alphabet.of(texts)).encode(texts)
     is_equal, is_long = states.lengths == sequences.lengths, sequences.lengths > 1
-    is_few = len(set(texts)) <= 2 < len(texts) / 5  # such as yes and no, beside three symbols
+    # Such as yes and no, or ala and lys, beside three symbols.
+    is_few = (
+        5 * len(set(texts)) < len(texts)
+        and not names.separator
+        and (len(set(texts)) < 3 or not np.ptp(sequences.lengths))
+    )
     if task.target != STATES and (is_few or not is_long.any() or is_equal[is_long].mean() < 0.8):
         return None
     refuse_unequal(task.table, sequences, states)

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relearn.engine.jit import Floats, Ids, Longs
-from relearn.errors import printable
+from relearn.errors import count, printable, some_of
 
 UNIT = "\x1f"  # follows each symbol of a sequence that was given as a list
 _SEPARATORS = f" \t{UNIT},"
-_SPACED_LIST = re.compile(r"[^,]\s+[^,\s]")
+_SPACED, _STRAY = re.compile(r"[^,\s]\s+[^,\s]"), 10
 
 
 class Sequences(NamedTuple):
@@ -57,15 +57,34 @@ class Alphabet(NamedTuple):
     @classmethod
     def of(cls, texts: Sequence[str], kind: str = "auto") -> "Alphabet":
         """`kind` is characters, words or auto."""
-        whole = "\n".join(texts)
-        if kind == "characters":
+        if kind == "characters" or (
+            kind == "auto" and not re.search(f"[{_SEPARATORS}]", "".join(texts))
+        ):
             return cls(tuple(sorted(set("".join(texts)) - {UNIT})))
-        is_listed = "," in whole and not any(map(_SPACED_LIST.search, texts))
-        if kind == "auto" and not is_listed and not any(mark in whole for mark in _SEPARATORS[:-1]):
-            return cls.of(texts, "characters")
-        apart = cls((), "," if is_listed else " ")
-        symbols = tuple(sorted(set(chain.from_iterable(map(apart.split, texts)))))
-        return cls(symbols, apart.separator if max(map(len, symbols), default=0) > 1 else "")
+        spaced, listed = (
+            sum(map(bool, map(_SPACED.search, texts))),
+            sum("," in text for text in texts),
+        )
+        apart = cls((), "," if listed > spaced else " ")
+        symbols = set(chain.from_iterable(map(apart.split, texts)))
+        # A stray space or two does not make a word of every other line.
+        if (
+            kind == "auto"
+            and _STRAY * (spaced + listed) < len(texts) < 2 * len(symbols)
+            and UNIT not in texts[0]
+        ):
+            symbols = set("".join(symbols)) - set(_SEPARATORS)
+        return cls(
+            tuple(sorted(symbols)), apart.separator * (max(map(len, symbols), default=0) > 1)
+        )
+
+    def described(self) -> str:
+        kind = count(len(self.symbols), "word" if self.separator else "character")
+        return f"The symbols are {kind}: {some_of([*map(self.name, range(len(self.symbols)))])}."
+
+    def warnings(self, sequences: Sequences) -> list[str]:
+        new, size = int((sequences.symbols == len(self.symbols)).sum()), len(sequences.symbols)
+        return [f"The model never saw {new:,} of the {count(size, 'symbol')}."] * bool(new)
 
     def split(self, text: str) -> Sequence[str]:
         if UNIT in text:

@@ -48,7 +48,7 @@ def load(
     """`scored` is the kind of model that the task is for, if any. `choices` are about tables."""
     given = [_locate(each) if isinstance(each, Path) else each for each in map(_as_path, sources)]
     paths = [each for each in given if isinstance(each, Path)]
-    is_expected = choices.pop("sequences", False) and not target
+    is_expected, known = choices.pop("sequences", False) and not target, choices.pop("known", None)
     if (
         paths
         and len(paths) == len(given)
@@ -56,7 +56,7 @@ def load(
     ):
         from relearn.formats import sequence_files
 
-        return _as_asked(sequence_files.load(paths), target, choices)
+        return _as_asked(sequence_files.load(paths, known), target, choices)
     if paths and len(paths) == len(given) and all(map(_is_mail, paths)):
         from relearn.formats import mail_tables
 

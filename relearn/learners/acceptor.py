@@ -51,7 +51,6 @@ class Acceptor(SequenceLearner):
     def learn_texts(self, data: Texts, run: Run) -> "Automaton":
         import numpy as np
 
-        from relearn.data.sequences import Alphabet
         from relearn.models.acceptor import Automaton
         from relearn.search.merging import AcceptorSearch
 
@@ -59,7 +58,7 @@ class Acceptor(SequenceLearner):
         if target.outputs < 2:
             raise DataError(_NEEDS_BOTH, hint=_POSITIVES)
         alphabet, commonest = (
-            Alphabet.of(texts, self.symbols),
+            self.alphabet_of(texts, run),
             np.bincount(labels, data.weights).argmax(),
         )
         default = 1 - target.positive_class if target.outputs == 2 else int(commonest)

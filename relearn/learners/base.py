@@ -235,7 +235,7 @@ class Learner(Estimator):
     def predict_proba(self) -> Any:
         """Called with X, gives a column for each of `classes_`. A model of a number has none."""
         if self.task == "regress" or ("model_" in vars(self) and not hasattr(self, "classes_")):
-            raise AttributeError("a model of a number gives no probabilities")
+            raise AttributeError("only a model of classes has predict_proba")
 
         def predict_proba(X: Any) -> "Floats":
             return self.predictions(X).probabilities

@@ -44,8 +44,8 @@ class Hmm(SourceLearner):
         from relearn.models.sequences import SequenceModel
         from relearn.search.hidden_states import counted
 
-        alphabet, sequences, weights = self.encoded(task := self.rows_of(task))
-        if (found := states_of(task, sequences)) is None:
+        alphabet, sequences, weights = self.encoded(task := self.rows_of(task), run)
+        if self.task == "classify" or (found := states_of(task, sequences)) is None:
             return super().learn_task(task, run)
         names, states = found[0].symbols, found[1].symbols
         source = counted(sequences, len(alphabet.symbols), weights, states, names, self.smoothing)
@@ -74,9 +74,12 @@ class Hmm(SourceLearner):
         from relearn.models.sequences import SequenceModel
         from relearn.models.table_model import Schema
 
-        first, moves, emits = (
-            np.array(x, float, order="C", ndmin=2) for x in (start, transitions, emissions)
-        )
+        try:
+            first, moves, emits = (
+                np.array(x, float, order="C", ndmin=2) for x in (start, transitions, emissions)
+            )
+        except (ValueError, TypeError):
+            raise DataError("expected rows of numbers, of equal length") from None
         names = tuple(map(str, range(first.size) if states is None else states))
         letters = tuple(map(str, range(emits.shape[1]) if symbols is None else symbols))
         shapes = (1, len({*names})), (len(names), len(names)), (len(names), len({*letters}))
@@ -85,7 +88,9 @@ class Hmm(SourceLearner):
                 raise DataError(
                     f"expected {shape[0]} by {shape[1]} probabilities, in rows that add up to 1"
                 )
-        source = Hidden(names, first[0], moves, np.pad(emits.T, ((0, 1), (0, 0))).copy())
+        source = Hidden(
+            names, first[0], moves, np.pad(emits.T, ((0, 1), (0, 0)), constant_values=1e-200).copy()
+        )
         alphabet, made = (
             Alphabet(letters, " " * (max(map(len, letters)) > 1)),
             cls(states=len(names)),

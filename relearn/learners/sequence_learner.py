@@ -34,18 +34,26 @@ class SequenceLearner(TextLearner):
     def as_task(
         self, X: Any, y: Any = None, weights: Any = None, aim: "Aim | None" = None
     ) -> "Task | TableTask":
-        from relearn.data.frames import as_table, is_frame
-        from relearn.data.sequence_tables import listed, with_states
+        from relearn.data.frames import is_frame
+        from relearn.data.sequence_tables import framed, listed, with_states
         from relearn.data.table_task import TableTask
         from relearn.data.task import Task
 
         if is_frame(X):
-            X = TableTask(as_table(X))
+            X = TableTask(framed(X))
         elif not isinstance(X, Task | TableTask):
             X = TableTask(listed(X))
         if isinstance(X, TableTask) and (tagged := with_states(X, y)):
             X, y = tagged, None
         return super().as_task(X, y, weights, aim and "classify")
+
+    def alphabet_of(self, texts: list[str], run: Run) -> "Alphabet":
+        from relearn.data.sequences import Alphabet
+
+        if not (alphabet := Alphabet.of(texts, self.symbols)).symbols:
+            raise DataError("the sequences have no symbols")
+        run.notes += {alphabet.described()} - {*run.notes}
+        return alphabet
 
     def text_columns(self, task: "TableTask") -> list[str]:
         if len(names := super().text_columns(task)) > 1:
@@ -63,8 +71,10 @@ class SourceLearner(SequenceLearner):
         raise NotImplementedError
 
     def learn_task(self, task: "Task | TableTask", run: Run) -> Model:
+        from relearn.data.sequence_tables import STATES
+
         task = self.rows_of(task)
-        if task.labels or task.target:
+        if task.labels or task.target not in (None, STATES):
             classes = task.labelled("classify").labels
             if classes and classes.present().target.outputs > 1:
                 return super().learn_task(task, run)
@@ -76,7 +86,7 @@ class SourceLearner(SequenceLearner):
         from relearn.data.labels import Target
         from relearn.models.sequences import SequenceModel
 
-        alphabet, sequences, weights = self.encoded(task)
+        alphabet, sequences, weights = self.encoded(task, run)
         source = self.learn_source(sequences, alphabet, weights, run)
         return SequenceModel(Target("", None), self.schema_for(task), alphabet, source)
 
@@ -85,27 +95,23 @@ class SourceLearner(SequenceLearner):
 
         run.evaluate = Reader(model, task).evaluation
 
-    def encoded(self, task: "TableTask") -> "tuple[Alphabet, Sequences, Floats]":
+    def encoded(self, task: "TableTask", run: Run) -> "tuple[Alphabet, Sequences, Floats]":
         import numpy as np
 
-        from relearn.data.sequences import Alphabet
         from relearn.data.texts import whole
 
         texts = whole(task.table, self.text_columns(task)).tolist()
-        alphabet = Alphabet.of(texts, self.symbols)
-        if not alphabet.symbols:
-            raise DataError("the sequences have no symbols")
+        alphabet = self.alphabet_of(texts, run)
         weights = np.ones(len(texts)) if task.weights is None else task.weights
         return alphabet, alphabet.encode(texts), weights
 
     def learn_texts(self, data: Texts, run: Run) -> "OfTexts":
         import numpy as np
 
-        from relearn.data.sequences import Alphabet
         from relearn.models.sequences import ByClass
 
         alphabet, (target, labels) = (
-            Alphabet.of(texts := data.values.tolist(), self.symbols),
+            self.alphabet_of(texts := data.values.tolist(), run),
             data.labels,
         )
         if len(labels) > 10 and 2 * target.outputs > len(labels):

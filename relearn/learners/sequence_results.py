@@ -15,7 +15,7 @@ from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.data.texts import whole
 from relearn.engine.jit import Floats
-from relearn.errors import DataError, count, printable
+from relearn.errors import DataError, printable
 from relearn.learners.row_explanations import row_called
 from relearn.learners.table_results import listing_of, with_names
 from relearn.metrics.outcomes import Outcomes
@@ -99,10 +99,7 @@ class Reader:
 
     @property
     def warnings(self) -> list[str]:
-        new = int((self.sequences.symbols == len(self.model.alphabet.symbols)).sum())
-        return [
-            f"The model never saw {new:,} of the {count(len(self.sequences.symbols), 'symbol')}."
-        ] * bool(new)
+        return self.model.alphabet.warnings(self.sequences)
 
     def answers(self) -> "Reader":
         return self

@@ -264,7 +264,8 @@ def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions
     table = with_names(task.table, model, name)
     listing = partial(listing_of, table, schema)
     if isinstance(model.predictor, OfTexts):
-        return TablePredictions(model, whole(table, [c.name for c in schema.columns]), listing)
+        texts = whole(table, [column.name for column in schema.columns])
+        return TablePredictions(model, texts, listing, model.predictor.warnings(texts))
     values = matched(table, schema.columns[: schema.own], {n for n in used if n < schema.own})
     if not schema.features:
         return TablePredictions(model, values, listing)

@@ -28,7 +28,13 @@ _BREAKS = {"p", "br", "div", "td", "th", "tr", "li", "hr", "title", "option", "t
 
 
 def _trimmed(data: bytes) -> bytes:
-    return data[:MOST_BYTES].removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").lstrip(b"\n")
+    return (
+        data[:MOST_BYTES]
+        .removeprefix(BOM_UTF8)
+        .replace(b"\r\n", b"\n")
+        .replace(b"\r", b"\n")
+        .lstrip(b"\n")
+    )
 
 
 def is_mail(data: bytes) -> bool:

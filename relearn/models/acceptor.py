@@ -72,6 +72,9 @@ class Automaton(OfTexts):
             ways.setdefault(following, []).append(self.alphabet.name(symbol))
         return {following: " ".join(names) for following, names in ways.items()}
 
+    def warnings(self, values: Matrix) -> list[str]:
+        return self.alphabet.warnings(self.alphabet.encode(values))
+
     def reasons(self, text: str, label: int, target: Target) -> tuple[str, list[Reason]]:
         state, steps = 0, []
         numbers = self.alphabet.encode([text]).symbols.tolist()

@@ -132,6 +132,9 @@ class OfTexts(Predictor):
     def used(self) -> set[int]:
         return {0}
 
+    def warnings(self, values: Matrix) -> list[str]:
+        return []
+
     def reasons(self, text: str, label: int, target: Target) -> tuple[str, list[Reason]]:
         """A heading, and why the text has this class."""
         raise NotImplementedError

@@ -113,6 +113,9 @@ class ByClass(OfTexts):
         scores = np.column_stack([source.log_chances(sequences) for source in self.sources])
         return probabilities(scores + logs(self.priors), len(self.priors))
 
+    def warnings(self, values: Matrix) -> list[str]:
+        return self.alphabet.warnings(self.alphabet.encode(values))
+
     def reasons(self, text: str, label: int, target: Target) -> tuple[str, list[Reason]]:
         sequence = self.alphabet.encode([text])
         scores = np.array([source.log_chances(sequence)[0] for source in self.sources])

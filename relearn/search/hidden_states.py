@@ -1,7 +1,10 @@
 """Fits hidden Markov models: by counting where the states are known, or else by Baum and Welch."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import inf, log
+from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +14,7 @@ from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError
 from relearn.models.hidden import Hidden
 
-MOST_STATES, _MOST_CELLS = 1000, 1 << 29
+MOST_STATES, _WORK_AT_ONCE = 1000, 200_000_000
 _TRIED_STATES, _PATIENCE = 12, 2
 _SAMPLE, _STARTS, _FIRST_EPOCHS, _TOLERANCE = 20_000, 6, 20, 1e-6
 
@@ -67,10 +70,6 @@ class BaumWelch:
 
     def learn(self, states: int | None, epochs: int, random: np.random.Generator) -> Hidden:
         """Starts and sizes are compared on a sample; sizes by Schwarz's criterion."""
-        if (cells := len(self.sequences.symbols) * (states or 1)) > _MOST_CELLS:
-            raise DataError(
-                f"the symbols times the states are {cells:,}, and the most is {_MOST_CELLS:,}"
-            )
         sample, best, least = self._sample(random), self._guess(states or 1, random), inf
         symbols = float(sample.weights @ sample.sequences.lengths)
         for size in [states] if states else range(1, _TRIED_STATES + 1):
@@ -108,21 +107,47 @@ class BaumWelch:
 
     def improved(self, model: Hidden, epochs: int) -> tuple[Hidden, float]:
         """With its log-likelihood before the last step."""
-        fit, amounts, is_filled = (
-            -inf,
-            self.sequences.each(self.weights),
-            self.sequences.lengths > 0,
-        )
+        fit, parts = -inf, [*self._parts(_WORK_AT_ONCE // max(100, model.moves.size))]
         with self.watch.stoppable():
             for _ in range(epochs):
-                self.watch.check()
-                chances, beliefs, moved, emitted = model.expectations(self.sequences, self.weights)
-                first = self.weights[is_filled] @ beliefs[self.sequences.starts[:-1][is_filled]]
+                sums: Any = 0.0, np.zeros_like(model.first), 0 * model.moves, 0 * model.emits
+                for part in parts:
+                    sums = [*map(add, sums, self._expected(model, *part))]
+                total, first, moved, emitted = sums
                 model = from_counts(model.names, first, moved, emitted, self.smoothing)
-                before, fit = fit, float(amounts @ np.log(chances))
+                before, fit = fit, total
                 if fit - before <= _TOLERANCE * abs(fit):
                     break
         return model, fit
+
+    def _parts(self, size: int) -> Iterator[tuple[Sequences, Floats, Floats]]:
+        """Runs of symbols, short enough for a stop to be noticed. A sequence may be cut in two.
+
+        Each comes with the weights of its pieces, and those with which they begin a sequence.
+        """
+        symbols, starts = self.sequences
+        for low in range(0, len(symbols), size):
+            high = min(low + size, len(symbols))
+            bounds = np.unique([low, *starts[slice(*np.searchsorted(starts, [low, high]))], high])
+            rows = np.searchsorted(starts, bounds[:-1], "right") - 1
+            weights = self.weights[rows]
+            yield (
+                Sequences(symbols[low:high], bounds - low),
+                weights,
+                weights * (starts[rows] == bounds[:-1]),
+            )
+
+    def _expected(
+        self, model: Hidden, part: Sequences, weights: Floats, begins: Floats
+    ) -> tuple[Any, ...]:
+        self.watch.check()
+        chances, beliefs, moved, emitted = model.expectations(part, weights)
+        return (
+            float(part.each(weights) @ np.log(chances)),
+            begins @ beliefs[part.starts[:-1]],
+            moved,
+            emitted,
+        )
 
     def _in_order(self, model: Hidden) -> Hidden:
         """The busiest state first."""

@@ -16,6 +16,8 @@ from sklearn.model_selection import cross_val_score
 import relearn
 from benchmarks.languages import TOMITA, every_string, random_hmm, random_language, random_strings
 from relearn.cli.commands import main
+from relearn.data.sequences import UNIT
+from relearn.data.texts import whole
 from relearn.learners import FOR_SEQUENCES
 from tests.learners.test_contract import reloaded
 
@@ -162,9 +164,9 @@ def test_a_markov_chain_has_the_frequencies(order):
         return [("^" * order + text)[n : n + order + 1] for n in range(len(text))]
 
     texts = reber(60)
-    whole = Counter(gram for text in texts for gram in grams(text))
-    contexts = Counter(gram[:-1] for gram in whole.elements())
-    expected = [sum(math.log(whole[g] / contexts[g[:-1]]) for g in grams(text)) for text in texts]
+    seen = Counter(gram for text in texts for gram in grams(text))
+    contexts = Counter(gram[:-1] for gram in seen.elements())
+    expected = [sum(math.log(seen[g] / contexts[g[:-1]]) for g in grams(text)) for text in texts]
     learner = relearn.Markov(order=order, smoothing=0).fit(texts)
     assert np.allclose(learner.predictions(texts).log_probabilities, expected)
 
@@ -290,3 +292,43 @@ def test_defaults_fasta_tags_and_frames(files):
 def test_a_bad_file_gets_its_cause(files, text, complaint):
     files(bad_seq=text)
     assert complaint in CliRunner().invoke(main, ["learn", "bad.seq", "-l", "acceptor"]).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("accept\tab\nreject\tba", "ab:accept ba:reject"),
+        ("1\t\n0\ta\n1\taa", ":1 a:0 aa:1"),
+        ("+1\t01\n-1\t0", "01:1 0:0"),
+        ("#mine\n+ab\n-b # too short\n", "ab:1 b:0"),
+        ("++-+\n--+", "++-+: --+:"),
+        ("#a#\nb#", "#a#: b#:"),
+        ("+ [0,1]\n- []", "01:1 :0"),
+        ('+ "ab"\n- ""', "ab:1 :0"),
+        ("w,ok\na,yes\nb,no\nab,no\nba,no\naa,yes", "a:yes b:no ab:no ba:no aa:yes"),
+    ],
+)
+def test_labels_are_told_from_symbols(files, text, rows):
+    task = relearn.load(*files(a_seq=text))
+    labels = whole(task.table, ["label"]) if task.target else [""] * len(task.table)
+    found = zip(whole(task.table, ["sequence"]), labels, strict=True)
+    assert " ".join(f"{s.replace(UNIT, '')}:{y}" for s, y in found) == rows
+
+
+def test_a_model_says_how_to_read_its_files(files):
+    clicks = relearn.Acceptor().fit(["home cart", "home pay", "home help", "cart"], [1, 1, 1, 0])
+    bits = acceptor(lambda text: 1 - text.count("1") % 2, every_string(4))
+    a, b = files(a_seq="home cart\nhome pay\nhome help\nhome,pay", b_seq="11,1\n10,0\n101,1")
+    found = clicks.predictions(relearn.load(a, for_model=clicks))
+    assert found.predicted[:3].tolist() == [1, 1, 1] and "never saw 1 of" in found.warnings[0]
+    assert bits.score(relearn.load(b, for_model=bits)) == 1
+
+
+def test_other_shapes_of_sequences_in_python():
+    texts = every_string(4)[1:]
+    labels = [*map(TOMITA[4][0], texts)]
+    stray = [texts[0], texts[1], "0 0", *texts[3:]]
+    for X in np.array(texts)[:, None], pd.DataFrame({"s": [*map(list, texts)]}), stray:
+        assert str(relearn.Acceptor().fit(X, labels)) == str(relearn.Acceptor().fit(texts, labels))
+    codons = relearn.Hmm().fit(["ACG", "AAG", "TTG"] * 9, ["ala", "lys", "leu"] * 9)
+    assert codons.predict(["AAG"]).tolist() == ["lys"]
