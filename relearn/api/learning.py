@@ -51,12 +51,12 @@ def load(
 
     choices: dict[str, Any] = {"positive": _names(positive), "categories": _names(categories)}
     choices["sequences"] = sequences or bool(for_model and for_model.name in FOR_SEQUENCES)
-    if for_model and for_model.name in FOR_SEQUENCES:
+    if model := for_model and for_model.model:
         from relearn.formats.sequence_labels import Known
 
-        model: Any = for_model.model
+        alphabet = getattr(getattr(model, "predictor", model), "alphabet", None)
         choices["known"] = Known(
-            model.target.texts, getattr(model, "predictor", model).alphabet.symbols
+            getattr(model.target, "texts", ()), alphabet.symbols if alphabet else ()
         )
     schema = getattr(for_model and for_model.model, "schema", None)
     if for_model:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from relearn.mail.store import Changes, Message, SpamFilter
 
 _LABELS = {"--spam": "spam", "--ham": "ham"}
+_FEW = 100
 _IN_ORDER = {"ignore_unknown_options": True}  # so that --spam and --ham stay among the sources
 
 store = click.option(
@@ -52,7 +53,9 @@ def _filter(path: str) -> "SpamFilter":
     return SpamFilter(path)
 
 
-def _read(source: str, table: dict[str, Any]) -> "Iterator[tuple[str, Message, str | None]]":
+def _read(
+    source: str, table: dict[str, Any], wants_labels: bool = False
+) -> "Iterator[tuple[str, Message, str | None]]":
     """Each message's name, itself, and the label that its table or its mailbox gives it."""
     from relearn.formats.suffixes import TABLES
     from relearn.mail.mailboxes import holds_mail, in_bytes, letters
@@ -70,7 +73,7 @@ def _read(source: str, table: dict[str, Any]) -> "Iterator[tuple[str, Message, s
         from relearn.formats.mail_tables import messages_in
 
         for file in found:
-            rows = zip(*messages_in(file, **table), strict=True)
+            rows = zip(*messages_in(file, **table, wants_labels=wants_labels), strict=True)
             yield from ((f"{file}:{n}", *row) for n, row in enumerate(rows, 1))
         return
     yield from ((each.name, each.data, each.label) for each in letters(path, skipped))
@@ -97,14 +100,17 @@ def _labelled(
             continue
         if not said and word == "-":
             raise SettingError("say what the messages are", hint="Put --spam or --ham first.")
-        seen = set()
-        for name, message, own in _read(word, table):
-            if not (label := said or own):
+        seen = set[str | None]()
+        for name, message, own in _read(word, table, not corrects):
+            if not (label := said or own) and seen - {None}:
+                console.warn([f"Skipped {name}, which has no label."])
+                continue
+            if not label:
                 hint = "Put --spam or --ham before it; or for a table, name its labels with -t."
                 raise DataError(f"nothing says whether {name} is spam", hint=hint)
             seen.add(own)
-            if said and not corrects and {"spam", "ham"} <= seen:
-                hint = f"Leave --{said} out, or name only the part of it that is {said}."
+            if said and not corrects and len(seen) > 1 and seen - {said, None}:
+                hint = f"Name only the part of it that is {said}."
                 raise DataError(f"{word} holds both spam and ham, going by its labels", hint=hint)
             found += 1
             yield message, label
@@ -114,6 +120,11 @@ def _labelled(
 
 def _report(changes: "Changes", learned: "SpamFilter", as_json: bool) -> None:
     bad, good = learned.totals()
+    if 0 < min(bad, good) < _FEW:
+        scarce = "wanted mail" if good <= bad else "spam"
+        console.warn(
+            [f"With so little {scarce}, the filter will often be wrong. Give it a few hundred."]
+        )
     if as_json:
         shared.print_json(changes._asdict() | {"spam": bad, "ham": good})
         return

@@ -14,6 +14,7 @@ _GLANCE, _FEWEST_ROWS, _MANY_VALUES = 200, 6, 50
 _FEWEST_WORDS, _LONGEST_NAME = 3, 6
 _ROWS_A_CATEGORY = 10
 _PERSONAL = {"name", "fullname", "address", "street", "author"}
+_HAS_WORDS = re.compile("[\\s\u3040-\u9fff]")
 _IDEOGRAPHS = re.compile("[\u3040-\u9fff]{2}")
 
 
@@ -26,13 +27,16 @@ def text_columns(table: Table) -> list[int]:
         and column.style not in WHOLE
         and column.name not in table.doubts
     ]
-    glance = table.values[:: 1 + len(table) // _GLANCE] if suspects else None
     found = [n for n, column in enumerate(table.columns) if column.style in WHOLE]
     for n in suspects:
-        assert glance is not None
-        column, codes = table.columns[n], glance[np.isfinite(glance[:, n]), n].astype(int).tolist()
-        distinct = len(set(codes))
-        if distinct < min(_MANY_VALUES, max(_FEWEST_ROWS, 2 * len(codes) / 3)):
+        column, step = table.columns[n], 1 + len(table.columns[n].levels) // _GLANCE
+        if not _HAS_WORDS.search("".join(column.levels[::step])):
+            continue
+        cells = table.field(n).cells
+        known = cells[np.isfinite(cells)]
+        codes = known[:: 1 + len(known) // _GLANCE].astype(int).tolist()
+        distinct = np.count_nonzero(np.bincount(known.astype(np.intp)))
+        if distinct < min(_MANY_VALUES, max(_FEWEST_ROWS, 2 * len(known) / 3)):
             continue
         texts = [column.levels[code][:200] for code in codes[:: 1 + len(codes) // _MANY_VALUES]]
         words = _IDEOGRAPHS.sub(" x ", " ".join(texts)).split()

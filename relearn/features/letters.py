@@ -12,10 +12,11 @@ from relearn.engine.word_kernels import ALONE, APART
 LETTERS = (
     (0x30, 0x39), (0x41, 0x5A), (0x5F, 0x5F), (0x61, 0x7A), (0xC0, 0xD6), (0xD8, 0xF6),
     (0xF8, 0x60B), (0x620, 0x6D3), (0x6D5, 0x963), (0x966, 0x1FFC), (0xAC00, 0xD7A3),
+    (0xFB00, 0xFB4F), (0xFF10, 0xFF19), (0xFF21, 0xFF3A), (0xFF41, 0xFF5A), (0xFF66, 0xFF9F),
 )  # fmt: skip
 # Chinese and Japanese have no spaces, so each character is a word.
 IDEOGRAPHS = 0x3041, 0x9FFF
-_CASED = 0x2000
+_CASED, _WIDE = 0x2000, 0xFEE0  # the second leads from ASCII to its full-width forms
 
 
 @cache
@@ -28,6 +29,8 @@ def letters() -> Codes:
     for code in np.flatnonzero(table[:_CASED]).tolist():
         lower = ord(chr(code).lower()[0])
         table[code] = lower if lower < _CASED else code
+    wide = np.flatnonzero(table[_WIDE + ord("0") : _WIDE + ord("z") + 1]) + ord("0")
+    table[_WIDE + wide] = table[wide]
     table[ord("\N{GREEK SMALL LETTER FINAL SIGMA}")] = ord("\N{GREEK SMALL LETTER SIGMA}")
     return table
 

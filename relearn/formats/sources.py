@@ -60,7 +60,7 @@ def load(
     if paths and len(paths) == len(given) and all(map(_is_mail, paths)):
         from relearn.formats import mail_tables
 
-        return _as_asked(mail_tables.load(paths), target, choices)
+        return _as_asked(mail_tables.load(paths, known.classes if known else ()), target, choices)
     if scored != "table" and len(paths) == len(given) and (graph := _graph_files(paths, target)):
         return triples.load(graph, target, ignore, scored is not None)
     tables: list[tuple[Path | str | Mapping[str, object], bool]] = []

@@ -11,9 +11,24 @@ from relearn.errors import ReadError
 from relearn.mail.messages import MOST_BYTES, is_mail
 
 SUFFIXES = ".eml", ".mbox", ".mbx"
-_SEPARATOR = re.compile(rb"\nFrom [^\n]*\d[^\n]*\n(?=[!-9;-~]+:)")
+_SEPARATOR = re.compile(rb"\nFrom (?:[^\n\d]*+\d[^\n]*+|\S*+ *\r?)\n(?=[!-9;-~]+:)")
 _GLANCE, _FILES_GLANCED = 20_000, 5
-_SPAM, _HAM = {"spam", "spams", "junk"}, {"ham", "hams", "inbox", "nonspam", "notspam", "wanted"}
+_SPAM, _HAM = (
+    {"spam", "spams", "junk", "junkmail"},
+    {"ham", "hams", "inbox", "nonspam", "notspam", "wanted"},
+)
+_MIXED = {
+    "ham",
+    "and",
+    "including",
+    "with",
+    "assassin",
+    "corpus",
+    "collection",
+    "filter",
+    "data",
+    "dataset",
+}
 
 
 class Letter(NamedTuple):
@@ -29,10 +44,10 @@ class Letter(NamedTuple):
 
 
 def label_in(name: str) -> str | None:
-    """Spam or ham, if a name such as `Junk` or `easy_ham` says which."""
-    words = set(re.findall("[a-z]+", name.lower()))
+    """Spam or ham, if a name such as `JunkMail` or `easy_ham` says which, and that it is all."""
+    words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     if words & _SPAM:
-        return "ham" if words & {"no", "non", "not"} else None if "ham" in words else "spam"
+        return "ham" if words & {"no", "non", "not"} else None if words & _MIXED else "spam"
     return "ham" if words & _HAM else None
 
 

@@ -15,16 +15,21 @@ _FIELD_MARK = "\N{RIGHT-POINTING DOUBLE ANGLE QUOTATION MARK}"  # in place of a 
 MOST_BYTES, MOST_CHARACTERS = 1 << 20, 100_000  # that are read of a message
 # Filters and mail programs add these, often after the user has judged the message.
 _ADDED = re.compile(
-    r"(?i)x-(?:relearn|spam|bogosity|status|keywords|uid|imap|mozilla|evolution|gmail|gm-|label)"
-    r"|status$|lines$|content-length$"
+    r"(?i)x-(?:relearn|status|keywords|uid|imap|mozilla|evolution|gmail|gm-|label|forefront|crm114)"
+    r"|x-.*(?:spam|junk|bulk|bogo|filtered|ms-exchange-organization)|(?:status|lines|content-length)$"
 )
+# The standard parser takes quadratic time over a very long field.
+_LONG_FIELD = re.compile(rb"(?im)^(content-[a-z]+:)((?:.*+\n[ \t]|(?!))*+.*)")
+_LONGEST_FIELD, _MOST_FIELDS = 2000, 200
 _FIELDS = re.compile(rb"(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n|(?!))*+|(?!))*+)")
 _USUAL = re.compile(rb"(?im)^(?:from|subject|to|received|return-path):")
 _DECODED = re.compile(rf"([!-9;-~]+){_FIELD_MARK}(.*)\n")
 _HIDDEN = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(style|script)\b.*?(?:</\1\s*>|\Z)")
-_TAG = re.compile(r"<(/?[a-zA-Z][\w:]*|[!?])([^<>]*)>")
+_TAG = re.compile(r"<(/?[a-zA-Z][\w:]*+|[!?])([^<>]*+)>")
 _LINK = re.compile(r"""(?i)(?:href|src)\s*=\s*["']?([^\s"']+)""")
-_BREAKS = {"p", "br", "div", "td", "th", "tr", "li", "hr", "title", "option", "table", "img"}
+_INLINE = re.compile(
+    r"[abiusq!?]|abbr|big|code|em|font|mark|small|span|strong|su[bp]|tt|wbr|\w+:\w+"
+)
 
 
 def _trimmed(data: bytes) -> bytes:
@@ -49,15 +54,21 @@ def as_text(message: bytes | str) -> str:
     if not is_mail(data):
         return _decoded(data, None).strip()[:MOST_CHARACTERS]
     try:
-        parsed = message_from_bytes(data)
+        parsed = message_from_bytes(_LONG_FIELD.sub(lambda f: f[1] + f[2][:_LONGEST_FIELD], data))
         parts = [*parsed.walk()]
-    except RecursionError:  # parts within parts, by the thousand
+        fields = [(name.lower(), v) for name, v in parsed.items() if not _ADDED.match(name)]
+        fields += [("part", part.get_content_type()) for part in parts[1:]]
+        fields += [
+            ("file", name) for part in parts if isinstance(name := part.get_param("name"), str)
+        ]
+        body = "\n".join(_bodies(parts)).strip()
+    except (RecursionError, ValueError, TypeError, LookupError):  # the parser gives up on some spam
         return _decoded(data, None)[:MOST_CHARACTERS]
-    fields = [(name.lower(), value) for name, value in parsed.items() if not _ADDED.match(name)]
-    fields += [("part", part.get_content_type()) for part in parts[1:]]
-    fields += [("file", name) for part in parts if isinstance(name := part.get_param("name"), str)]
-    lines = (f"{name}{_FIELD_MARK} {' '.join(_field(value).split())}" for name, value in fields)
-    head, body = "\n".join(lines)[: MOST_CHARACTERS // 2], "\n".join(_bodies(parts)).strip()
+    lines = (
+        f"{name}{_FIELD_MARK} {' '.join(_field(value).split())}"
+        for name, value in fields[:_MOST_FIELDS]
+    )
+    head = "\n".join(lines)[: MOST_CHARACTERS // 2]
     # UTF-7 can spell half of a character, which could not be stored.
     return f"{head}\n\n{body}"[:MOST_CHARACTERS].encode(errors="replace").decode()
 
@@ -72,6 +83,7 @@ def fields_and_body(text: str) -> tuple[list[tuple[str, str]], str]:
 
 
 def _field(value: str | Header) -> str:
+    value = value[:_LONGEST_FIELD] if isinstance(value, str) else value
     with suppress(MessageError, ValueError):
         pieces = decode_header(value) if isinstance(value, Header) or "=?" in value else []
         if pieces:
@@ -80,11 +92,15 @@ def _field(value: str | Header) -> str:
 
 
 def _decoded(data: bytes, charset: str | None) -> str:
-    """Spam often names a character set that does not exist."""
-    try:
-        return data.decode(charset or "utf-8", "replace")
-    except (LookupError, ValueError):
-        return data.decode(errors="replace")
+    """Spam often names no character set, or a wrong one. Read as Latin-1, its words still recur."""
+    with suppress(LookupError, ValueError):
+        return data.decode(charset if charset and charset != "us-ascii" else "utf-8")
+    with suppress(LookupError, ValueError):
+        if (text := data.decode(charset or "utf-8", "replace")).count("\ufffd") <= len(
+            data
+        ) // 1000:
+            return text
+    return data.decode("latin-1")
 
 
 def _bodies(parts: list[Message]) -> Iterator[str]:
@@ -101,8 +117,7 @@ def _shown(html: str) -> str:
 
     def spacing(tag: re.Match[str]) -> str:
         links.extend(_LINK.findall(tag[2]) if "=" in tag[2] else ())
-        name = tag[1].lower().lstrip("/")
-        return "\n" if name in _BREAKS or re.fullmatch(r"h\d", name) else ""
+        return "" if _INLINE.fullmatch(tag[1].lower().lstrip("/")) else "\n"
 
     text = _TAG.sub(spacing, _HIDDEN.sub("", html))
     # A number of thousands of digits is more than `unescape` will read.

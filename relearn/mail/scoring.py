@@ -125,8 +125,9 @@ class Scorer(dict[Counts, float]):
             known = spam + weight * ham >= 5
             share = min(0.99, max(0.01, bad / (bad + min(1, good) or 1))) if known else 0.4
         else:
-            seen = (spam + ham) * bad / (bad + good) if bad > 0 else 0
-            share = (_STRENGTH / 2 + seen) / (_STRENGTH + spam + ham)
+            # A token that was never seen in little wanted mail is not thereby rare in it.
+            seen = min(spam + ham, self.totals[1] * (bad + good / weight))
+            share = (_STRENGTH / 2 + seen * bad / (bad + good or 1)) / (_STRENGTH + seen)
         self[counts] = found = round(log(share / (1 - share)), 9)
         return found
 

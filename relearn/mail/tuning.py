@@ -42,8 +42,12 @@ def tuned(
 ) -> Recipe:
     """With the weight of wanted mail, and the calibration, under which the labels are likeliest."""
     recipe, labels = wishes.recipe(), [lesson.is_spam for lesson in lessons]
-    if recipe.preset == "graham" or min(sum(labels), len(labels) - sum(labels)) < _FEWEST:
+    if recipe.preset == "graham" or not all(totals):
         return recipe
+    # A full folder of spam beside a new inbox is no reason to doubt the next message.
+    surplus = round(max(0.0, log(totals[0] / totals[1])), 6)
+    if min(sum(labels), len(labels) - sum(labels)) < _FEWEST:
+        return recipe._replace(offset=-surplus)
     check()
     held_out = [_without(lesson, known) for lesson in lessons]
     wanted = (counts for counts, is_spam in zip(held_out, labels, strict=True) if not is_spam)
@@ -56,7 +60,7 @@ def tuned(
         telling = (scorer.most_telling(counts.values()) for counts in held_out)
         fits[weight] = _calibrated([sum(map(scorer.__getitem__, some)) for some in telling], labels)
     best = min(fits, key=fits.__getitem__)
-    return recipe._replace(ham_weight=best, slope=fits[best][1], offset=fits[best][2])
+    return recipe._replace(ham_weight=best, slope=fits[best][1], offset=fits[best][2] - surplus)
 
 
 def _without(lesson: Lesson, known: Mapping[str, Counts]) -> Mapping[str, Counts]:

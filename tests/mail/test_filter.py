@@ -273,3 +273,34 @@ def test_the_public_short_messages_and_attacks_on_them(data):
         assert learner.predict([*map(attack, spam)]).mean() > learner.predict(spam).mean() - 0.03, (
             name
         )
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "word"),
+    [
+        (b"text/plain; name*0=a; name*=b", b"pills", "pills"),
+        (b"multipart/mixed; boundary*=idna''x", b"pills", "pills"),
+        (b'text/plain; a="' + b";" * 100_000, b"pills", "pills"),
+        (b"text/html", b"pills <" + b"a" * 100_000, "pills"),
+        (b"text/html", b"<section>buy</section><center>pills</center>", "pills"),
+        (b"text/plain; charset=us-ascii", "скидка".encode(), "скидка"),
+        (b"text/plain", "für".encode("latin-1"), "fur"),
+        (b"text/plain; charset=utf-8", "मुफ्त".encode(), "मुफ्त"),
+    ],
+    ids=range(8),
+)
+def test_odd_mail_keeps_its_words(kind, body, word):
+    assert word in tokens_of(as_text(b"From: a\nContent-Type: " + kind + b"\n\n" + body))
+
+
+def test_labels_are_not_guessed_wrongly(trained, files):
+    Path("Mail").mkdir()
+    for name in "Mail/JunkMail", "Mail/Work", "All mail Including Spam and Trash.mbox":
+        Path(name).write_bytes(b"".join(b"From \r\n" + mail(name, n) for n in range(2)))
+    assert "holds both" in run("train", "--ham", "Mail").output
+    assert "nothing says whether" in run("train", name).output
+    files(
+        t_csv="is_ham,text\n1,see you at lunch\n,cheap pills for you\n0,a free prize\n1,the agenda"
+    )
+    assert "1 spam and 2 ham" in run("train", "t.csv", "-t", "is_ham", "--store", "new").output
+    assert run("check", "t.csv").stdout.splitlines()[2].startswith("t.csv:2,spam")
