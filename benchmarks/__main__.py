@@ -10,7 +10,17 @@ from pathlib import Path
 import click
 
 import relearn
-from benchmarks import agreement, attributes, decisions, languages, linked, peers, programs, texts
+from benchmarks import (
+    agreement,
+    attributes,
+    decisions,
+    languages,
+    linked,
+    peers,
+    programs,
+    scale,
+    texts,
+)
 from benchmarks.common import data, existing, names, runs, swipl, table
 from benchmarks.exports import exports
 from benchmarks.peers import RELEARN
@@ -198,6 +208,8 @@ for command in (
     decisions.metrics,
     decisions.costs,
     points,
+    scale.scale,
+    scale.latency,
     texts.words,
     texts.spam,
     texts.delivery,

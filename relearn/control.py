@@ -112,6 +112,10 @@ class Watch:
         """For a piece of this run that has a budget of its own."""
         return Watch(self.deadline - time.monotonic(), within=self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """On another machine, only the time of day means the same."""
+        return _until, (self.deadline - time.monotonic() + time.time(),)
+
     def extend(self, seconds: float) -> None:
         self.deadline += seconds
 
@@ -139,6 +143,10 @@ class Watch:
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def _until(moment: float) -> Watch:
+    return Watch(moment - time.time())
+
+
 class Workers:
     """Maps a function over items on several threads. Results keep the items' order."""
 
@@ -151,6 +159,20 @@ class Workers:
         if self.jobs == 1 or len(items) < 2:
             return [function(item) for item in items]
         return list(self._pool.map(function, items))
+
+    @property
+    def shards(self) -> int:
+        """Into how many parts to cut the examples, for `spread`."""
+        return 1
+
+    def spread(
+        self, function: Callable[[Item], Result], items: Sequence[Item], check: Callable[[], None]
+    ) -> list[Result | None]:
+        """As `map`, for long pieces of work that change nothing, and so may go to other machines.
+
+        There, whatever is unfinished when `check` stops the run is None.
+        """
+        return [*self.map(function, items)]
 
     def __enter__(self) -> "Workers":
         return self

@@ -45,9 +45,17 @@ class RelearnError(Exception):
         self.hint = hint and without_passwords(hint)
         super().__init__(self.message)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Whatever the arguments of a subclass, so that any can come back from a worker."""
+        return _blank, (type(self), self.message), vars(self)
+
     def __str__(self) -> str:
         lines = [f"{self.at}: {self.message}", self.at.excerpt()] if self.at else [self.message]
         return "\n".join([*lines, f"  {self.hint}"] if self.hint else lines)
+
+
+def _blank(kind: type[RelearnError], message: str) -> RelearnError:
+    return kind.__new__(kind, message)
 
 
 class ReadError(RelearnError):

@@ -1,5 +1,6 @@
 """The Python interface. The command line is a thin layer over these."""
 
+from relearn.api.compiling import precompile
 from relearn.api.evaluation import (
     campaign,
     campaigns,
@@ -44,6 +45,7 @@ __all__ = [
     "load",
     "load_model",
     "plot",
+    "precompile",
     "query",
     "report",
     "scores",

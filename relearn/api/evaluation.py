@@ -1,7 +1,7 @@
 """Judging models, choosing among them, and deciding by them.
 
 Where a function takes a `plan`, that is any of `folds` (a number, "loo" or "given"), `holdout`,
-`repeats`, `shuffle`, `group`, `by_time` and `seed`.
+`repeats`, `shuffle`, `group`, `by_time` and `seed`. `cv` and `learning_curve` take a `cluster` too.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -44,6 +44,8 @@ def _validation(
     is_one = isinstance(learners, str) or not isinstance(learners, Iterable)
     if not (made := [*map(_made, [learners] if is_one else learners)]):
         raise SettingError("there is no learner to cross-validate")
+    if (cluster := plan.pop("cluster", None)) is not None:
+        made = [replace(each, cluster=cluster) for each in made]
     deciding = max(made, key=lambda each: each.aim != "auto")
     task = replace(deciding, background=None).as_task(X, y, None, deciding.aim)
     return Validation(made, task, Plan.of(plan), jobs, progress)

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 import click
 
 from relearn import api
-from relearn.cli import console, decisions, evaluation, options, reports, shared, spam
+from relearn.cli import console, decisions, evaluation, options, predicting, reports, shared, spam
 from relearn.errors import RelearnError, SettingError, count
 from relearn.learners import (
     EVERY,
@@ -107,34 +107,7 @@ def test(
         click.echo("\n".join([found.scores.text(spans), *[""][: len(mistakes)], *mistakes]))
 
 
-@main.command()
-@options.model
-@options.sources
-@click.option("-o", "--output", metavar="FILE", help="Write to this file.")
-@options.costs
-@options.threshold
-@options.as_json
-def predict(
-    model_path: str, sources: tuple[str, ...], output: str | None, as_json: bool, **given: Any
-) -> None:
-    """Write a model's predictions as CSV.
-
-    The questions are a table's rows; or the plain facts of the target or, if there are none, the
-    examples.
-    """
-    learner = api.load_model(model_path)
-    task = shared.load(sources, for_model=learner)
-    options.check_output(output, [model_path, *task.files])
-    settings = options.divided(given)[1]
-    predictions = (learner.deciding(**settings) if settings else learner).predictions(task)
-    console.warn(predictions.warnings)
-    header, *rows = predictions.table()
-    if not as_json:
-        shared.write_csv([header, *rows], output)
-        return
-    with shared.opened(output) as file:
-        json.dump({"predictions": [dict(zip(header, row, strict=True)) for row in rows]}, file)
-        file.write("\n")
+main.add_command(predicting.predict)
 
 
 @main.command()
@@ -164,7 +137,7 @@ def features(
     options.check_output(output, task.files)
     console.warn(maker.fit(task).run_.warnings)
     header, *rows = maker.table(task)
-    shared.write_csv([header, *rows], output)
+    shared.write_csv(header, rows, output)
     console.say(f"Wrote {count(len(header) - 2, 'feature')} of {count(len(rows), 'example')}.")
     if as_json:
         shared.print_json({"examples": len(rows), "features": header[1:-1]})
@@ -241,7 +214,7 @@ def rules(model_path: str, sources: tuple[str, ...], output: str | None, as_json
     theory = api.theory(learner, task)
     console.warn(theory.warnings)
     if output:
-        shared.write_csv([[*RuleFigures._fields], *map(list, theory.table())], output)
+        shared.write_csv(RuleFigures._fields, theory.table(), output)
     if as_json:
         shared.print_json({"rules": [figures._asdict() for figures in theory.table()]})
     elif not output:
@@ -336,6 +309,17 @@ def learners(name: str | None, as_json: bool) -> None:
         shared.print_json(reports.learners_as_dict(classes))
     else:
         click.echo(reports.learners_as_text(classes))
+
+
+@main.command("compile")
+@options.as_json
+def compile_kernels(as_json: bool) -> None:
+    """Compile all kernels now, as when building a container, so that no later run has to."""
+    started = time.perf_counter()
+    with console.progress("Compiling") as progress:
+        api.precompile(progress)
+    seconds = time.perf_counter() - started
+    click.echo(json.dumps({"seconds": seconds}) if as_json else f"Ready, after {seconds:.0f} s.")
 
 
 for _command in (*evaluation.COMMANDS, *decisions.COMMANDS, spam.spam):

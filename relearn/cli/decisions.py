@@ -109,7 +109,7 @@ def curves(
             for kind, xy in own.items()
             for pair in zip(*xy, strict=True)
         )
-        shared.write_csv([["model", "curve", "x", "y"], *rows], output)
+        shared.write_csv(["model", "curve", "x", "y"], rows, output)
     elif output:
         api.plot(found, kinds, terms).save(output)
 
@@ -212,7 +212,8 @@ def _finish(found: Any, output: str | None, as_json: bool) -> None:
     console.warn(found.prospects.warnings)
     shared.show(found, as_json)
     if output:
-        shared.write_csv(rows := found.table(), output)
+        rows = found.table()
+        shared.write_csv(rows[0], rows[1:], output)
         console.say(f"Wrote {count(len(rows) - 1, 'contact')} to {output}.")
 
 

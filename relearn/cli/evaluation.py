@@ -180,6 +180,7 @@ def _spread(assignment: str) -> list[str]:
     metavar="SECONDS",
     help="For all the learners together.",
 )
+@options.cluster
 @options.as_json
 def compare(
     sources: tuple[str, ...],

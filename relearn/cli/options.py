@@ -78,10 +78,31 @@ reading = together(
         help="The column that dates a table's rows, or none. Repeatable.",
     ),
 )
+
+
+def _connected(context: click.Context, _: click.Parameter, address: str | None) -> str | None:
+    """Before anything is read, and for as long as the command runs."""
+    if address is not None:
+        import logging
+
+        from relearn.cluster import link_to
+
+        logging.disable()  # Dask would print tracebacks for what is reported here in a line
+        context.meta["link"] = link_to(address)
+    return address
+
+
+cluster = click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    callback=_connected,
+    help="Of a Dask scheduler, to share the work.",
+)
 running = together(
     click.option("--seed", type=int, help="Seeds all sampling.  [default: 0]"),
     click.option("-j", "--jobs", type=int, help="Threads.  [default: every core]"),
     click.option("--time-limit", type=float, metavar="SECONDS", help="Then keep the best so far."),
+    cluster,
 )
 settings = click.option(
     "-s",

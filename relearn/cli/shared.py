@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TextIO
 
 import click
@@ -30,14 +31,14 @@ def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
-def write_csv(rows: list[list[Any]], output: str | None) -> None:
+def write_csv(header: Iterable[str], rows: Iterable[Iterable[Any]], output: str | None) -> None:
     import csv
 
     from relearn.formats.output import spreadsheet_safe
 
     with opened(output) as file:
         csv.writer(file, lineterminator="\n").writerows(
-            [*map(spreadsheet_safe, row)] for row in rows
+            [*map(spreadsheet_safe, row)] for row in chain([header], rows)
         )
 
 

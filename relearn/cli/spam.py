@@ -209,7 +209,7 @@ def check(
     if as_json:
         shared.print_json({"predictions": rows})
     else:
-        shared.write_csv([[*rows[0]], *([*row.values()] for row in rows)], None)
+        shared.write_csv(rows[0], (row.values() for row in rows), None)
 
 
 def _pass_on(message: bytes, store: str, threshold: float | None) -> None:

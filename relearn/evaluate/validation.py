@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from relearn.control import Forks, Stop, Watch, Workers
+from relearn.cluster import link_to, workers_for
+from relearn.control import Stop, Watch
 from relearn.data.identifiers import words_of
 from relearn.data.splits import Folds, by_periods, held_out, split
 from relearn.data.table_task import TableTask
@@ -123,6 +124,8 @@ class Validation:
         if isinstance(self.task, TableTask):
             self.task = self._labelled(self.task)
         self.watch = Watch(shared=True)
+        self.cluster = next((each.cluster for each in self.learners if each.cluster), None)
+        self._link = link_to(self.cluster)  # held, so that the task is sent only once
         self.parts = self.plan.parts(self.task, self.learners[0], self.notes)
         costs = {each.checked_params()["costs"] for each in self.learners} - {None}
         if len(costs) > 1:
@@ -154,7 +157,7 @@ class Validation:
 
     def each_fold(self, learner: Learner, work: Callable[[AnyTask, AnyTask], Value]) -> list[Value]:
         """Threads suit a learner that stays in its kernels. Any other would keep them waiting."""
-        task, watch = self.task, self.watch
+        task, watch, parts = self.task, self.watch, self.parts
         if (
             isinstance(task, Task)
             or task.background
@@ -166,7 +169,9 @@ class Validation:
             forks = (
                 learner.works_in_python and len(task.table) * len(task.table.columns) > _FEW_CELLS
             )
-            if forks and self.jobs != 1:  # so that the forks find its kernels loaded
+            if (
+                forks and self.jobs != 1 and not self._link
+            ):  # so that the forks find its kernels loaded
                 with suppress(RelearnError):
                     sample = task.take(
                         np.arange(0, len(task.table), 1 + len(task.table) // _WARMING_ROWS)
@@ -174,10 +179,11 @@ class Validation:
                     replace(learner).fit(sample, within=watch).predict(sample)
 
         def run(fold: int) -> Value | None:
-            return None if watch.is_interrupted else work(*self.parts[fold]())
+            return None if watch.is_interrupted else work(*parts[fold]())
 
-        with (Forks if forks else Workers)(self.jobs) as workers:
-            return [done for done in workers.map(run, range(len(self.parts))) if done is not None]
+        with workers_for(self.jobs, self.cluster, forks) as workers:
+            found = workers.spread(run, range(len(parts)), watch.check)
+        return [done for done in found if done is not None]
 
     def result(self, learner: Learner, name: str | None = None) -> Result | None:
         """None if it was interrupted."""

@@ -219,8 +219,10 @@ def compute(
             chosen[n : n + _EXAMPLES_AT_ONCE] for n in range(0, len(chosen), _EXAMPLES_AT_ONCE)
         ]
         # The first fills the store, which the threads then only read.
-        done = [work(chosen[:0]), *(workers or Workers()).map(work, parts)]
-        found[numbers] = np.hstack(done)[:, places]
+        done = [work(chosen[:0]), *(workers or Workers()).spread(work, parts, check)]
+        if any(part is None for part in done):
+            check()
+        found[numbers] = np.hstack([part for part in done if part is not None])[:, places]
     return found
 
 

@@ -29,7 +29,11 @@ _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|totale|totaal):?")
 
 
 def read(path: Path, hints: Hints) -> Sheet:
-    text = read_text(path).replace("\0", " ")
+    return read_rows(rows_in(path, read_text(path)), hints)
+
+
+def rows_in(path: Path, text: str) -> Rows:
+    text = text.replace("\0", " ")
     sample = text[: text.find("\n", _SAMPLED_CHARACTERS) + 1 or None]
     consistency = {mark: _consistency(Rows("", sample, 1, mark, True)) for mark in _DELIMITERS}
     delimiter = max(_DELIMITERS, key=consistency.__getitem__)
@@ -37,7 +41,7 @@ def read(path: Path, hints: Hints) -> Sheet:
         text, delimiter = re.sub(r'("[^"\n]*")|(?<=\S) +(?=\S)', lambda m: m[1] or "\t", text), "\t"
     elif not consistency[delimiter]:
         delimiter = ","
-    return read_rows(_with_quoting(str(path), text, delimiter), hints)
+    return with_quoting(str(path), text, delimiter)
 
 
 def _consistency(rows: Rows) -> float:
@@ -48,10 +52,10 @@ def _consistency(rows: Rows) -> float:
     return share if share > 0.1 else 0.0
 
 
-def _with_quoting(file: str, text: str, delimiter: str) -> Rows:
+def with_quoting(file: str, text: str, delimiter: str, line: int = 1) -> Rows:
     """Quotes are marks if every field that opens with one closes with one. Else they are text."""
     if '"' not in text:
-        return Rows(file, text, 1, delimiter)
+        return Rows(file, text, line, delimiter)
     mark = re.escape(delimiter)
     quoted = r'"[^"]*+(?:""[^"]*+|(?!))*+"'
     field = rf' *+(?:{quoted} *+|(?!")[^{mark}\n]*+)'
@@ -60,10 +64,10 @@ def _with_quoting(file: str, text: str, delimiter: str) -> Rows:
     if sound.end() == len(text):
         if ' "' in text and re.search(rf'(?m)(?:^|{mark}) +"', text):
             text = re.sub(rf"(?m)(^|{mark}) *({quoted})", r"\1\2", text)
-        return Rows(file, text, 1, delimiter, True)
-    rows = Rows(file, text, 1, delimiter)
+        return Rows(file, text, line, delimiter, True)
+    rows = Rows(file, text, line, delimiter)
     if delimiter != "\t":
-        place = rows.place(text.count("\n", 0, sound.end()) + 1)
+        place = rows.place(text.count("\n", 0, sound.end()) + line)
         hint = 'A field in quotes ends with a quote, and has "" for each quote inside it.'
         raise ReadError("a quote that opens a field here does not close it", place, hint)
     return rows

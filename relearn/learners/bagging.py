@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from relearn.control import Stopped, Workers
+from relearn.control import Stop, Stopped, Workers
 from relearn.errors import SettingError
 from relearn.learners import CLASSES, learner_class
 from relearn.learners.base import Learner, Model
@@ -133,22 +133,27 @@ def bag(
     from relearn.models.ensembles import Vote
 
     judged = np.arange(0, len(data), 1 + len(data) // _JUDGED_ROWS)
-    seeds = run.new_seeds(size)
+    seeds, watch, progress = run.new_seeds(size), run.watch, run.progress
 
-    def learn_member(number: int) -> "tuple[Predictor, np.ndarray] | None":
-        if number and run.watch.is_over:
+    def learn_member(number: int) -> "tuple[Predictor, np.ndarray, Stop] | None":
+        if number and watch.is_over:
             return None
-        with run.watch.stoppable():
-            own = run.for_member(seeds[number])
+        with watch.stoppable():
+            own = Run(watch, Workers(), seeds[number])
             weights = data.resampled(own.random) if bootstrap else data.weights
             member = learn(data.weighted(weights), own)
-            run.progress(f"Member {number + 1} of {size}")
-            return member, weights[judged] == 0
+            progress(f"Member {number + 1} of {size}")
+            return member, weights[judged] == 0, watch.stop
         return None
 
-    if not (learned := [*filter(None, run.workers.map(learn_member, range(size)))]):
+    learned = [*filter(None, run.workers.spread(learn_member, range(size), watch.check))]
+    if len(learned) < size:
+        with watch.stoppable():  # to note why
+            watch.check()
+    if not learned:
         raise Stopped(run.stop)
-    members, unseen = zip(*learned, strict=True)
+    members, unseen, stops = zip(*learned, strict=True)
+    watch.stop = next((stop for stop in (watch.stop, *stops) if stop != "complete"), "complete")
     vote = Vote(members, np.ones(len(members)), len(data.target.classes or ()))
     vote.judge_out_of_bag(data.cells()[judged], data.y[judged], np.array(unseen))
     return vote

@@ -8,7 +8,8 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
-from relearn.control import Stop, Watch, Workers
+from relearn.cluster import workers_for
+from relearn.control import Stop, Watch
 from relearn.errors import DataError, RelearnError
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import STOPS, Progress, Run, silence
@@ -41,13 +42,15 @@ Judged: TypeAlias = "Evaluation | TableEvaluation | Ranking | SequenceEvaluation
 
 @contextmanager
 def running(learner: Estimator, progress: Progress | None, within: Watch | None) -> Iterator[Run]:
+    from relearn.engine import blas
     from relearn.engine.jit import on_compile
 
     learner.checked_params()
+    workers = workers_for(learner.jobs, learner.cluster)
     started, watch = time.perf_counter(), Watch(learner.time_limit, within=within)
     # Compiling happens once after installation, and does not count against the time limit.
     compiling = on_compile(lambda: None, watch.extend)
-    with Workers(learner.jobs) as workers, compiling, watch.catching_interrupts():
+    with workers, blas.one_thread(), compiling, watch.catching_interrupts():
         run = Run(watch, workers, learner.seed, progress or silence)
         yield run
     run.seconds = time.perf_counter() - started
@@ -216,6 +219,11 @@ class Learner(Estimator):
         if isinstance(model, TableModel):
             from relearn.learners.table_results import predictions
 
+            if self.cluster is not None:
+                from relearn.learners.shards import of_columns
+
+                with workers_for(self.jobs, self.cluster) as workers:
+                    return of_columns(model, task, type(self).__name__, workers)
             return predictions(model, task, type(self).__name__)
         if not isinstance(model, ClauseModel):
             return _runner(model, task).answers()
@@ -225,6 +233,11 @@ class Learner(Estimator):
         atoms = of_atoms(model, task)
         if questions := open_questions(model.target, atoms):
             return classify(model, atoms, questions)
+        if self.cluster is not None:
+            from relearn.learners.shards import of_clauses
+
+            with workers_for(self.jobs, self.cluster) as workers:
+                return of_clauses(model, atoms, workers)
         return predict(model, atoms, atoms.questions(model.target))
 
     def predict(self, X: Any) -> "np.ndarray":

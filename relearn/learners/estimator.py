@@ -123,6 +123,9 @@ class Estimator:
     jobs: int | None = setting(
         None, "Threads; every core if none. The model is the same.", 1, group="run"
     )
+    cluster: object = setting(
+        None, "The address of a Dask scheduler; or in Python, a client.", group="run"
+    )
     time_limit: float | None = setting(
         None, "Seconds after which to keep the best so far.", group="run"
     )

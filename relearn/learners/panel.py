@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from relearn.control import Workers
 from relearn.data.dataset import Dataset
 from relearn.data.folds import stratified
 from relearn.data.table import Table
@@ -72,23 +73,25 @@ class Panel:
 
     def learn(self, weights: Floats) -> list[Predictor]:
         data, seeds = self.data.weighted(weights), self.run.new_seeds(len(self.members))
+        members, clauses, watch = [*self.members.values()], self.clauses, self.run.watch
 
-        def one(number: int) -> Predictor:
-            member = [*self.members.values()][number]
-            run = self.run.for_member(seeds[number] + member.seed)
-            with run.watch.stoppable():
-                if self.clauses and member.searches_clauses:
-                    return self.clauses.learn(member, data, run)
+        def one(number: int) -> Predictor | None:
+            member = members[number]
+            run = Run(watch, Workers(), seeds[number] + member.seed)
+            with watch.stoppable():
+                if clauses and member.searches_clauses:
+                    return clauses.learn(member, data, run)
                 found = member.learn_member(data, run)
-                return (
-                    Narrowed(found, np.arange(len(data.table.columns), dtype=np.int32))
-                    if self.clauses
-                    else found
-                )
-            return lone_leaf(data)
+                columns = np.arange(len(data.table.columns), dtype=np.int32)
+                return Narrowed(found, columns) if clauses else found
+            return None
 
-        numbers = range(len(self.members))
-        return [*map(one, numbers)] if self.clauses else self.run.workers.map(one, numbers)
+        found = (Workers() if clauses else self.run.workers).spread(
+            one, range(len(members)), watch.check
+        )
+        with watch.stoppable():  # a stop elsewhere is to be noted here
+            watch.check()
+        return [lone_leaf(data) if each is None else each for each in found]
 
     def held_out(self, folds: int) -> Floats:
         """(members, rows, outputs). A stop leaves the rest to the base rates."""

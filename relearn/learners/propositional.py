@@ -1,6 +1,6 @@
 """Gives an attribute learner columns made of background knowledge."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -129,12 +129,15 @@ class Relations:
             if (each.feature.summary, each.feature.clause.key) not in self.known or each.route
         ]
         self.known |= {(each.feature.summary, each.feature.clause.key) for each in found}
-        cells = (each.cells for each in found)
+        cells: Iterable[Floats] = (each.cells for each in found)
         if sampled < len(self.weights):
-            cells = (
-                each.cells
-                for each in compute([f.feature for f in found], self.database, self.inputs)
-            )
+            features, workers = [each.feature for each in found], self.clauses.run.workers
+            if len(self.weights) > SAMPLE and workers.shards > 1:
+                from relearn.learners.shards import feature_cells
+
+                cells = feature_cells(features, self.database, self.inputs, workers)
+            else:
+                cells = (each.cells for each in compute(features, self.database, self.inputs))
         for each, values in zip(found, cells, strict=True):
             if each.feature.summary in ("mean", "sum"):
                 each = each._replace(feature=replace(each.feature, decimals=decimals_for(values)))

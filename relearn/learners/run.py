@@ -1,7 +1,7 @@
 """One fit: what it works with while it goes on, and what it has to report afterwards."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +58,7 @@ class Run:
 
     def for_member(self, seed: int) -> "Run":
         """For one member of an ensemble, on one thread."""
-        return replace(self, workers=Workers(), seed=seed, progress=silence, notes=[], warnings=[])
+        return Run(self.watch, Workers(), seed)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds no training data."""

@@ -71,6 +71,8 @@ class Setting(NamedTuple):
             return None
         if self.kind is str:
             return self.checked(word.replace("-", "_") if self.choices else text.strip())
+        if self.name == "cluster":
+            return None if word == "none" else text.strip()
         if self.kind is object:
             raise SettingError(f"{self.name} is for Python", hint="Name it among the sources.")
         try:

@@ -33,14 +33,18 @@ _UP_TO_FULL_STOP = re.compile(
 
 
 def read_text(path: Path, most: int = -1) -> str:
-    """With every kind of line end as a line feed. `most` is in bytes, for a glance at a file."""
-    from bs4.dammit import UnicodeDammit
-
+    """`most` is in bytes, for a glance at a file."""
     try:
         with path.open("rb") as file:
-            data = file.read(most)
+            return decoded(file.read(most))
     except OSError as error:
         raise ReadError(f"cannot read {path}: {error.strerror}") from None
+
+
+def decoded(data: bytes) -> str:
+    """With every kind of line end as a line feed."""
+    from bs4.dammit import UnicodeDammit
+
     text = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"]).unicode_markup
     return io.IncrementalNewlineDecoder(None, True).decode(text or "", True)
 

@@ -73,6 +73,14 @@ class Struct:
                 return False
         return True
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without its hash, which is another in each process; and flat, if it is a list."""
+        links, last = [], self
+        while type(tail := last.args[-1]) is Struct:
+            links.append((last.name, last.args[:-1], last.ground))
+            last = tail
+        return _linked, ([*links, (last.name, last.args[:-1], last.ground)], tail)
+
     def __repr__(self) -> str:
         from relearn.logic.writer import write
 
@@ -218,6 +226,12 @@ def occurrences(*terms: Term) -> Iterator[Var]:
 def variables(*terms: Term) -> list[Var]:
     """The distinct unbound variables, in order of first occurrence."""
     return list(dict.fromkeys(occurrences(*terms)))
+
+
+def _linked(links: list[tuple[str, tuple[Term, ...], bool]], term: Term) -> Term:
+    for name, others, ground in reversed(links):
+        term = Struct(name, (*others, term), ground)
+    return term
 
 
 def bottom_up(term: Struct, skip: Callable[[Struct], bool]) -> Iterator[Struct]:

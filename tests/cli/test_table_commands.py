@@ -3,7 +3,10 @@ import json
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+import relearn
+from relearn.cli.commands import main
 from tests.cli.test_commands import python, run
 from tests.features.test_queries import as_facts, returned_twice, shop
 from tests.tables import mixed
@@ -145,3 +148,22 @@ def test_a_measurement_is_a_class_only_on_request(table, files):
     files(t_pl="".join(f"volume(o{n},{n}). pos(mass(o{n},{n // 10}.5)).\n" for n in range(40)))
     learned = printed("learn t.pl")
     assert (learned["learner"], learned["rules"]) == ("tree", 4)
+
+
+@pytest.mark.parametrize("name", ["big.csv", "big.parquet"])
+def test_a_large_table_is_predicted_in_parts_as_it_is_whole(files, monkeypatch, name):
+    X, y = mixed(noise=0.2, gaps=0.1)
+    X["note"] = ['a "b",\nc', "d"] * (len(X) // 2)
+    relearn.Tree().fit(X, y).save("m.json")
+    X.to_parquet("big.parquet")
+    Path("big.csv").write_text(text := "A title\n" + X.to_csv(index=False, sep=";", decimal=","))
+    whole = CliRunner().invoke(main, ["predict", "m.json", name])
+    monkeypatch.setattr("relearn.formats.table_parts.PART_BYTES", 1500)
+    monkeypatch.setattr("relearn.formats.table_parts._PARQUET_CELLS", 500)
+    parts = CliRunner().invoke(main, ["predict", "m.json", name])
+    assert "a part at a time" in parts.stderr and parts.stdout == whole.stdout != ""
+    Path("big.csv").write_text(text + "1;2\n")
+    failed = CliRunner().invoke(main, ["predict", "m.json", "big.csv", "-o", "out.csv"])
+    assert (
+        f"big.csv:{len(text.splitlines()) + 1}:" in failed.stderr and not Path("out.csv").exists()
+    )

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 from sklearn.metrics import log_loss
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import relearn
 from relearn.models.vectors import Scaling
@@ -115,3 +116,13 @@ def test_a_number_is_not_spoilt_by_noise_or_by_one_wild_cell(name):
     assert relearn.learner(name).fit(X, y).score(fresh, fresh[:, 0]) > 0.8
     y, X[5, 0] = 3 * X[:, 0] + X[:, 1], 9999
     assert relearn.learner(name).fit(X, y).score(fresh, 3 * fresh[:, 0] + fresh[:, 1]) > 0.9
+
+
+def test_a_network_does_not_depend_on_the_threads_of_blas(monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    X, models = np.random.default_rng(0).normal(size=(3000, 60)), []
+    for threads in 1, 2:
+        with threadpool_limits(threads):
+            models.append(relearn.Rbf().fit(X, X[:, 0] > X[:, 1]).export("json"))
+            assert {each["num_threads"] for each in threadpool_info()} == {threads}
+    assert models[0] == models[1]
