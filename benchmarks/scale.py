@@ -88,7 +88,7 @@ def latency(data: Path) -> None:
                 (frame, "Survived"),
                 frame[:1].drop(columns="Survived"),
             ),
-            "A train among 1,000": ((trains,), one),
+            "A train": ((trains,), one),
         }
         for title, (given, question) in tasks.items():
             for name in (

@@ -230,8 +230,10 @@ def _interpreted(
 
     for noun, readings in (("numbers", numbers), ("dates", dates)):
         failed = min((failed for _, failed in readings.values()), key=len)
+        if len(known) - len(failed) < 4:
+            continue
         rows = np.isin(codes, failed).sum() / np.isin(codes, known).sum()
-        if len(known) - len(failed) >= 4 and min(rows, len(failed) / len(known)) <= 1 - _MOSTLY:
+        if min(rows, len(failed) / len(known)) <= 1 - _MOSTLY:
             hint = "Correct it or leave it empty; or name the column with --category or --ignore."
             return doubtful(
                 failed[0], f"which does not read like its other {noun}", hint, noun == "dates"

@@ -20,7 +20,7 @@ Source: TypeAlias = Callable[[], tuple[Sequence[str], np.ndarray]]
 
 # The styles of a category whose source says what it holds. Its levels are in no order.
 TEXT, SEQUENCES = WHOLE = "text", "sequences"
-_BLOCK_CELLS = 1 << 22
+_BLOCK_CELLS, _STRIP_ROWS = 1 << 22, 4096
 
 
 class Column(NamedTuple):
@@ -59,8 +59,14 @@ class Strips:
 
     def __getitem__(self, rows: np.ndarray | slice) -> Floats:
         out = np.empty((len(np.empty((self.shape[0], 0))[rows]), self.shape[1]))
-        for n, cells in enumerate(self.columns):
-            out[:, n] = cells[rows]
+        if not isinstance(rows, slice):
+            for n, cells in enumerate(self.columns):
+                out[:, n] = cells[rows]
+            return out
+        # A block at a time, so that its rows stay in the cache from one column to the next.
+        for part in (slice(n, n + _STRIP_ROWS) for n in range(0, len(out), _STRIP_ROWS)):
+            for n, cells in enumerate(self.columns):
+                out[part, n] = cells[rows][part]
         return out
 
 
@@ -199,6 +205,8 @@ def side_by_side(parts: Sequence[Matrix]) -> Matrix:
 
 def columns_at(values: Matrix, positions: Sequence[int] | np.ndarray) -> Matrix:
     chosen = np.asarray(positions, np.intp)
+    if isinstance(values, np.ndarray) and len(chosen) > 1 and (np.diff(chosen) == 1).all():
+        return values[:, chosen[0] : chosen[-1] + 1].copy()
     return values[:, chosen] if is_sparse(values) else values.take(chosen, axis=1)
 
 

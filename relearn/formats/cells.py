@@ -148,6 +148,14 @@ class Rows:
         )
 
 
+def release(rows: int) -> None:
+    """Arrow keeps what it has freed, which for a long column of text is much."""
+    if rows > MANY:
+        import pyarrow as pa
+
+        pa.default_memory_pool().release_unused()
+
+
 def plain_numbers(cells: Any, point: str = ".") -> Floats | None:
     """The cells as numbers, if all are gaps or are written plainly. Otherwise ask `interpret`."""
     import pyarrow as pa
@@ -184,8 +192,9 @@ def inferred(name: str, cells: Any, point: str | None, usual: str | None) -> Fie
     if numbers is not None:
         is_whole = not (np.floor(numbers) < numbers).any()
         if (point or usual or not has(r"\.")) and not (is_whole and has(f"^({spelling.CODE})$")):
-            # Whole numbers can be written out again, so a long column need not keep its text.
-            source = None if is_whole and len(numbers) > MANY else partial(arrow_texts, cells)
+            # Numbers can be written out again, whole ones exactly, so a long column drops its text.
+            is_long = len(numbers) > (MANY if is_whole else 5 * MANY)
+            source = None if is_long else partial(arrow_texts, cells)
             return Field(Column(name, style=point or ""), numbers, source=source)
     return in_bulk(name, cells) or spelling.interpret(
         name, *arrow_texts(cells), point, any_case=True

@@ -1,11 +1,14 @@
 """CSV and TSV as people save them: finds the separator, the header and the decimal mark."""
 
+import codecs
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +17,10 @@ from relearn.data.catalog import Link
 from relearn.data.frames import arrow_texts, distinct_names
 from relearn.data.table import Table, positions_of
 from relearn.errors import ReadError, count, printable
-from relearn.formats.cells import SEPARATOR, Hints, Rows, Sheet, inferred
-from relearn.logic.source import read_text
+from relearn.formats.cells import SEPARATOR, Hints, Rows, Sheet, inferred, release, row_of
+from relearn.logic.source import decoded
 
+BLOCK_BYTES = 1 << 25
 _DELIMITERS = "\t;|,"  # among equals the first wins: commas also set off decimals and clauses
 _SAMPLED_ROWS, _SAMPLED_CHARACTERS = 200, 1 << 20
 _MOST_TITLES = 30
@@ -29,10 +33,42 @@ _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|totale|totaal):?")
 
 
 def read(path: Path, hints: Hints) -> Sheet:
-    return read_rows(rows_in(path, read_text(path)), hints)
+    blocks = in_blocks(path)
+    return read_rows(next(blocks), hints, blocks)
 
 
-def rows_in(path: Path, text: str) -> Rows:
+def in_blocks(path: Path) -> Iterator[Rows]:
+    """A large file is never text all at once, unless it is UTF-16 or has spaces for a separator."""
+    texts = _texts(path)
+    first = _rows_in(path, text := next(texts))
+    if first.delimiter not in text:
+        first = _rows_in(path, "".join([text, *texts]))
+    line, delimiter = 1 + text.count("\n"), first.delimiter
+    yield first
+    for text in texts:
+        yield _with_quoting(str(path), text.replace("\0", " "), delimiter, line)
+        line += text.count("\n")
+
+
+def _texts(path: Path) -> Iterator[str]:
+    """Each ends with a line, and outside any quotes unless those do not pair up."""
+    try:
+        with path.open("rb") as file:
+            is_wide = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            data = file.read(-1 if is_wide else BLOCK_BYTES) or b"\n"
+            while data:
+                lines = [data, file.readline()]
+                is_open, size = sum(line.count(b'"') for line in lines) % 2, 0
+                while is_open and size < BLOCK_BYTES and (line := file.readline()):
+                    lines.append(line)
+                    is_open, size = is_open ^ line.count(b'"') % 2, size + len(line)
+                yield decoded(b"".join(lines))
+                data = file.read(BLOCK_BYTES)
+    except OSError as error:
+        raise ReadError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _rows_in(path: Path, text: str) -> Rows:
     text = text.replace("\0", " ")
     sample = text[: text.find("\n", _SAMPLED_CHARACTERS) + 1 or None]
     consistency = {mark: _consistency(Rows("", sample, 1, mark, True)) for mark in _DELIMITERS}
@@ -41,7 +77,7 @@ def rows_in(path: Path, text: str) -> Rows:
         text, delimiter = re.sub(r'("[^"\n]*")|(?<=\S) +(?=\S)', lambda m: m[1] or "\t", text), "\t"
     elif not consistency[delimiter]:
         delimiter = ","
-    return with_quoting(str(path), text, delimiter)
+    return _with_quoting(str(path), text, delimiter)
 
 
 def _consistency(rows: Rows) -> float:
@@ -52,7 +88,7 @@ def _consistency(rows: Rows) -> float:
     return share if share > 0.1 else 0.0
 
 
-def with_quoting(file: str, text: str, delimiter: str, line: int = 1) -> Rows:
+def _with_quoting(file: str, text: str, delimiter: str, line: int = 1) -> Rows:
     """Quotes are marks if every field that opens with one closes with one. Else they are text."""
     if '"' not in text:
         return Rows(file, text, line, delimiter)
@@ -73,7 +109,8 @@ def with_quoting(file: str, text: str, delimiter: str, line: int = 1) -> Rows:
     return rows
 
 
-def read_rows(rows: Rows, hints: Hints) -> Sheet:
+def read_rows(rows: Rows, hints: Hints, later: Iterable[Rows] = ()) -> Sheet:
+    """Any `later` blocks of the file have only data."""
     sample = list(islice(rows.records(), _SAMPLED_ROWS))
     if not sample:
         raise ReadError(f"{rows.file} is empty")
@@ -88,8 +125,7 @@ def read_rows(rows: Rows, hints: Hints) -> Sheet:
     types, keys = _declarations(cells[skipped : skipped + 2]) if has_header else ([], [])
     skipped += bool(types) + bool(keys)
     body = rows.after(sample[skipped - 1][1]) if skipped else rows
-    body, has_total = _without_total(body)
-    columns = body.columns(width)
+    columns, has_total, locate = _columns(body, later, width)
     if header and (
         any(header[width:]) or any(any(arrow_texts(c)[0]) for c in columns[len(header) :])
     ):
@@ -117,7 +153,6 @@ def read_rows(rows: Rows, hints: Hints) -> Sheet:
     as_text = set(positions_of(list(hints.categories), names))
     as_text |= {k for k, n in enumerate(kept) if types[n : n + 1] in (["varchar"], ["text"])}
     size, fields, usual = len(columns[0]), [], "." if rows.delimiter != ";" else None
-    locate = body.locator()
     del body
     for k, (name, n) in enumerate(zip(names, kept, strict=True)):
         texts, columns[n] = columns[n], None
@@ -127,6 +162,8 @@ def read_rows(rows: Rows, hints: Hints) -> Sheet:
             if is_text
             else inferred(name, texts, point, usual)
         )
+        del texts
+        release(size)
     table = Table.of(fields, size, True, named=has_header, locate=locate)
     warnings = (
         [f"Skipped {count(titles, 'line')} above the table in {printable(rows.file)}."]
@@ -140,6 +177,26 @@ def read_rows(rows: Rows, hints: Hints) -> Sheet:
     found = ((name, re.search(r"\[(.+)\.(.+)]", text)) for name, text in declared)
     links = tuple(Link("", (name,), key[1], (key[2],)) for name, key in found if key)
     return Sheet(table, warnings=tuple(warnings), primary=primary, links=links)
+
+
+def _columns(
+    first: Rows, later: Iterable[Rows], width: int
+) -> tuple[list[Any], bool, Callable[[int], str]]:
+    """Also whether a row of totals was skipped, and a way to say where a row is."""
+    import pyarrow as pa
+
+    parts, last = [], first
+    for rows in later:
+        parts.append(last.columns(width))
+        last = rows
+    last, has_total = _without_total(last)
+    if not parts:
+        return last.columns(width), has_total, last.locator()
+    chunks = zip(*parts, last.columns(width), strict=True)
+    columns = [
+        pa.chunked_array([c for part in own for c in part.chunks], "string") for own in chunks
+    ]
+    return columns, has_total, partial(row_of, first.file)
 
 
 def _declarations(rows: Sequence[list[str]]) -> tuple[list[str], list[str]]:

@@ -84,14 +84,16 @@ def load(
             folds = boostsrl.folds_in(paths[0]) or [p for p in paths if (p / "test").is_dir()]
             task.folds = tuple(partial(_both_parts, fold, target, ignore) for fold in folds)
         return task
-    from relearn.formats import table_sources
+    from relearn.formats import cells, table_sources
 
     knowledge = None
     if files or text:
         knowledge = _knowledge(files, None, (), text)
         defined = knowledge.program.definitions
         knowledge.ignored = frozenset(p for p in defined if {p.name, str(p)} & set(ignore))
-    return table_sources.load(tables, knowledge, target, ignore, table_sources.Choices(**choices))
+    found = table_sources.load(tables, knowledge, target, ignore, table_sources.Choices(**choices))
+    cells.release(len(found.table))
+    return found
 
 
 def _has_sequences(path: Path, is_expected: bool, target: str | None) -> bool:

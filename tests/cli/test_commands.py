@@ -164,3 +164,7 @@ main(["learn", "kb/daughter.pl"])"""
     done = python(script, NUMBA_BOUNDSCHECK="1")
     assert done.stderr.count("Compiling") == 1
     assert done.stdout.startswith("daughter(A,B) :- ")
+
+
+def test_compiling_ahead_runs_through():
+    assert run("compile").stdout.startswith("Ready")

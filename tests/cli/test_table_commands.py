@@ -158,8 +158,11 @@ def test_a_large_table_is_predicted_in_parts_as_it_is_whole(files, monkeypatch, 
     X.to_parquet("big.parquet")
     Path("big.csv").write_text(text := "A title\n" + X.to_csv(index=False, sep=";", decimal=","))
     whole = CliRunner().invoke(main, ["predict", "m.json", name])
-    monkeypatch.setattr("relearn.formats.table_parts.PART_BYTES", 1500)
+    table = relearn.load(name).table
+    monkeypatch.setattr("relearn.formats.delimited.BLOCK_BYTES", 1500)
     monkeypatch.setattr("relearn.formats.table_parts._PARQUET_CELLS", 500)
+    again = relearn.load(name).table
+    assert again.columns == table.columns and again.values.tobytes() == table.values.tobytes()
     parts = CliRunner().invoke(main, ["predict", "m.json", name])
     assert "a part at a time" in parts.stderr and parts.stdout == whole.stdout != ""
     Path("big.csv").write_text(text + "1;2\n")
