@@ -19,6 +19,7 @@ from benchmarks import (
     peers,
     programs,
     scale,
+    shapes,
     texts,
 )
 from benchmarks.common import data, existing, names, runs, swipl, table
@@ -208,6 +209,7 @@ for command in (
     decisions.metrics,
     decisions.costs,
     points,
+    shapes.shapes,
     scale.scale,
     scale.latency,
     texts.words,

@@ -41,8 +41,16 @@ class Logistic(Learner):
             return encoding.model(np.zeros((1, encoding.width)), classes)
         tolerance = max(1e-10, 1e-9 * min(len(data), 100_000) * (len(data) > 100))
         outputs = 1 if classes == 2 else classes
-        loss = weighted(criterion_for(self.criterion, classes, outputs), data.y, data.weights)
-        weights = minimise(encoding, outputs, loss, self.l2, self.epochs, tolerance, run.watch)
+        criterion = criterion_for(self.criterion, classes, outputs)
+        weights = minimise(
+            encoding,
+            outputs,
+            lambda rows: weighted(criterion, data.y[rows], data.weights[rows]),
+            self.l2,
+            self.epochs,
+            tolerance,
+            run.watch,
+        )
         if self.criterion != "mmi":
             return sharpened(encoding, weights, data)
         return encoding.model(weights, classes)

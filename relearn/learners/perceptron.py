@@ -77,7 +77,7 @@ class Perceptron(Learner):
             weights = minimise(
                 encoding,
                 outputs,
-                squared_loss(wanted, data.weights),
+                lambda rows: squared_loss(wanted[rows], data.weights[rows]),
                 1e-8,
                 self.epochs or _MOST_EPOCHS,
                 1e-12,

@@ -1,5 +1,6 @@
 """Fits linear models: numbers are standardised, and each level of a category is a 0 or 1."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -14,7 +15,7 @@ from relearn.models.additive import Linear, Lookup
 from relearn.search import linear_kernels as kernels
 from relearn.search.objectives import Loss, glance_at, quasi_newton, sharpness
 
-_GLANCE, _THIN = 64, 1 / 3
+_GLANCE, _THIN, _SCORES_AT_ONCE = 64, 1 / 3, 1 << 15
 
 
 def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
@@ -121,38 +122,50 @@ class Encoding:
         )
 
 
+def minimise(
+    encoding: Encoding,
+    outputs: int,
+    loss_of: Callable[[slice], Loss],
+    l2: float,
+    steps: int,
+    tolerance: float,
+    watch: Watch,
+) -> Floats:
+    """`loss_of` is given runs of rows, whose scores stay in the cache. `l2` spares the constant."""
+    from scipy.sparse import csr_array
+
+    numbers, starts, indices, values = encoding.design
+    rows, count = numbers.shape
+    sparse = csr_array((values, indices, starts), shape=(rows, encoding.width))
+    # Each run goes over all the weights, so it has to be longer where those are many.
+    step = max(_SCORES_AT_ONCE // outputs, encoding.width if sparse.nnz else 64)
+    parts = (slice(n, n + step) for n in range(0, rows, step))
+    runs = [(numbers[part], sparse[part] if sparse.nnz else None, loss_of(part)) for part in parts]
+
+    def objective(weights: Floats) -> tuple[float, Floats]:
+        total, gradient = l2 / 2 * float(np.vdot(weights[:-1], weights[:-1])), l2 * weights
+        gradient[-1] = 0
+        for full, thin, loss in runs:
+            scores = full @ weights[:count]
+            scores += weights[-1] if thin is None else thin @ weights + weights[-1]
+            value, slopes = loss(scores)
+            total, gradient = (
+                total + value,
+                gradient if thin is None else gradient + thin.T @ slopes,
+            )
+            gradient[:count] += full.T @ slopes
+            gradient[-1] += slopes.sum(axis=0)
+        return total / rows, gradient / rows
+
+    return quasi_newton(objective, np.zeros((encoding.width, outputs)), steps, tolerance, watch).T
+
+
 def squared_loss(wanted: Floats, weights: Floats) -> Loss:
     def loss(scores: Floats) -> tuple[float, Floats]:
         slopes = (scores - wanted) * weights[:, None]
         return float(np.vdot(slopes, scores - wanted)) / 2, slopes
 
     return loss
-
-
-def minimise(
-    encoding: Encoding,
-    outputs: int,
-    loss: Loss,
-    l2: float,
-    steps: int,
-    tolerance: float,
-    watch: Watch,
-) -> Floats:
-    """The penalty spares the constant."""
-    from scipy.sparse import csr_array
-
-    numbers, starts, indices, values = encoding.design
-    rows, count = numbers.shape
-    sparse = csr_array((values, indices, starts), shape=(rows, encoding.width))
-
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        value, slopes = loss(numbers @ weights[:count] + sparse @ weights + weights[-1])
-        gradient = sparse.T @ slopes + l2 * weights
-        gradient[:count] += numbers.T @ slopes
-        gradient[-1] = slopes.sum(axis=0)
-        return (value + l2 / 2 * float(np.vdot(weights[:-1], weights[:-1]))) / rows, gradient / rows
-
-    return quasi_newton(objective, np.zeros((encoding.width, outputs)), steps, tolerance, watch).T
 
 
 def sharpened(encoding: Encoding, weights: Floats, data: Dataset) -> Linear:

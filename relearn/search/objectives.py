@@ -18,9 +18,10 @@ _CALIBRATION_ROWS = 1000
 def _soft_maximum(scores: Floats) -> tuple[Floats, Floats]:
     """And each score's share in it."""
     top = scores.max(axis=1, keepdims=True)
-    shares = np.exp(scores - top)
-    totals = shares.sum(axis=1, keepdims=True)
-    return (top + np.log(totals))[:, 0], shares / totals
+    shares = scores - top
+    totals = np.exp(shares, out=shares).sum(axis=1, keepdims=True)
+    shares *= 1 / totals
+    return (top + np.log(totals))[:, 0], shares
 
 
 def squared(scores: Floats, y: np.ndarray) -> tuple[Floats, Floats]:
