@@ -1,6 +1,6 @@
 """Infers the types of arguments from the values that they share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -183,8 +183,8 @@ class Typing:
             present[values.ids] = 0
         return shares
 
-    def _links(self) -> Iterable[Sequence[int]]:
-        """Pairs of positions of one type, the surest first."""
+    def _links(self) -> Iterable[tuple[int, np.ndarray]]:
+        """A position with others of its type, the surest first."""
         values, inside = list(self.values.values()), self.containment
         kinds = np.array([part.kind for part in values])
         spans, sizes = np.array([(part.span, len(part.ids)) for part in values]).T
@@ -198,7 +198,8 @@ class Typing:
         subset = (inside >= 0.9) & (2 * spans[:, None] >= spans) & (sizes[:, None] > 2)
         integers = np.outer(integer, integer) & (alike | subset)
         reals = np.outer(kinds == "real", kinds == "real") & (alike | (inside >= 0.9))
-        yield from np.argwhere(terms | integers | reals | np.outer(is_list, is_list)).tolist()
+        linked = terms | integers | reals | np.outer(is_list, is_list)
+        yield from enumerate(map(np.flatnonzero, linked))
 
         # An argument that names the subject of its facts links to something: take its best match.
         subject = np.array([p.number == 0 or p in self.head for p in self.positions])
@@ -208,10 +209,11 @@ class Typing:
         for n in np.flatnonzero(subject & (integer | (kinds == "real"))).tolist():
             scores = fit[n] * (subject | unary[n]) * ~(in_head & in_head[n])
             if scores.any() and not (integers[n] | integers[:, n])[scores > 0].any():
-                yield n, int(scores.argmax())
+                yield n, scores.argmax(keepdims=True)
 
     def _groups(self, declared: Mapping[Position, str]) -> list[list[Position]]:
         group_of = {position: [position] for position in self.positions}
+        leaders = np.arange(len(self.positions))  # to pass over pairs that are together already
 
         def merge(first: Position, second: Position) -> None:
             if {first, second} <= set(self.head) and {first, second} & set(self.row_numbers):
@@ -219,6 +221,7 @@ class Typing:
             kept, absorbed = sorted((group_of[first], group_of[second]), key=len, reverse=True)
             if kept is absorbed or len({declared[p] for p in kept + absorbed if p in declared}) > 1:
                 return
+            leaders[[*map(self.numbering.__getitem__, absorbed)]] = self.numbering[kept[0]]
             kept += absorbed
             group_of.update(dict.fromkeys(absorbed, kept))
 
@@ -227,8 +230,9 @@ class Typing:
             if position in declared:
                 merge(first_of.setdefault(declared[position], position), position)
         if not set(declared).issuperset(self.positions):
-            for i, j in self._links():
-                merge(self.positions[i], self.positions[j])
+            for i, others in self._links():
+                for j in others[leaders[others] != leaders[i]].tolist():
+                    merge(self.positions[i], self.positions[j])
         # With nothing else to go on, integers may be related by arithmetic.
         if (self.target.arity == 2 or self.has_rules) and all(
             self.values[p].kind == "integer"
