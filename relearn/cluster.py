@@ -14,7 +14,7 @@ from hashlib import blake2b
 from importlib.metadata import version
 from typing import Any
 
-from relearn.control import Forks, Item, Result, Stopped, Workers
+from relearn.control import Forks, Item, Result, Stopped, Watch, Workers
 from relearn.errors import RelearnError, SettingError
 
 _CONNECTING, _WAITING, _GLANCE, _GRACE = 4, 4, 0.1, 0.5  # seconds
@@ -175,12 +175,29 @@ def _packed(function: object) -> list[bytes]:
         def reducer_override(self, thing: Any) -> Any:
             if isinstance(thing, Workers | _LOCK):
                 return (Workers if isinstance(thing, Workers) else _new_lock), ()
+            if isinstance(thing, Watch):  # on another machine, only the time of day means the same
+                return _TaskWatch, (thing.deadline - time.monotonic() + time.time(),)
             if type(thing).__module__ == "distributed.client":
                 return type(None), ()
             return super().reducer_override(thing)
 
     Packer(file).dump(function)
     return [file.getvalue(), *parts]
+
+
+class _TaskWatch(Watch):
+    """On a worker. Dask lets a task run on when it is cancelled, so that counts as an interrupt."""
+
+    def __init__(self, moment: float) -> None:
+        from distributed import get_worker
+
+        super().__init__(moment - time.time())
+        worker = get_worker()
+        self._task = worker.state.tasks.get(worker.get_current_task())
+
+    @property
+    def is_interrupted(self) -> bool:
+        return super().is_interrupted or getattr(self._task, "state", None) == "cancelled"
 
 
 def _new_lock() -> object:

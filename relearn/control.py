@@ -112,10 +112,6 @@ class Watch:
         """For a piece of this run that has a budget of its own."""
         return Watch(self.deadline - time.monotonic(), within=self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """On another machine, only the time of day means the same."""
-        return _until, (self.deadline - time.monotonic() + time.time(),)
-
     def extend(self, seconds: float) -> None:
         self.deadline += seconds
 
@@ -141,10 +137,6 @@ class Watch:
             yield
         finally:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-def _until(moment: float) -> Watch:
-    return Watch(moment - time.time())
 
 
 class Workers:

@@ -4,7 +4,6 @@ import os
 import pickle
 import signal
 import socket
-import threading
 import time
 
 import numpy as np
@@ -15,7 +14,7 @@ from distributed import Client, LocalCluster
 import relearn
 from relearn import cluster as own
 from relearn.cli.commands import main
-from relearn.control import Watch
+from relearn.control import Stopped, Watch
 from relearn.logic.reader import read_term
 from tests.databases import tangled
 from tests.learners.test_contract import small
@@ -126,32 +125,40 @@ def test_an_error_on_a_worker_comes_back_whole(client):
     assert raised.value.hint
 
 
-def test_a_stop_does_not_wait_for_the_workers(client, tmp_path):
-    watch, flag = Watch(), tmp_path / "go on"
+def test_a_stop_does_not_wait_for_the_workers_and_stops_them(client, tmp_path):
+    watch, began, ended = Watch(), tmp_path / "began", tmp_path / "ended"
 
     def work(item):
-        while item and not flag.exists():
+        began.touch()
+        while not watch.is_interrupted:
             time.sleep(0.02)
-        return item
+        ended.touch()
 
-    threading.Timer(0.5, watch._interrupted.__setitem__, (0, 1)).start()
+    def check():
+        if began.exists():
+            raise Stopped("interrupted")
+
     with own.workers_for(1, client) as workers:
-        assert workers.spread(work, [0, 1], watch.check)[1] is None
-    flag.touch()
+        assert workers.spread(work, [0, 1], check) == [None, None]
+    assert any(ended.exists() or time.sleep(0.05) for _ in range(400))
 
 
 def test_a_killed_worker_changes_nothing(client, tmp_path):
     flag, (X, y) = tmp_path / "killed", mixed(noise=0.2)
 
-    def progress(news):
-        if news.startswith("Member 9 ") and not flag.exists():
-            flag.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+    class Fatal(relearn.Tree):
+        def learn_member(self, data, run):
+            if not flag.exists():
+                flag.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return super().learn_member(data, run)
 
-    there = relearn.Forest(trees=20, cluster=client).fit(X, y, progress=progress)
-    assert flag.exists() and there.export("json") == relearn.Forest(trees=20).fit(X, y).export(
-        "json"
-    )
+    with (tmp_path / "log").open("w") as log:
+        there = relearn.Bagging(base=Fatal(), trees=20, cluster=client).fit(
+            X, y, progress=log.write
+        )
+    here = relearn.Bagging(base=relearn.Tree(), trees=20).fit(X, y)
+    assert flag.exists() and there.export("json") == here.export("json")
 
 
 def test_no_scheduler_is_a_clear_error(monkeypatch):

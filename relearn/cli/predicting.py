@@ -55,8 +55,9 @@ def _rows(learner: "Learner", sources: tuple[str, ...], output: str | None) -> I
     for number, task in enumerate(_parts(learner, sources)):
         options.check_output(output, task.files)
         found = learner.predictions(task)
-        console.warn(warning for warning in found.warnings if warning not in warned)
-        warned.update(found.warnings)
+        news = [*(() if task.files else task.warnings), *found.warnings]
+        console.warn(warning for warning in news if warning not in warned)
+        warned.update(news)
         header, *rows = found.table()
         yield from [header] * (not number)
         is_numbered = done and header[0] == "row" and type(rows[0][0]) is int
@@ -76,7 +77,7 @@ def _parts(learner: "Learner", sources: tuple[str, ...]) -> "Iterator[Task | Tab
     if parts is None:
         yield shared.load(sources, for_model=learner)
         return
-    for table in filter(len, parts):
-        yield TableTask(table)
-        rows += len(table)
+    for sheet in (sheet for sheet in parts if len(sheet.table)):
+        yield TableTask(sheet.table, warnings=[*sheet.warnings])
+        rows += len(sheet.table)
     console.say(f"Read {count(rows, 'row')}, a part at a time.")

@@ -133,7 +133,7 @@ def tune(
         validation.watch = watch
         value: float | None
         for settings, each in zip(options, learners, strict=True):
-            progress(f"trial {len(trials) + 1} of {len(options)}")
+            outer.progress(f"trial {len(trials) + 1} of {len(options)}")
             if measure in CRITERIA:
                 fitted = replace(each, jobs=jobs).fit(part, within=watch)
                 value, size = criteria(fitted, part)[measure], float(fitted.model.size.literals)

@@ -19,7 +19,7 @@ from relearn.errors import DataError, RelearnError, SettingError, count, did_you
 from relearn.evaluate.comparison import Comparison, Result
 from relearn.learners import FOR_GRAPHS
 from relearn.learners.base import Learner
-from relearn.learners.run import Progress, silence
+from relearn.learners.run import AtHome, Progress, silence
 from relearn.metrics.outcomes import Outcomes
 from relearn.models.size import Size
 
@@ -123,7 +123,7 @@ class Validation:
             raise DataError(f"{FOR_GRAPHS} is not cross-validated", hint=hint)
         if isinstance(self.task, TableTask):
             self.task = self._labelled(self.task)
-        self.watch = Watch(shared=True)
+        self.watch, self.progress = Watch(shared=True), AtHome(self.progress)
         self.cluster = next((each.cluster for each in self.learners if each.cluster), None)
         self._link = link_to(self.cluster)  # held, so that the task is sent only once
         self.parts = self.plan.parts(self.task, self.learners[0], self.notes)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -39,37 +39,50 @@ def read(path: Path, hints: Hints) -> Sheet:
 
 def in_blocks(path: Path) -> Iterator[Rows]:
     """A large file is never text all at once, unless it is UTF-16 or has spaces for a separator."""
-    texts = _texts(path)
-    first = _rows_in(path, text := next(texts))
-    if first.delimiter not in text:
-        first = _rows_in(path, "".join([text, *texts]))
-    line, delimiter = 1 + text.count("\n"), first.delimiter
-    yield first
-    for text in texts:
-        yield _with_quoting(str(path), text.replace("\0", " "), delimiter, line)
-        line += text.count("\n")
-
-
-def _texts(path: Path) -> Iterator[str]:
-    """Each ends with a line, and outside any quotes unless those do not pair up."""
     try:
         with path.open("rb") as file:
             is_wide = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             data = file.read(-1 if is_wide else BLOCK_BYTES) or b"\n"
-            while data:
-                lines = [data, file.readline()]
-                is_open, size = sum(line.count(b'"') for line in lines) % 2, 0
-                while is_open and size < BLOCK_BYTES and (line := file.readline()):
-                    lines.append(line)
-                    is_open, size = is_open ^ line.count(b'"') % 2, size + len(line)
-                yield decoded(b"".join(lines))
-                data = file.read(BLOCK_BYTES)
+            data, first = _block(file, data, partial(_rows_in, path))
+            if first.delimiter.encode() not in data and (rest := file.read()):
+                first = _rows_in(path, decoded(data + rest).replace("\0", " "))
+            yield first
+            line, are_text = 1 + first.text.count("\n"), not first.quoted and b'"' in data
+            while data := file.read(BLOCK_BYTES):
+                own = partial(Rows if are_text else _with_quoting, str(path))
+                rows = _block(file, data, partial(own, first_line=line, delimiter=first.delimiter))[
+                    1
+                ]
+                line += rows.text.count("\n")
+                yield from [rows] * bool(re.search(rf"[^\s{re.escape(rows.delimiter)}]", rows.text))
     except OSError as error:
         raise ReadError(f"cannot read {path}: {error.strerror}") from None
 
 
+def _block(file: BinaryIO, data: bytes, parse: Callable[[str], Rows]) -> tuple[bytes, Rows]:
+    """Read on to the end of a row. A quote within a field, as in 12", makes their count mislead."""
+    data += file.readline()
+    data += _closing(file) if data.count(b'"') % 2 else b""
+    try:
+        return data, parse(decoded(data).replace("\0", " "))
+    except ReadError:
+        data += _closing(file)
+        return data, parse(decoded(data).replace("\0", " "))
+
+
+def _closing(file: BinaryIO) -> bytes:
+    """The lines up to one with an odd number of quotes, if that comes within a block."""
+    lines, size = [file.readline()], 0
+    while (
+        lines[-1]
+        and not lines[-1].count(b'"') % 2
+        and (size := size + len(lines[-1])) < BLOCK_BYTES
+    ):
+        lines.append(file.readline())
+    return b"".join(lines)
+
+
 def _rows_in(path: Path, text: str) -> Rows:
-    text = text.replace("\0", " ")
     sample = text[: text.find("\n", _SAMPLED_CHARACTERS) + 1 or None]
     consistency = {mark: _consistency(Rows("", sample, 1, mark, True)) for mark in _DELIMITERS}
     delimiter = max(_DELIMITERS, key=consistency.__getitem__)
@@ -88,10 +101,10 @@ def _consistency(rows: Rows) -> float:
     return share if share > 0.1 else 0.0
 
 
-def _with_quoting(file: str, text: str, delimiter: str, line: int = 1) -> Rows:
+def _with_quoting(file: str, text: str, delimiter: str, first_line: int = 1) -> Rows:
     """Quotes are marks if every field that opens with one closes with one. Else they are text."""
     if '"' not in text:
-        return Rows(file, text, line, delimiter)
+        return Rows(file, text, first_line, delimiter)
     mark = re.escape(delimiter)
     quoted = r'"[^"]*+(?:""[^"]*+|(?!))*+"'
     field = rf' *+(?:{quoted} *+|(?!")[^{mark}\n]*+)'
@@ -100,17 +113,17 @@ def _with_quoting(file: str, text: str, delimiter: str, line: int = 1) -> Rows:
     if sound.end() == len(text):
         if ' "' in text and re.search(rf'(?m)(?:^|{mark}) +"', text):
             text = re.sub(rf"(?m)(^|{mark}) *({quoted})", r"\1\2", text)
-        return Rows(file, text, line, delimiter, True)
-    rows = Rows(file, text, line, delimiter)
+        return Rows(file, text, first_line, delimiter, True)
+    rows = Rows(file, text, first_line, delimiter)
     if delimiter != "\t":
-        place = rows.place(text.count("\n", 0, sound.end()) + line)
+        place = rows.place(text.count("\n", 0, sound.end()) + first_line)
         hint = 'A field in quotes ends with a quote, and has "" for each quote inside it.'
         raise ReadError("a quote that opens a field here does not close it", place, hint)
     return rows
 
 
-def read_rows(rows: Rows, hints: Hints, later: Iterable[Rows] = ()) -> Sheet:
-    """Any `later` blocks of the file have only data."""
+def _glance(rows: Rows) -> tuple[list[tuple[int, int, list[str]]], list[list[str]], int]:
+    """The first records, their cells, and the usual number of those."""
     sample = list(islice(rows.records(), _SAMPLED_ROWS))
     if not sample:
         raise ReadError(f"{rows.file} is empty")
@@ -118,14 +131,26 @@ def read_rows(rows: Rows, hints: Hints, later: Iterable[Rows] = ()) -> Sheet:
     widths = Counter(len(row) for row in cells if sum(map(bool, row)) > 1) or Counter(
         [len(cells[0])]
     )
-    width = max(widths, key=widths.__getitem__)
+    return sample, cells, max(widths, key=widths.__getitem__)
+
+
+def heading_of(rows: Rows, hints: Hints) -> Rows | None:
+    """All up to the end of the header, if there is one."""
+    sample, cells, width = _glance(rows)
+    titles, has_header = _start(cells, width, hints)
+    return replace(rows, text=rows.text[: sample[titles][1]]) if has_header else None
+
+
+def read_rows(rows: Rows, hints: Hints, later: Iterable[Rows] = (), ends: bool = True) -> Sheet:
+    """Any `later` blocks have only data. Unless the file `ends` with them, no row is a total."""
+    sample, cells, width = _glance(rows)
     titles, has_header = _start(cells, width, hints)
     header = cells[titles] if has_header else []
     skipped = titles + has_header
     types, keys = _declarations(cells[skipped : skipped + 2]) if has_header else ([], [])
     skipped += bool(types) + bool(keys)
     body = rows.after(sample[skipped - 1][1]) if skipped else rows
-    columns, has_total, locate = _columns(body, later, width)
+    columns, has_total, locate = _columns(body, later, width, ends)
     if header and (
         any(header[width:]) or any(any(arrow_texts(c)[0]) for c in columns[len(header) :])
     ):
@@ -180,7 +205,7 @@ def read_rows(rows: Rows, hints: Hints, later: Iterable[Rows] = ()) -> Sheet:
 
 
 def _columns(
-    first: Rows, later: Iterable[Rows], width: int
+    first: Rows, later: Iterable[Rows], width: int, ends: bool
 ) -> tuple[list[Any], bool, Callable[[int], str]]:
     """Also whether a row of totals was skipped, and a way to say where a row is."""
     import pyarrow as pa
@@ -189,7 +214,7 @@ def _columns(
     for rows in later:
         parts.append(last.columns(width))
         last = rows
-    last, has_total = _without_total(last)
+    last, has_total = _without_total(last) if ends else (last, False)
     if not parts:
         return last.columns(width), has_total, last.locator()
     chunks = zip(*parts, last.columns(width), strict=True)

@@ -12,7 +12,7 @@ from relearn.cluster import workers_for
 from relearn.control import Stop, Watch
 from relearn.errors import DataError, RelearnError
 from relearn.learners.estimator import Estimator
-from relearn.learners.run import STOPS, Progress, Run, silence
+from relearn.learners.run import STOPS, AtHome, Progress, Run, silence
 from relearn.learners.settings import setting, settings_of
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def running(learner: Estimator, progress: Progress | None, within: Watch | None)
     # Compiling happens once after installation, and does not count against the time limit.
     compiling = on_compile(lambda: None, watch.extend)
     with workers, blas.one_thread(), compiling, watch.catching_interrupts():
-        run = Run(watch, workers, learner.seed, progress or silence)
+        run = Run(watch, workers, learner.seed, AtHome(progress or silence))
         yield run
     run.seconds = time.perf_counter() - started
     run.notes += [STOPS[run.stop]] if run.stop in STOPS else []

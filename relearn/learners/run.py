@@ -25,6 +25,19 @@ def silence(_: str) -> None:
 
 
 @dataclass
+class AtHome:
+    """News for the caller, which does not go with the work to another machine."""
+
+    tell: Progress = silence
+
+    def __call__(self, news: str) -> None:
+        self.tell(news)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AtHome, ()
+
+
+@dataclass
 class Run:
     """`notes` say what was assumed and what could be tried. `warnings` are about the input."""
 

@@ -170,3 +170,17 @@ def test_a_large_table_is_predicted_in_parts_as_it_is_whole(files, monkeypatch, 
     assert (
         f"big.csv:{len(text.splitlines()) + 1}:" in failed.stderr and not Path("out.csv").exists()
     )
+
+
+def test_parts_agree_on_dates_totals_and_stray_quotes(files, monkeypatch):
+    days = [(1 + n % 12, 1 + n % 11) for n in range(300)]
+    old = "".join(f"a,2020-{month:02}-{day:02},{month > 5}\n" for day, month in days)
+    new = [f'"x\ny",{day:02}/{month:02}/2020\n' for day, month in days]
+    new[1::50], new[0], new[150] = ["Total,\n"] * 6, '12" pipe,01/01/2020\n', "b,25/01/2020\n"
+    files(old_csv="who,day,y\n" + old, new_csv="day\n\nwho,day\n" + "".join(new))
+    run("learn old.csv -t y -o m.json")
+    whole = run("predict m.json new.csv").stdout
+    assert whole.count("\n") == 301
+    for size in range(200, 230):
+        monkeypatch.setattr("relearn.formats.delimited.BLOCK_BYTES", size)
+        assert run("predict m.json new.csv").stdout == whole
