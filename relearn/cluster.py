@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from hashlib import blake2b
-from importlib.metadata import version
 from typing import Any
 
 from relearn.control import Forks, Item, Result, Stopped, Watch, Workers
@@ -49,6 +48,8 @@ class Link:
     """A connection, and all that has been sent over it. The cluster forgets that when it goes."""
 
     def __init__(self, cluster: Any) -> None:
+        from importlib.metadata import version  # which is slow to import
+
         self.client = self._connected(cluster) if isinstance(cluster, str) else cluster
         self.sent: dict[bytes, Any] = {}
         self.name = f"relearn-{secrets.token_hex(4)}"

@@ -82,7 +82,6 @@ def learner(name: str = FOR_RELATIONS, **settings: Any) -> "Learner":
 
 def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
     """The name of the learner that gives a readable model of this kind of task."""
-    from relearn.data.sequence_tables import STATES
     from relearn.data.table import SEQUENCES
     from relearn.data.task import Task
 
@@ -94,6 +93,8 @@ def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
         )
         return FOR_NUMBERS if is_number else FOR_RELATIONS
     if any(column.style == SEQUENCES for column in task.table.columns):
+        from relearn.data.sequence_tables import STATES
+
         labels = task.labelled("classify").labels if task.target not in (None, STATES) else None
         return (
             "hmm"

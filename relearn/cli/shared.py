@@ -60,7 +60,7 @@ def learners(
     def made(names: Sequence[str]) -> "list[Learner]":
         return options.learners_with(names, assignments, common)
 
-    if not names:
+    if not names and (assignments or common):
         options.learners_with(
             [FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS, *FOR_SEQUENCES],
             assignments,

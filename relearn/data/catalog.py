@@ -89,3 +89,7 @@ def no_such_column(tables: Mapping[str, Table], name: str, role: str) -> DataErr
     return DataError(
         f"{name}, named as {role}, is not a column", hint=did_you_mean(name, known) or listed
     )
+
+
+def entries(setting: str | None) -> list[str]:
+    return [part.strip() for part in (setting or "").split(";") if part.strip()]

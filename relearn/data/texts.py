@@ -1,14 +1,17 @@
 """Columns of free text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from relearn.data.identifiers import words_of
+from relearn.data.catalog import entries, holders, no_such_column
+from relearn.data.identifiers import is_named_as_key, words_of
 from relearn.data.matching import as_written, refuse_absent
 from relearn.data.spelling import GAPS
-from relearn.data.table import WHOLE, Field, Table
+from relearn.data.table import WHOLE, Field, Table, positions_of
+from relearn.data.table_task import TableTask
+from relearn.errors import DataError
 
 _GLANCE, _FEWEST_ROWS, _MANY_VALUES = 200, 6, 50
 _FEWEST_WORDS, _LONGEST_NAME = 3, 6
@@ -78,3 +81,36 @@ def whole(table: Table, names: Sequence[str]) -> np.ndarray:
     parts = (texts_of(field, verbatim=True) for field in table.fields(names))
     first, *others = (np.array(texts, object)[codes] for texts, codes in parts)
     return sum(("\n\n" + other for other in others), first)
+
+
+def texts_among(tables: Mapping[str, Table], setting: str | None) -> dict[str, list[str]]:
+    """The columns of text in each table: those that are named, and any that look like it."""
+    given, named = entries(setting), set[tuple[str, str]]()
+    for name in (name for name in given if name.lower() != "none"):
+        if not (found := holders(tables, name)):
+            raise no_such_column(tables, name, "text")
+        named.update(found)
+    for title, table in () if "none" in map(str.lower, given) else tables.items():
+        named.update((title, table.columns[n].name) for n in text_columns(table))
+    return {
+        title: [name for name in table.names if (title, name) in named] if named else []
+        for title, table in tables.items()
+    }
+
+
+def texts_in(table: Table, setting: str | None) -> list[str]:
+    return texts_among({"examples": table}, setting)["examples"]
+
+
+def whole_texts(task: TableTask, setting: str | None) -> list[str]:
+    """For a learner that needs some text: what is named; or else what is found, or the longest."""
+    table, given = task.table, [name for name in entries(setting) if name.lower() != "none"]
+    hidden = positions_of([*task.ignored, *filter(None, [task.target])], table.names)
+    usable = [name for n, name in enumerate(table.names) if n not in hidden]
+    found = texts_in(table, "; ".join([*given, "none"]) if given else None)
+    if names := [name for name in found if name in usable]:
+        return names
+    if not usable:
+        raise DataError("there is no column to read besides the target")
+    glance = table.take(np.arange(0, len(table), 1 + len(table) // _GLANCE))
+    return [max(usable, key=lambda n: (not is_named_as_key(n), sum(map(len, whole(glance, [n])))))]

@@ -10,18 +10,19 @@ from relearn.data.catalog import (
     Catalog,
     Link,
     Names,
+    entries,
     holders,
     no_such_column,
     qualified,
     table_called,
 )
 from relearn.data.dates import recognised
-from relearn.data.identifiers import identifiers, is_named_as_key, words_of
+from relearn.data.identifiers import identifiers, words_of
 from relearn.data.key_inference import KeyInference, is_row_number, reachable
 from relearn.data.matching import distinct_texts, places_among
 from relearn.data.table import Column, Table, positions_of
 from relearn.data.table_task import TableTask
-from relearn.data.texts import is_also_category, text_columns, whole
+from relearn.data.texts import is_also_category, texts_among
 from relearn.data.timing import Timing, choose_timing
 from relearn.errors import DataError, SettingError, some_of
 
@@ -29,7 +30,7 @@ Role = Literal[
     "target", "ignored", "key", "row number", "text", "identifier", "unreadable", "attribute"
 ]
 EXAMPLES = "examples"
-_GLANCE, _TEXTS_GLANCED = 20_000, 200
+_GLANCE = 20_000
 _LOOKUP_ROWS, _LOOKUP_COLUMNS, _LOOKUP_USES = 100, 5, 5
 
 
@@ -41,39 +42,6 @@ class Wishes(NamedTuple):
     time: str | None = None
     identifiers: bool = False
     text: str | None = None
-
-
-def entries(setting: str | None) -> list[str]:
-    return [part.strip() for part in (setting or "").split(";") if part.strip()]
-
-
-def texts_among(tables: Mapping[str, Table], setting: str | None) -> dict[str, list[str]]:
-    """The columns of text in each table: those that are named, and any that look like it."""
-    given, named = entries(setting), set[tuple[str, str]]()
-    for name in (name for name in given if name.lower() != "none"):
-        if not (found := holders(tables, name)):
-            raise no_such_column(tables, name, "text")
-        named.update(found)
-    for title, table in () if "none" in map(str.lower, given) else tables.items():
-        named.update((title, table.columns[n].name) for n in text_columns(table))
-    return {
-        title: [name for name in table.names if (title, name) in named] if named else []
-        for title, table in tables.items()
-    }
-
-
-def whole_texts(task: TableTask, setting: str | None) -> list[str]:
-    """For a learner that needs some text: what is named; or else what is found, or the longest."""
-    table, given = task.table, [name for name in entries(setting) if name.lower() != "none"]
-    hidden = positions_of([*task.ignored, *filter(None, [task.target])], table.names)
-    usable = [name for n, name in enumerate(table.names) if n not in hidden]
-    found = texts_among({EXAMPLES: table}, "; ".join([*given, "none"]) if given else None)
-    if names := [name for name in found[EXAMPLES] if name in usable]:
-        return names
-    if not usable:
-        raise DataError("there is no column to read besides the target")
-    glance = table.take(np.arange(0, len(table), 1 + len(table) // _TEXTS_GLANCED))
-    return [max(usable, key=lambda n: (not is_named_as_key(n), sum(map(len, whole(glance, [n])))))]
 
 
 class Wiring:

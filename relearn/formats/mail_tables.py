@@ -11,8 +11,7 @@ from relearn.data.matching import distinct_texts, meanings, places_among
 from relearn.data.spelling import categories
 from relearn.data.table import Table
 from relearn.data.table_task import TableTask
-from relearn.data.texts import whole
-from relearn.data.wiring import whole_texts
+from relearn.data.texts import whole, whole_texts
 from relearn.errors import DataError, ReadError, count, some_of
 from relearn.formats import tables
 from relearn.formats.cells import Hints

@@ -312,7 +312,12 @@ class Learner(Estimator):
 
     def export(self, form: str = "prolog") -> str:
         """The model as `text`, as a `prolog` file, as `sql`, `equations`, `dot` or `json`."""
-        from relearn.formats import forms, model_file
+        from relearn.formats import export, model_file
+        from relearn.models.clauses import ClauseModel
+
+        if form == "prolog" and isinstance(self.model, ClauseModel):  # as `learn` prints it
+            return export.model_as_prolog(self.model)
+        from relearn.formats import forms
 
         if form == "sql":
             return self.to_sql()

@@ -13,8 +13,7 @@ from relearn.data.matching import recast
 from relearn.data.table import Column, Table
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
-from relearn.data.texts import is_also_category
-from relearn.data.wiring import EXAMPLES, Wiring, texts_among
+from relearn.data.texts import is_also_category, texts_in
 from relearn.errors import DataError
 from relearn.features.formulas import Formula
 from relearn.features.words import Word
@@ -92,6 +91,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         raise DataError(f"there is no background for {learner.key or learner.links} to link into")
     unusable, linked, keys, wiring = set(task.ignored), None, list[str](), None
     if catalog or learner.time:
+        from relearn.data.wiring import Wiring
         from relearn.learners import related
 
         wiring = Wiring(replace(task, labels=labels), related.wishes_of(learner))
@@ -106,9 +106,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         keys = linked.keys(table, learner.key, usable)
     usable = [n for n, name in enumerate(table.names) if name not in unusable and name not in keys]
     named = (
-        wiring.texts[wiring.home]
-        if wiring
-        else texts_among({EXAMPLES: table}, learner.checked_params()["text"])[EXAMPLES]
+        wiring.texts[wiring.home] if wiring else texts_in(table, learner.checked_params()["text"])
     )
     texts = {n: table.field(n) for n in usable if table.columns[n].name in named} if named else {}
     usable = [n for n in usable if n not in texts or is_also_category(texts[n])]

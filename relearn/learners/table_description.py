@@ -11,7 +11,8 @@ from relearn.data.keys import shared_codes
 from relearn.data.matching import recast
 from relearn.data.table import SEQUENCES, Field, Table, cell_text
 from relearn.data.table_task import TableTask
-from relearn.data.wiring import EXAMPLES, Wiring, Wishes, texts_among
+from relearn.data.texts import texts_in
+from relearn.data.wiring import Wiring, Wishes
 from relearn.errors import DataError, RelearnError, aligned, count, printable, some_of
 from relearn.learners.separability import Separability, of_table
 
@@ -28,7 +29,7 @@ class TableDescription:
             self.columns = self._describe_all(Wiring(task, wishes))
             return
         roles = {table.names[n]: "identifier" for n in identifiers(table)}
-        roles |= dict.fromkeys(texts_among({EXAMPLES: table}, wishes.text)[EXAMPLES], "text")
+        roles |= dict.fromkeys(texts_in(table, wishes.text), "text")
         roles |= dict.fromkeys(task.ignored, "ignored") | {task.target or "": "target"}
         self.columns = _described(table, roles)
         is_listed = any(column.style == SEQUENCES for column in table.columns)

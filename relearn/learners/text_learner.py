@@ -40,7 +40,7 @@ class TextLearner(Learner):
         raise DataError(f"{self.name} reads whole texts, so it cannot be part of another learner")
 
     def text_columns(self, task: "TableTask") -> list[str]:
-        from relearn.data.wiring import whole_texts
+        from relearn.data.texts import whole_texts
 
         return whole_texts(task, self.checked_params()["text"])
 
