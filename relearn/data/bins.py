@@ -49,7 +49,7 @@ class Grid(NamedTuple):
         """(columns, rows)."""
         rows, columns = values.shape
         if rows * columns > MAX_CELLS:
-            hint = "Use fewer columns, or logistic or perceptron, which keep a matrix sparse."
+            hint = "Use fewer columns or rows."
             raise DataError(f"this learner takes at most {MAX_CELLS:,} cells", hint=hint)
         codes = np.empty((columns, rows), np.uint16)
         if is_sparse(values):

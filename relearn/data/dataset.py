@@ -10,8 +10,9 @@ import numpy as np
 from relearn.data.bin_kernels import count_levels
 from relearn.data.bins import MAX_BINS, Grid, fit_grid, nothing, readable
 from relearn.data.labels import Labels, Target
-from relearn.data.table import Matrix, Table
-from relearn.engine.jit import Codes, Floats
+from relearn.data.table import Matrix, Table, columns_at
+from relearn.data.thin import Thin, encode_thin, thin_columns
+from relearn.engine.jit import Codes, Floats, Ids
 from relearn.errors import DataError
 
 _USUAL_BINS, _BINS_PER_CLASS = 255, 4
@@ -19,20 +20,30 @@ _USUAL_BINS, _BINS_PER_CLASS = 255, 4
 
 class Binned(NamedTuple):
     grid: Grid
-    codes: Codes  # (columns, rows)
+    codes: Codes  # (full columns, rows)
     bits: Floats
+    thin: Thin
+    slots: Ids  # each column's place in `codes`; or for a thin one, ~(the bin of zero)
+
+    @classmethod
+    def of(cls, grid: Grid, values: Matrix, bits: Floats, check: Callable[[], None]) -> "Binned":
+        thin, slots = encode_thin(grid, values, thin_columns(values))
+        if len(full := np.flatnonzero(slots >= 0)) == len(slots):
+            return cls(grid, grid.encode(values, check), bits, thin, slots)
+        codes = grid.select(full).encode(columns_at(values, full), check)
+        return cls(grid, codes, bits, thin, slots)
 
     def beside(self, other: "Binned") -> "Binned":
-        """Both have the same limit on bins."""
+        """Both have the same limit on bins, and the other has no thin column."""
         (nominal, sizes, edges), (more_nominal, more_sizes, more_edges) = self.grid, other.grid
         grid = Grid(
             np.append(nominal, more_nominal),
             np.append(sizes, more_sizes),
             np.vstack([edges, more_edges]),
         )
-        return Binned(
-            grid, np.concatenate([self.codes, other.codes]), np.append(self.bits, other.bits)
-        )
+        codes, bits = np.concatenate([self.codes, other.codes]), np.append(self.bits, other.bits)
+        slots = np.append(self.slots, other.slots + np.int32(len(self.codes)))
+        return Binned(grid, codes, bits, self.thin, slots)
 
 
 @dataclass(frozen=True)
@@ -90,7 +101,7 @@ class Dataset:
             if most not in self._binned:
                 grid = fit_grid(self.table, most, check=self.check)
                 bits = np.zeros(len(grid.sizes)) if self.bits is None else self.bits
-                self._binned[most] = Binned(grid, grid.encode(self.table.values, self.check), bits)
+                self._binned[most] = Binned.of(grid, self.table.values, bits, self.check)
             return self._binned[most]
 
 

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from relearn.data.table import is_sparse
 from relearn.engine.jit import Ids
 from relearn.formats.records import field, numbers, positions, require
 from relearn.models.neighbours import VOTES, Neighbours, Prototypes
@@ -26,7 +27,7 @@ def to_record(model: Network | Neighbours | Prototypes) -> Record:
             **scaling,
             "layers": layers,
         }
-    points = {**scaling, "labels": model.labels.tolist(), "points": _listed(model.points)}
+    points = {**scaling, "labels": model.labels.tolist(), **_points_record(model.points)}
     if isinstance(model, Prototypes):
         own = {"sharpness": [model.sharpness], "priors": model.priors.tolist()}
         return {"kind": "prototypes", **own, **points}
@@ -39,6 +40,24 @@ def to_record(model: Network | Neighbours | Prototypes) -> Record:
     }
 
 
+def _points_record(points: Points) -> Record:
+    if not is_sparse(points):
+        return {"points": _listed(points)}
+    sizes, places = np.diff(points.indptr).tolist(), points.indices.tolist()
+    return {"sizes": sizes, "places": places, "cells": _listed(points.data)}
+
+
+def _points(record: Record, width: int) -> Points:
+    if "sizes" not in record or record["kind"] == "prototypes":
+        return _single(numbers(record, "points", None, width))
+    from scipy.sparse import csr_array
+
+    starts = np.append(0, np.cumsum(positions(record, "sizes", None, width + 1), dtype=np.int64))
+    places = positions(record, "places", int(starts[-1]), width)
+    cells = _single(numbers(record, "cells", len(places)))
+    return csr_array((cells, places, starts), (len(starts) - 1, width))
+
+
 def _listed(array: np.ndarray) -> list[Any]:
     """With no more digits than single precision has, if that is what it is in."""
     return (array.astype(str).astype(float) if array.dtype == np.float32 else array).tolist()
@@ -48,19 +67,21 @@ def from_record(record: Record, levels: Ids, classes: int) -> Network | Neighbou
     scaling = Scaling(levels, *(numbers(record, name, len(levels)) for name in _PARTS))
     if record["kind"] == "network":
         return _network(record, scaling, classes)
-    points = _single(numbers(record, "points", None, scaling.width))
+    points = _points(record, scaling.width)
     labels = (
-        positions(record, "labels", len(points), classes)
+        positions(record, "labels", points.shape[0], classes)
         if classes
-        else numbers(record, "labels", len(points))
+        else numbers(record, "labels", points.shape[0])
     )
     if record["kind"] == "prototypes":
         require(classes, "kind")
         [sharpness], priors = numbers(record, "sharpness", 1), numbers(record, "priors", classes)
         return Prototypes(scaling, points, labels, float(sharpness), priors, classes)
     k, votes = field(record, "k", int), field(record, "votes", str)
-    require(0 < k <= len(points) and votes in VOTES and (classes or votes != "ranking"), "votes")
-    weights = numbers(record, "weights", len(points), least=1e-300)
+    require(
+        0 < k <= points.shape[0] and votes in VOTES and (classes or votes != "ranking"), "votes"
+    )
+    weights = numbers(record, "weights", points.shape[0], least=1e-300)
     return Neighbours(scaling, points, labels.astype(float), weights, k, votes, classes)
 
 

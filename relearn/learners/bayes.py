@@ -21,7 +21,7 @@ class Bayes(Learner):
 
     name: ClassVar[str] = "bayes"
     meets_costs = "chances"
-    stays_sparse = True
+    usual_words = 50_000
 
     numbers: str = setting(
         "intervals",

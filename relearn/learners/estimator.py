@@ -23,7 +23,7 @@ class Estimator:
     regresses: ClassVar[bool] = False
     works_in_python: ClassVar[bool] = False  # between many short calls of kernels
     always_in_python: ClassVar[bool] = False
-    stays_sparse: ClassVar[bool] = False  # so that it can take very many words
+    usual_words: ClassVar[int] = 1000  # of each column, or many more if each costs little time
     searches_clauses: ClassVar[bool] = False  # and not columns, when it is given relations
 
     task: str = setting(
@@ -77,7 +77,7 @@ class Estimator:
     max_words: int | None = setting(
         None,
         "Most words of each column. If none, 50,000 for bayes, logistic and perceptron; or else "
-        "1,000, and fewer past 130,000 rows.",
+        "1,000.",
         1,
         group="text",
     )

@@ -24,7 +24,7 @@ class Logistic(Learner):
 
     name: ClassVar[str] = "logistic"
     meets_costs = "chances"
-    stays_sparse = True
+    usual_words = 50_000
 
     l2: float = setting(1.0, "Draws the weights of standardised columns towards 0.")
     criterion: str = setting("mmi", CRITERION, choices=CRITERIA)

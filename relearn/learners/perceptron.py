@@ -25,7 +25,7 @@ class Perceptron(Learner):
     """Corrects the weights of a linear score whenever it errs. For a number, linear regression."""
 
     name: ClassVar[str] = "perceptron"
-    stays_sparse = True
+    usual_words = 50_000
     regresses: ClassVar[bool] = True
 
     epochs: int | None = setting(

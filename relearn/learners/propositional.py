@@ -33,6 +33,7 @@ from relearn.search.layout import Layout
 from relearn.search.offers import Offers
 from relearn.search.relevance import SAMPLE, sample_of, signals_of
 from relearn.search.scoring import Scorer
+from relearn.search.trees import exact_values
 from relearn.search.vocabulary import Vocabulary
 
 _EXAMPLE = "$example"
@@ -217,7 +218,7 @@ class _QuerySpace(TreeSpace):
         opens: Mask = np.array(
             [relations.opens(name - offset) for name in names.tolist()], np.bool_
         )
-        super().__init__(binned, data.table.values if len(names) else None, names, opens)
+        super().__init__(binned, exact_values(data), names, opens)
 
     def refined(self, condition: Condition, rows: Rows) -> TreeSpace:
         relations = self.relations

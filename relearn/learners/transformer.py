@@ -23,7 +23,7 @@ class Features(Estimator):
 
     name: ClassVar[str] = "features"
     regresses: ClassVar[bool] = True
-    stays_sparse = True
+    usual_words = 50_000
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Labels steer the choice of features, so fit this inside each fold. They are optional."""

@@ -19,8 +19,6 @@ from relearn.learners.estimator import Estimator
 from relearn.learners.run import Run
 from relearn.search.word_choice import association, best_first, beyond_chance
 
-_SPARSE_WORDS, _BINNED_WORDS, _FEWEST_WORDS = 50_000, 1000, 50
-_BINNED_CELLS = 1 << 27
 # Words of denial are not among them, since they turn a meaning round.
 _ENGLISH = """a about after all also am an and any are as at be because been before being between
 both but by can could d did do does during each for from had has have having he her here hers him
@@ -61,8 +59,7 @@ def worded(
     Unless text `is_alone`, words that chance explains are left out: they would drown the rest.
     """
     splitting, rows = splitting_of(learner), len(weights)
-    room = max(_FEWEST_WORDS, min(_BINNED_WORDS, _BINNED_CELLS // rows // len(fields)))
-    most = learner.max_words or (_SPARSE_WORDS if learner.stays_sparse else room)
+    most = learner.max_words or learner.usual_words
     words, columns, parts = list[Word](), list[Column](), []
     bits: list[float] = []
     for field in fields:

@@ -48,7 +48,7 @@ class _Stored(Predictor):
 
     @property
     def size(self) -> Size:
-        return Size(len(self.points), len(self.points) * (1 + len(self.used)))
+        return Size(self.points.shape[0], self.points.shape[0] * (1 + len(self.used)))
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Neighbours(_Stored):
         ]
 
     def summary(self) -> str:
-        return f"The nearest {self.k} of {count(len(self.points), 'row')}"
+        return f"The nearest {self.k} of {count(len(self.labels), 'row')}"
 
     def text(self, columns: Sequence[Column], target: Target) -> str:
         names = some_of([printable(columns[n].name) for n in sorted(self.used)]) or "no column"
@@ -116,12 +116,12 @@ def class_distances(
     far = 2 * distances.max(axis=1, keepdims=True, initial=0.0) + 1.0
     least, which = (
         np.repeat(far.astype(float), classes, 1),
-        np.zeros((len(points), classes), np.int32),
+        np.zeros((len(distances), classes), np.int32),
     )
     for label in np.unique(labels).tolist():
         own = np.flatnonzero(labels == label)
         which[:, label] = own[distances[:, own].argmin(axis=1)]
-        least[:, label] = distances[np.arange(len(points)), which[:, label]]
+        least[:, label] = distances[np.arange(len(distances)), which[:, label]]
     return least, which
 
 

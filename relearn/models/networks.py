@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from relearn.data.labels import Target
-from relearn.data.table import Column, Matrix
+from relearn.data.table import Column, Matrix, side_by_side
 from relearn.engine.jit import Floats
 from relearn.errors import count, printable, some_of
 from relearn.models.predictor import Scored
@@ -61,7 +61,7 @@ class Network(Scored):
         """What the last layer sees."""
         for layer in self.layers[:-1]:
             units = through(layer.astype(points.dtype, order="C"), points, self.activation)
-            points = np.hstack([points, units]) if self.shortcuts else units
+            points = side_by_side([points, units]) if self.shortcuts else units
         return points
 
     def scores(self, values: Matrix) -> Floats:

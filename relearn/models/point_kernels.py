@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from relearn.engine.jit import Floats, Ids, Longs, inlined, kernel
+from relearn.engine.jit import Floats, Ids, Longs, Rows, inlined, kernel
 
 _FAR, _RUN = 1e6, 64
 _in_any_order = partial(kernel, fastmath={"reassoc", "contract", "nsz"})
@@ -145,3 +145,34 @@ def search(
                     total += (np.float64(point[n]) - points[other, n]) ** 2
                 if total < best[-1]:
                     _insert(best, found[row], total, places[other])
+
+
+@kernel
+def search_sparse(
+    asked: np.ndarray,
+    starts: Longs,
+    rows: Rows,
+    cells: np.ndarray,
+    lengths: Floats,
+    sums: Floats,
+    squares: Floats,
+    found: Ids,
+) -> None:
+    """The stored points are given by columns, with their squared lengths.
+
+    All sums go in the order of the columns, so the distance between equal points is exactly 0.
+    """
+    for row in range(len(asked)):
+        best, length = squares[row], 0.0
+        for other in range(len(sums)):
+            sums[other] = 0.0
+        for column in range(asked.shape[1]):
+            x = np.float64(asked[row, column])
+            if x != 0:
+                length += x * x
+                for at in range(starts[column], starts[column + 1]):
+                    sums[rows[at]] += x * cells[at]
+        for other in range(len(sums)):
+            total = max(0.0, length + lengths[other] - 2 * sums[other])
+            if total < best[-1]:
+                _insert(best, found[row], total, other)

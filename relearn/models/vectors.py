@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from relearn.data.table import Matrix, blocks
+from relearn.data.table import Matrix, blocks, is_sparse
 from relearn.engine.jit import Floats, Ids, Longs
 from relearn.models import point_kernels as kernels
 
-Points: TypeAlias = NDArray[np.floating[Any]]  # stored in single precision
+Points: TypeAlias = Matrix  # in single precision; those of a thin table are sparse
 _BLOCK_CELLS, _QUERIES, _STORED, _SPARE = 1 << 20, 128, 1024, 2
 _LEAF = 24
 _TREE_POINTS = 200  # past which, doubled for each dimension, a tree is the faster
@@ -52,6 +51,11 @@ class Scaling:
             kernels.place(block.astype(float, copy=False), *self.arrays(), self.starts, out[part])
         return out
 
+    def sparse_points(self, values: Matrix) -> Points:
+        from scipy.sparse import csr_array, vstack
+
+        return vstack([*map(csr_array, self.in_blocks(values))], "csr")
+
     def values(self, points: Points, column: int) -> Floats:
         """Back in the table's units, to a hundredth of the spread; or the likeliest levels."""
         own = points[:, self.starts[column] :].astype(float)
@@ -71,21 +75,39 @@ class Scaling:
         return (self.points(values[n : n + step]) for n in range(0, max(1, values.shape[0]), step))
 
 
+def squared_lengths(points: Points) -> np.ndarray:
+    found: np.ndarray = (
+        points.power(2).sum(axis=1) if is_sparse(points) else np.einsum("ij,ij->i", points, points)
+    )
+    return found
+
+
 def squared_distances(points: Points, centres: Points) -> Points:
     """(points, centres), for a few centres."""
     found = points @ (-2 * centres.T)
-    found += np.einsum("ij,ij->i", centres, centres)
-    found += np.einsum("ij,ij->i", points, points)[:, None]
+    found += squared_lengths(centres)
+    found += squared_lengths(points)[:, None]
     return np.maximum(found, 0, out=found)
 
 
 class Nearest:
-    """Finds the stored points nearest to others: in few dimensions by a tree, or else in tiles."""
+    """Finds the stored points nearest to others: by a tree, in tiles, or if sparse by columns."""
 
     def __init__(self, stored: Points) -> None:
         # Among equally near points the first are found, and a file is often sorted by its labels.
-        self._order = np.random.default_rng(0).permutation(len(stored)).astype(np.int32)
+        self._order = np.random.default_rng(0).permutation(stored.shape[0]).astype(np.int32)
         self.stored, self._tree = (stored := stored[self._order]), None
+        if is_sparse(stored):
+            columns = stored.tocsc()
+            self._columns = (
+                columns.indptr.astype(np.int64),
+                columns.indices.astype(np.uint32),
+                columns.data,
+            )
+            self._lengths = np.bincount(
+                columns.indices, columns.data.astype(float) ** 2, len(self._order)
+            ).astype(float)
+            return
         if len(stored) > _TREE_POINTS << min(stored.shape[1], 40):
             nodes = 2 << (len(stored) // _LEAF).bit_length()
             boxes = np.empty((nodes, 2, stored.shape[1]), np.float32)
@@ -96,16 +118,23 @@ class Nearest:
         self.centre = stored.mean(axis=0)
         # A product with these orders the stored points as their distances do.
         centred = stored - self.centre
-        ranked = np.column_stack([-2 * centred, np.einsum("ij,ij->i", centred, centred)])
+        ranked = np.column_stack([-2 * centred, squared_lengths(centred)])
         self._tiles = [ranked[n : n + _STORED].T.copy() for n in range(0, len(stored), _STORED)]
 
     def of(self, points: Points, k: int) -> tuple[Ids, Floats]:
         """(points, k) of positions and of distances, the nearest first."""
-        if self._tree:
-            places = np.zeros((len(points), min(len(self.stored), k)), np.int32)
-            squares, stack = np.full(places.shape, np.inf), np.zeros((64, 2))
-            kernels.search(points, *self._tree, stack, squares, places)
-            return places, np.sqrt(squares)
+        if is_sparse(points):
+            found = [self.of(block, k) for _, block in blocks(points, _BLOCK_CELLS)]
+            return np.vstack([each[0] for each in found]), np.vstack([each[1] for each in found])
+        if self._tree or is_sparse(self.stored):
+            places = np.zeros((len(points), min(len(self._order), k)), np.int32)
+            squares = np.full(places.shape, np.inf)
+            if self._tree:
+                kernels.search(points, *self._tree, np.zeros((64, 2)), squares, places)
+                return places, np.sqrt(squares)
+            sums = np.empty_like(self._lengths)
+            kernels.search_sparse(points, *self._columns, self._lengths, sums, squares, places)
+            return self._order[places], np.sqrt(squares)
         places, distances = self._in_tiles(points, min(len(self.stored), k + _SPARE))
         places, order = self._order[places], np.argsort(distances, kind="stable")[:, :k]
         return np.take_along_axis(places, order, 1), np.take_along_axis(distances, order, 1)

@@ -1,7 +1,7 @@
 """Searches among single conjunctions: for the best one, or for all that fit."""
 
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import or_
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from relearn.control import Watch
 from relearn.data.dataset import Dataset
-from relearn.data.table import dense
+from relearn.data.table import by_column
 from relearn.engine.jit import Floats, Mask
 from relearn.models.conditions import Condition, merged
 from relearn.search.criteria import information_gain
@@ -56,9 +56,11 @@ class Propositions(NamedTuple):
                 ]
         rows = np.flatnonzero(data.weights)
         rows = rows[:: 1 + len(rows) * len(conditions) // _CELLS]
-        cells = dense(data.table.values[rows]).T
-        holds = np.array([c.holds(cells[c.column]) for c in conditions], np.bool_)
-        return cls(conditions, holds.reshape(len(conditions), len(rows)), rows)
+        cells = lru_cache(1)(by_column(data.table.values[rows]))
+        holds = np.empty((len(conditions), len(rows)), np.bool_)
+        for own, condition in zip(holds, conditions, strict=True):
+            own[:] = condition.holds(cells(condition.column))
+        return cls(conditions, holds, rows)
 
     def body(self, numbers: Iterator[int] | list[int]) -> tuple[Condition, ...]:
         return merged(self.conditions[n] for n in numbers)
@@ -166,13 +168,13 @@ class CandidateElimination:
         self.most, self.was_cut, conditions = most, False, propositions.conditions
         self.specific: int | None = None
         self.general, self._waiting = [0], list[int]()
-        by_column: dict[int, list[int]] = {}
+        of_column: dict[int, list[int]] = {}
         for n, condition in enumerate(conditions):
-            by_column.setdefault(condition.column, []).append(n)
+            of_column.setdefault(condition.column, []).append(n)
         self._implied = [
             reduce(
                 or_,
-                (1 << k for k in by_column[own.column] if own.both(conditions[k]) == own),
+                (1 << k for k in of_column[own.column] if own.both(conditions[k]) == own),
                 1 << n,
             )
             for n, own in enumerate(conditions)

@@ -62,15 +62,16 @@ class TreeSpace:
         names: Ids | None = None,
         opens: Mask | None = None,
     ) -> None:
-        grid, codes, bits = binned
+        grid, codes, bits, self.thin, slots = binned
         self.values = readable(np.empty((0, 1)) if values is None else values)
         self.columns = kernels.Columns(
             codes,
+            slots,
             *grid,
             grid.starts,
             bits,
-            np.arange(len(codes), dtype=np.int32) if names is None else names,
-            np.zeros(len(codes), np.bool_) if opens is None else opens,
+            np.arange(len(slots), dtype=np.int32) if names is None else names,
+            np.zeros(len(slots), np.bool_) if opens is None else opens,
         )
         self._memory: tuple[kernels.Scan, kernels.Room] | None = None
 
@@ -86,6 +87,7 @@ class TreeSpace:
         if self._memory is None:
             (labels, amounts, width), columns = statistics, self.columns
             most, bins = int(columns.sizes.max(initial=1)) + 1, int(columns.starts[-1])
+            is_thin = len(columns.codes) < len(columns.slots)
             depth = min(_MOST_PENDING, _POOL_CELLS // (bins * width + 1))
             scan = kernels.Scan(
                 np.empty(most, np.int32),
@@ -101,7 +103,10 @@ class TreeSpace:
                 np.empty(len(self.values)),
                 np.empty((depth, bins * width) if depth > 1 else (1, 0)),
                 np.zeros(AT_ONCE * most * width),
-                np.arange(2 * AT_ONCE, dtype=np.int32) * most,
+                np.arange(4 * AT_ONCE, dtype=np.int32) * most,
+                np.zeros(bins * width * is_thin),
+                np.zeros(len(columns.sizes), np.bool_),
+                np.empty(len(amounts) * is_thin, np.uint16),
                 np.zeros(most // 64 + 1, np.int64),
                 np.empty(len(columns.sizes), np.int32),
                 np.empty((len(columns.sizes), 5)),
@@ -173,6 +178,7 @@ class Grower:
             self.nodes = self.nodes._replace(**doubled) if full else self.nodes
             tree_kernels.grow(
                 space.columns,
+                space.thin,
                 space.values,
                 offered,
                 labels,

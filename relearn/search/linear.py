@@ -20,6 +20,35 @@ _GLANCE, _THIN, _SCORES_AT_ONCE = 64, 1 / 3, 1 << 15
 
 def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
     """(3, columns, classes): the weight of known cells, their mean, and squared deviations."""
+    if is_sparse(values):
+        found = _sparse_moments(values, labels, weights, classes)
+    else:
+        found = _dense_moments(values, labels, weights, classes)
+    if not np.isfinite(found).all():
+        raise DataError("some numbers are too large to square", hint="Scale them, or use trees.")
+    return found
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _sparse_moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
+    sizes, is_known = np.diff(values.indptr), np.isfinite(values.data)
+    places, own = values.indices * np.int64(classes) + labels.repeat(sizes), weights.repeat(sizes)
+    cells, known = np.where(is_known, values.data, 0), own * is_known
+
+    def summed(amounts: Floats) -> Floats:
+        return np.bincount(places, amounts, values.shape[1] * classes).reshape(-1, classes) + 0.0
+
+    whole = np.bincount(labels, weights, classes)
+    zeros = whole - summed(own)
+    zeros *= zeros > 1e-12 * whole
+    weight = summed(known) + zeros
+    means = summed(known * cells) / np.maximum(weight, 1e-300)
+    squares = summed(known * (cells - means.ravel()[places]) ** 2) + zeros * means**2
+    return np.array([weight, means, squares])
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _dense_moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
     glance = dense(values[:: 1 + values.shape[0] // _GLANCE])
     known = np.isfinite(glance)
     centres = glance[known.argmax(axis=0), np.arange(values.shape[1])].astype(float)
@@ -27,8 +56,6 @@ def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Float
     sums = np.zeros((classes, 3, values.shape[1]))
     for part, block in blocks(values):
         kernels.add_moments(readable(block), labels[part], weights[part], centres, sums)
-    if not np.isfinite(sums).all():
-        raise DataError("some numbers are too large to square", hint="Scale them, or use trees.")
     weight, first, second = sums.transpose(1, 2, 0)
     shift = first / np.maximum(weight, 1e-300)
     return np.array([weight, centres[:, None] + shift, np.maximum(second - first * shift, 0)])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.control import Watch
+from relearn.data.table import is_sparse, side_by_side
 from relearn.engine.jit import Floats
 from relearn.models.networks import ACTIVATIONS, Activation, Network, through
 from relearn.models.vectors import Points
@@ -119,7 +120,10 @@ class Backpropagation:
         losses, errors = self.criterion(scores, y)
         errors, ones = errors * shares[:, None], np.ones(len(y), points.dtype)
         for n in reversed(range(len(self.layers))):
-            np.dot(inputs[n].T, errors, self._slopes[n][:-1])
+            if n or not is_sparse(points):
+                np.dot(inputs[n].T, errors, self._slopes[n][:-1])
+            else:
+                self._slopes[n][:-1] = points.T @ errors
             np.dot(ones, errors, self._slopes[n][-1])
             if n:
                 errors = np.dot(errors, self.layers[n][:-1].T)
@@ -157,7 +161,8 @@ class Backpropagation:
                 for start in range(0, len(rows), batch):
                     watch.check()
                     some, step = rows[start : start + batch], step + 1
-                    self.loss(points.take(some, 0), y.take(some), shares.take(some))
+                    batched = points[some] if is_sparse(points) else points.take(some, 0)
+                    self.loss(batched, y.take(some), shares.take(some))
                     now = rate * (1 + cos(pi * step / (steps + 1))) / 2
                     now *= sqrt(1 - 0.999**step) / (1 - 0.9**step)
                     kernels.adam(self.weights, self.slopes, moments, now, l2 / len(rows))
@@ -177,7 +182,7 @@ def last_layer(
     seen: Points, lesson: Lesson, l2: float, start: Floats | None, watch: Watch
 ) -> tuple[Floats, float, Floats]:
     """With its loss, and the slopes of that for each row's scores."""
-    loss, size = weighted(lesson.criterion, lesson.cloud.y, lesson.cloud.weights), len(seen)
+    loss, size = weighted(lesson.criterion, lesson.cloud.y, lesson.cloud.weights), seen.shape[0]
 
     def scores(layer: Floats) -> Floats:
         return through(layer.astype(np.float32), seen, None).astype(float)
@@ -218,7 +223,7 @@ def cascade_correlation(
     ):
         some = slice(None, None, 1 + size // _CANDIDATE_ROWS)
         units.append(_best_unit(seen[some], errors[some], random, watch))
-        seen = np.hstack([seen, through(units[-1], seen, "tanh")])
+        seen = side_by_side([seen, through(units[-1], seen, "tanh")])
         last, loss, errors = last_layer(seen, lesson, l2, np.insert(last, -1, 0, axis=0), watch)
         best = (cost(), len(units), last) if cost() < best[0] else best
     return lesson.network([*units[: best[1]], best[2]], "tanh", shortcuts=True)

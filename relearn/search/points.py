@@ -7,10 +7,11 @@ import numpy as np
 
 from relearn.control import Watch
 from relearn.data.dataset import Dataset
-from relearn.data.table import dense
+from relearn.data.table import by_column, dense, is_sparse
+from relearn.data.thin import thin_columns
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError
-from relearn.models.vectors import Nearest, Points, Scaling, squared_distances
+from relearn.models.vectors import Nearest, Points, Scaling, squared_distances, squared_lengths
 from relearn.search.linear import moments
 from relearn.search.trees import random_gains
 
@@ -32,13 +33,14 @@ class Cloud(NamedTuple):
     @classmethod
     def of(cls, data: Dataset, scaling: Scaling) -> "Cloud":
         rows = slice(None) if data.weights.all() else np.flatnonzero(data.weights)
-        if (size := len(data.y[rows]) * scaling.width) > _MOST_CELLS:
+        is_thin = thin_columns(data.table.values).any()
+        if (size := len(data.y[rows]) * scaling.width) > _MOST_CELLS and not is_thin:
             hint = "Leave columns out, or use logistic, bayes or trees."
             raise DataError(f"as dense points the rows would have {size:,} cells", hint=hint)
         weights, classes = data.weights[rows], len(data.target.classes or ())
         return cls(
             scaling,
-            scaling.points(data.table.values[rows]),
+            (scaling.sparse_points if is_thin else scaling.points)(data.table.values[rows]),
             data.y[rows],
             weights / weights.mean(),
             classes,
@@ -61,13 +63,18 @@ def fit_scaling(data: Dataset, method: str = "standard") -> Scaling:
     spreads = np.sqrt(squares / np.maximum(weight, 1e-300))
     has_gaps = (weight < data.weights.sum() * (1 - 1e-9)) & (weight > 0)
     varies, (origins, bends) = spreads > 1e-14 * abs(centres), np.zeros((2, size))
+    is_plain = (levels > 0) | (is_thin := thin_columns(values))
+    if is_thin.any():
+        # Its zeros stay zeros. In full standard units a rare word would outweigh all the others.
+        shares = np.bincount(values.indices, minlength=size).clip(1) / len(data)
+        spreads = np.where(is_thin, spreads / shares**0.25, spreads)
     if method in ("robust", "straight"):
         rows = np.flatnonzero(data.weights)
-        glance = dense(
+        glance = by_column(
             values[rows[:: 1 + len(rows) // min(_GLANCE, 1 + _GLANCE_CELLS // max(1, size))]]
-        ).astype(float)
-        for n in np.flatnonzero(varies & (levels == 0)).tolist():
-            known = np.sort(glance[np.isfinite(glance[:, n]), n])
+        )
+        for n in np.flatnonzero(varies & ~is_plain).tolist():
+            known = np.sort((cells := glance(n).astype(float))[np.isfinite(cells)])
             gaps = abs(known - (origin := known[len(known) // 2] if len(known) else 0.0))
             if len(np.unique(known)) <= 2:
                 continue
@@ -81,7 +88,7 @@ def fit_scaling(data: Dataset, method: str = "standard") -> Scaling:
                 bent = bent.clip(-4, 4) if method == "straight" else bent
                 centres[n], spreads[n] = bent.mean(), bent.std()
     factors = np.where((levels > 0) | (method == "none"), 1.0, 1 / np.where(varies, spreads, 1))
-    centres = centres * (levels == 0)
+    centres = centres * ~is_plain
     return Scaling(levels, origins, bends, centres, factors * (varies | has_gaps), has_gaps * 1.0)
 
 
@@ -101,19 +108,18 @@ def by_relevance(data: Dataset, scaling: Scaling, watch: Watch, seed: int) -> Sc
 
 def k_means(points: Points, weights: Floats, k: int, random: np.random.Generator) -> Points:
     """At most k centres, which start far apart. It works on a sample."""
-    if len(points) > _CLUSTERED * k:
-        rows = random.choice(len(points), _CLUSTERED * k, replace=False)
+    if len(weights) > _CLUSTERED * k:
+        rows = random.choice(len(weights), _CLUSTERED * k, replace=False)
         points, weights = points[rows], weights[rows]
-    chosen, least = (
-        [random.choice(len(points), p=weights / weights.sum())],
-        np.full(len(points), np.inf),
-    )
+    chosen = [random.choice(len(weights), p=weights / weights.sum())]
+    least = np.full(len(weights), np.inf)
     while len(chosen) < k:
-        least = np.minimum(least, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
+        last = points[chosen[-1:] * (len(weights) if is_sparse(points) else 1)]
+        least = np.minimum(least, squared_lengths(points - last))
         if not least.any():
             break
-        chosen.append(random.choice(len(points), p=weights * least / (weights @ least)))
-    centres = points[chosen]
+        chosen.append(random.choice(len(weights), p=weights * least / (weights @ least)))
+    centres = dense(points[chosen])
     for _ in range(_MOVES):
         shares = (
             squared_distances(points, centres).argmin(axis=1) == np.arange(len(centres))[:, None]
@@ -142,7 +148,9 @@ def centres_by_class(
         )
         own = cloud.take(rows)
         found[label] = (
-            k_means(own.points, own.weights, quotas[label], random) if clustered else own.points
+            k_means(own.points, own.weights, quotas[label], random)
+            if clustered
+            else dense(own.points)
         )
     return np.vstack([*found.values()]), np.repeat(
         np.array([*found], np.int32), [*map(len, found.values())]
@@ -151,5 +159,5 @@ def centres_by_class(
 
 def spacing(centres: Points, points: Points) -> float:
     """The typical distance from a point to its second nearest centre."""
-    distances = Nearest(centres).of(points[:: 1 + len(points) // _GLANCE], 2)[1]
+    distances = Nearest(centres).of(points[:: 1 + points.shape[0] // _GLANCE], 2)[1]
     return float(distances[:, -1].mean()) or 1.0

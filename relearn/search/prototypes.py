@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relearn.control import Watch
+from relearn.data.table import blocks, dense
 from relearn.engine.jit import Floats, Ids
 from relearn.models.neighbours import class_distances, tallied, voices
 from relearn.models.vectors import Nearest, Points
@@ -13,7 +14,7 @@ from relearn.search.objectives import Criterion, Loss, weighted
 from relearn.search.points import Cloud
 
 SIZES = 1, 2, 3, 5, 7, 11, 15, 21, 31
-_JUDGED, _RUNS = 1500, 2048
+_JUDGED, _RUNS, _BLOCK_CELLS = 1500, 2048, 1 << 20
 
 
 def left_out_errors(cloud: Cloud, sizes: Sequence[int], votes: str) -> list[float]:
@@ -53,11 +54,12 @@ def quantise(
     run, weights, fall = 1 + rows // _RUNS, cloud.weights.astype(np.float32), rate / (epochs * rows)
     with watch.stoppable():
         for epoch in range(epochs):
-            watch.check()
-            order, now = random.permutation(np.arange(0, rows, run)), rate * (1 - epoch / epochs)
-            kernels.quantise(
-                cloud.points, cloud.y, weights, order, run, centres, classes, now, fall, window
-            )
+            for part, points in blocks(cloud.points, _BLOCK_CELLS):
+                watch.check()
+                order = random.permutation(np.arange(0, len(points), run))
+                now = rate * (1 - epoch / epochs) - fall * part.start
+                rows_of = points, cloud.y[part], weights[part]
+                kernels.quantise(*rows_of, order, run, centres, classes, now, fall, window)
 
 
 def prototype_loss(cloud: Cloud, classes: Ids, criterion: Criterion, scale: float) -> Loss:
@@ -76,6 +78,6 @@ def prototype_loss(cloud: Cloud, classes: Ids, criterion: Criterion, scale: floa
         pulls = csr_array(
             (2 * scale * slopes.ravel(), which.ravel(), starts), (size, len(centres))
         ).T
-        return value, pulls @ cloud.points - pulls.sum(axis=1)[:, None] * centres
+        return value, dense(pulls @ cloud.points) - pulls.sum(axis=1)[:, None] * centres
 
     return objective

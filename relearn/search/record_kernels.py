@@ -37,6 +37,7 @@ class Growth(NamedTuple):
 
 class Columns(NamedTuple):
     codes: Codes
+    slots: Ids  # each column's place in `codes`; or for a thin one, ~(the bin of zero)
     nominal: Mask
     sizes: Ids
     edges: Floats
@@ -74,7 +75,10 @@ class Room(NamedTuple):
     keys: Floats
     pool: Floats  # whole histograms, for the subtraction
     histogram: Floats  # of AT_ONCE columns, all zero between uses
-    places: Ids
+    places: Ids  # four runs of AT_ONCE: in that histogram, in a whole one, and two for `fill_some`
+    thin: Floats  # a whole histogram of the thin columns, all zero between nodes
+    stored: Mask  # whether the node's rows have any cell of each column, all false between nodes
+    codes: Codes  # of the thin column that is being split on
     occupied: Longs  # a bit for each bin, all zero between uses
     drawn: Ids
     tests: Floats  # (columns, 5)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from relearn.engine.jit import Bytes, Codes, Floats, Ids, Longs, Rows, inlined, kernel
-from relearn.search.histogram_kernels import fill
+from relearn.search.histogram_kernels import add_zeros, fill_some
 from relearn.search.intrinsics import lowest_bit
 from relearn.search.record_kernels import (
     AT_ONCE,
@@ -274,27 +274,24 @@ def judge(
     before, weight = purity_of(totals, scan.classes, growth, scan.logs)
     for k in range(len(offered)):
         column = offered[k]
-        size, test = data.sizes[column], room.tests[column]
-        if len(whole):
-            bins = whole[data.starts[column] * width :]
-        else:
-            if k % AT_ONCE == 0:
-                some = offered[k : k + AT_ONCE]
-                fill(
-                    data.codes,
-                    some,
-                    room.places,
-                    rows,
-                    room.labels,
-                    room.amounts,
-                    width,
-                    room.histogram,
-                )
+        size, slot, test = data.sizes[column], data.slots[column], room.tests[column]
+        if not len(whole) and k % AT_ONCE == 0:
+            fill_some(
+                data, offered[k : k + AT_ONCE], room.places, rows, width, room, room.histogram
+            )
+        is_own = not len(whole) and slot >= 0
+        if is_own:
             bins = room.histogram[room.places[k % AT_ONCE] * width :]
-        if len(whole) or 2 * len(rows) > size * width:
-            count = _occupied(bins, size, width, scan.classes, scan.order)
         else:
-            count = _occupied_by(data.codes[column], rows, size, room.occupied, scan.order)
+            bins = (whole if len(whole) else room.thin)[data.starts[column] * width :]
+        if is_own and 2 * len(rows) <= size * width:
+            count = _occupied_by(data.codes[slot], rows, size, room.occupied, scan.order)
+        elif slot < 0 and not len(whole) and not room.stored[column]:
+            count = 1
+        else:
+            if slot < 0:
+                add_zeros(bins, size, ~slot, totals)
+            count = _occupied(bins, size, width, scan.classes, scan.order)
         test[GAIN], spent = NO_GAIN, spent | (count < 2 and column < SPENT_BITS) << (column & 31)
         if count > 1 and data.nominal[column]:
             sides = room.sides[data.starts[column] : data.starts[column + 1]]
@@ -305,7 +302,7 @@ def judge(
             _judge_number(bins, count, totals, weight, growth, scan, test)
         usable += test[GAIN] > NO_GAIN
         test[GAIN] -= before + growth.choice_cost * (data.bits[column] + growth.column_bits)
-        for code in scan.order[: 0 if len(whole) else count]:
+        for code in scan.order[: count if is_own else 0]:
             for label in scan.classes:
                 bins[np.uint64(code * width + label)] = 0.0
     return usable, spent

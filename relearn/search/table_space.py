@@ -10,11 +10,11 @@ import numpy as np
 from relearn.control import Watch
 from relearn.data.bins import thresholds
 from relearn.data.dataset import Dataset
-from relearn.data.table import dense, is_sparse
-from relearn.engine.jit import Floats, Mask, Rows
+from relearn.data.table import by_column, dense, is_sparse
+from relearn.engine.jit import Floats, Ids, Mask, Rows
 from relearn.models.conditions import Condition
 from relearn.search import rule_kernels as kernels
-from relearn.search.histogram_kernels import fill, gather
+from relearn.search.histogram_kernels import add_all_zeros, fill, fill_thin, gather, make_exact
 
 _REMEMBERED_BYTES = 1 << 27
 _MANY_COLUMNS = 100
@@ -51,14 +51,17 @@ class TableSpace:
 
     def __init__(self, data: Dataset, limits: Limits, watch: Watch) -> None:
         self.data, self.limits, self.watch = data, limits, watch
-        self.grid, self.codes, self.own_bits = data.binned()
-        self.starts, size, count = self.grid.starts, len(data), len(self.codes)
+        self.grid, self.codes, self.own_bits, self.thin, self.slots = data.binned()
+        self.starts, size, count = self.grid.starts, len(data), len(self.slots)
         self.column_bits = log2(count + 1)
         self.lengths = np.ones(count, np.int64) if limits.lengths is None else limits.lengths
         self.extra_bits = np.zeros((count, 3)) if limits.extra_bits is None else limits.extra_bits
         self.everyone = as_bits(data.weights > 0)
         self.is_plain = bool((data.weights == 1).all())
         self.amounts = data.weights[:, None].copy()
+        self._is_thin, self._stored = len(self.codes) < count, np.empty(count, np.bool_)
+        if self._is_thin:  # whose zeros are counted by subtraction
+            make_exact(np.arange(size, dtype=np.uint32), self.amounts)
         self._served = np.zeros(count, np.bool_)
         self._columns = np.arange(count, dtype=np.int32)
         self._rows, self._labels, self._amounts = (
@@ -73,10 +76,10 @@ class TableSpace:
             np.empty(most),
         )
         self._sides = np.empty(most, np.uint8)
-        values = data.table.values.tocsc() if is_sparse(data.table.values) else data.table.values
-        self.cells = lru_cache(1 + _REMEMBERED_BYTES // size)(
-            lambda n: dense(values[:, n : n + 1])[:, 0]
-        )
+        if is_sparse(values := data.table.values):
+            self.cells = lru_cache(1)(by_column(values))
+        else:
+            self.cells = lru_cache(1 + _REMEMBERED_BYTES // size)(lambda n: dense(values[:, n]))
         self.passing = lru_cache(1 + 8 * _REMEMBERED_BYTES // size)(self._passing)
 
     def aim(self, label: int) -> None:
@@ -134,17 +137,7 @@ class TableSpace:
         ):  # a revision keeps to those that have served
             columns = columns[self._served]
         columns = columns if room == inf else columns[self.lengths[columns] <= room]
-        gather(listed, self.labels, self.amounts, self._labels, self._amounts)
-        fill(
-            self.codes,
-            columns,
-            self.starts[columns],
-            listed,
-            self._labels,
-            self._amounts,
-            2,
-            self._histogram,
-        )
+        self._fill(columns, listed)
         best, taste = (
             np.array([-1, least, 0, positives, negatives, 0, 0, 0], float),
             kernels.Taste(error_bits, bit_cost, self.column_bits),
@@ -170,6 +163,19 @@ class TableSpace:
             positives,
             negatives,
         )
+
+    def _fill(self, columns: Ids, rows: Rows) -> None:
+        labels, amounts, histogram = self._labels, self._amounts, self._histogram
+        gather(rows, self.labels, self.amounts, labels, amounts)
+        if self._is_thin:
+            histogram[:] = 0
+            totals = np.bincount(labels[: len(rows)], amounts[: len(rows), 0], 2).astype(float)
+            cells = self.thin.by_row
+            fill_thin(cells, self.starts, rows, labels, amounts, 2, histogram, self._stored)
+            add_all_zeros(self.slots, self.starts, totals, histogram)
+            columns = columns[self.slots[columns] >= 0]
+        slots, places = self.slots[columns], self.starts[columns]
+        fill(self.codes, slots, places, rows, labels, amounts, 2, histogram)
 
     def _condition(self, column: int, first: int, last: int, gaps: bool) -> Condition:
         size, edges = self.grid.sizes[column], self.grid.edges[column]

@@ -5,8 +5,16 @@ Every test is binary. A split with a branch for each level is a chain of tests o
 
 import numpy as np
 
+from relearn.data.thin import Runs, Thin
 from relearn.engine.jit import Bytes, Codes, Floats, Ids, Longs, Rows, inlined, kernel
-from relearn.search.histogram_kernels import fill, gather, make_exact
+from relearn.search.histogram_kernels import (
+    clear_thin,
+    fill_some,
+    fill_thin,
+    gather,
+    make_exact,
+    spread_out,
+)
 from relearn.search.intrinsics import add_one, add_pair
 from relearn.search.record_kernels import (
     ABOVE,
@@ -147,6 +155,7 @@ def plant(labels: Ids, amounts: Floats, nodes: Nodes) -> None:
 @kernel
 def _split(
     data: Columns,
+    thin: Runs,
     values: Floats,
     labels: Ids,
     amounts: Floats,
@@ -159,11 +168,15 @@ def _split(
 ) -> int:
     """Give a node its test and two children. Gives the child with fewer rows."""
     links, marks, test = nodes.links[node], nodes.marks[node], room.tests[column]
-    codes, child = data.codes[column], nodes.counts[NODES]
+    slot, child = data.slots[column], nodes.counts[NODES]
     rows, riders = (
         nodes.rows[links[START] : links[END]],
         nodes.riders[links[RIDERS] : links[RIDERS_END]],
     )
+    codes = room.codes if slot < 0 else data.codes[slot]
+    if slot < 0:
+        spread_out(thin, column, ~slot, rows, codes)
+        spread_out(thin, column, ~slot, riders, codes)
     sides = room.sides[data.starts[column] : data.starts[column + 1]]
     cells = values[:, column if len(values) else 0]
     if data.nominal[column]:
@@ -211,6 +224,7 @@ def _split(
 @kernel
 def _fill_whole(
     data: Columns,
+    thin: Runs,
     offered: Ids,
     rows: Rows,
     labels: Ids,
@@ -227,7 +241,11 @@ def _fill_whole(
             bins = whole[places[n] * width : data.starts[some[n] + 1] * width]
             for at in range(len(bins)):
                 bins[at] = 0.0
-        fill(data.codes, some, places, rows, room.labels, room.amounts, width, whole)
+        fill_some(data, some, places, rows, width, room, whole)
+    if len(thin.starts):
+        fill_thin(thin, data.starts, rows, room.labels, room.amounts, width, whole, room.stored)
+        for column in offered:
+            room.stored[column] = False
 
 
 @inlined
@@ -239,6 +257,7 @@ def _draw(counts: Longs, limit: int) -> int:
 @kernel
 def grow(
     data: Columns,
+    thin: Thin,
     values: Floats,
     offered: Ids,
     labels: Ids,
@@ -287,10 +306,24 @@ def grow(
             continue
         work += (len(rows) + 20) * tried
         if not is_filled and len(rows) > enough and top + 1 < len(room.pool):
-            _fill_whole(data, offered, rows, labels, amounts, width, room, room.pool[top])
+            _fill_whole(
+                data, thin.by_row, offered, rows, labels, amounts, width, room, room.pool[top]
+            )
             is_filled = True
         if not is_filled:
             gather(rows, labels, amounts, room.labels, room.amounts)
+        is_apart = not is_filled and len(thin.by_row.starts) > 0
+        if is_apart:
+            fill_thin(
+                thin.by_row,
+                data.starts,
+                rows,
+                room.labels,
+                room.amounts,
+                width,
+                room.thin,
+                room.stored,
+            )
         whole, column = room.pool[top] if is_filled else nothing, -1
 
         if links[CHAIN] >= 0:
@@ -322,10 +355,14 @@ def grow(
             column = choose(
                 room.drawn[:judged], room.tests, least, slack, growth.criterion == GAIN_RATIO
             )
+        if is_apart:
+            clear_thin(thin.by_row, data.starts, rows, width, room)
         if column < 0:
             continue
 
-        small = _split(data, values, labels, amounts, node, column, growth, nodes, scan, room)
+        small = _split(
+            data, thin.by_column, values, labels, amounts, node, column, growth, nodes, scan, room
+        )
         if data.opens[column]:
             continue
         own = nodes.links[small]
@@ -334,7 +371,15 @@ def grow(
         if is_filled:
             part = room.pool[top + 1]
             _fill_whole(
-                data, offered, nodes.rows[own[START] : own[END]], labels, amounts, width, room, part
+                data,
+                thin.by_row,
+                offered,
+                nodes.rows[own[START] : own[END]],
+                labels,
+                amounts,
+                width,
+                room,
+                part,
             )
             for column in offered:
                 start, end = data.starts[column] * width, data.starts[column + 1] * width

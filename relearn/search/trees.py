@@ -21,10 +21,13 @@ _WIDTH_COST, _FREE_COLUMNS = 1.5, 40  # among very many columns, some test gains
 NO_LIMIT = 1 << 30
 
 
-def table_space(data: Dataset, exact: bool) -> TreeSpace:
+def exact_values(data: Dataset) -> Floats | None:
     values = data.table.values
-    usable = exact and not is_sparse(values) and values.size
-    return TreeSpace(data.binned(), np.asarray(values, float) if usable else None)
+    return np.asarray(values, float) if not is_sparse(values) and values.size else None
+
+
+def table_space(data: Dataset, exact: bool) -> TreeSpace:
+    return TreeSpace(data.binned(), exact_values(data) if exact else None)
 
 
 class Recipe(NamedTuple):

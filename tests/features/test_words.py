@@ -140,16 +140,63 @@ def test_a_sparse_matrix_gives_the_model_of_the_dense_one(name):
     assert np.allclose(thin.predict_proba(sparse.csr_array(X)), dense.predict_proba(X))
 
 
-@pytest.mark.parametrize("name", ["bayes", "logistic", "perceptron"])
-def test_many_words_make_no_dense_matrix(name):
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        *((name, {}) for name in ("bayes", "logistic", "perceptron", "rules")),
+        ("tree", {"max_depth": 9}),
+        ("forest", {"trees": 2, "max_depth": 9}),
+        ("boost", {"rounds": 2}),
+        ("knn", {"k": 1, "scale": "standard"}),
+        ("mlp", {"hidden": "4", "epochs": 1}),
+        ("cascor", {"units": 1}),
+        ("rbf", {"k": 4, "scale": "standard"}),
+        ("lvq", {"k": 4, "scale": "standard", "epochs": 2}),
+    ],
+)
+def test_many_words_make_no_dense_matrix(name, settings):
     random = np.random.default_rng(0)
-    texts = [" ".join(f"w{n}" for n in row) for row in random.integers(12_000, size=(8000, 6))]
-    X, y = pd.DataFrame({"text": texts, "x": random.random(8000)}), random.random(8000) < 0.5
-    learner = relearn.learner(name, max_words=20_000).fit(X[:99], y[:99])
+    texts = [" ".join(f"w{n}" for n in row) for row in random.integers(4000, size=(30_000, 4))]
+    X = pd.DataFrame({"text": texts, "x": random.random(len(texts))})
+    y = X["text"].str.contains("w11") ^ (X["x"] > 0.9)
+    learner = relearn.learner(name, max_words=4000, **settings).fit(X[:400], y[:400])
     tracemalloc.start()
-    learner.fit(X, y).predict(X)
+    learner.fit(X, y).predict(X[:2000])
     peak, _ = tracemalloc.get_traced_memory()[1], tracemalloc.stop()
-    assert peak < len(X) * len(learner.model.schema.columns) / 2 > 40e6
+    assert peak < len(X) * len(learner.model.schema.columns) / 2 > 55e6  # half a byte a cell
+
+
+def thin_table(seed):
+    """Columns from nearly empty to full, with gaps and signs."""
+    random = np.random.default_rng(seed)
+    X = random.integers(-2, 5, (600, 30)) * (random.random((600, 30)) < np.geomspace(0.005, 1, 30))
+    signal = X[:, 8:26] @ random.normal(size=18) + random.normal(size=600)
+    return np.where(random.random(X.shape) < 0.01, np.nan, X), signal
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("name", ["forest", "boost", "adaboost", "rules"])
+def test_thin_columns_give_the_model_that_full_ones_do(name, classes):
+    if not (classes or relearn.learner(name).regresses):
+        return
+    X, y = thin_table(classes)
+    y = np.digitize(y, [0, 2][: classes - 1]) if classes else y
+    weights = np.random.default_rng(0).integers(1, 4, len(y)) / 4
+    thin, full = (relearn.learner(name).fit(each, y, weights) for each in (sparse.csr_array(X), X))
+    assert str(thin) == str(full)
+    assert np.array_equal(thin.predict(sparse.csr_array(X)), full.predict(X))
+
+
+def test_sparse_neighbours_are_the_nearest_and_are_saved(tmp_path):
+    from sklearn.neighbors import KNeighborsRegressor
+
+    (X, y), (new, _) = thin_table(0), thin_table(1)
+    X, new = (np.nan_to_num(a) * np.random.default_rng(2).random(a.shape) for a in (X, new))
+    learner = relearn.Knn(k=3, scale="none", votes="uniform").fit(sparse.csr_array(X), y)
+    assert sparse.issparse(learner.model.predictor.points)
+    learner.save(tmp_path / "m.json")
+    found = relearn.load_model(tmp_path / "m.json").predict(new)
+    assert np.allclose(found, KNeighborsRegressor(3).fit(X, y).predict(new), atol=1e-5)
 
 
 def test_idle_text_does_not_drown_the_other_columns():
