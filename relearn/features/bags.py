@@ -1,6 +1,7 @@
 """Turns texts into a sparse matrix of how often each has each word."""
 
 from collections.abc import Callable, Sequence
+from itertools import count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from relearn.data.bins import nothing
 from relearn.data.table import Matrix
 from relearn.engine import word_kernels as kernels
+from relearn.engine.index import Index
 from relearn.engine.jit import Ids, Longs
 from relearn.engine.rowset import RowSet
 from relearn.engine.symbols import Symbols
@@ -40,20 +42,35 @@ class Bags(NamedTuple):
         spell = self.term if self.phrases.size else self.words.__getitem__
         return [*map(spell, numbers.tolist())]
 
-    def numbers(self, terms: Sequence[str]) -> Ids:
+
+class Lexicon:
+    """Finds given terms among those of any texts, in a time that goes with the texts alone."""
+
+    def __init__(self, terms: Sequence[str]) -> None:
+        spelt = " ".join(terms).split(" ")
+        self._words = dict(zip(dict.fromkeys(spelt), count()))
+        words = np.fromiter(map(self._words.__getitem__, spelt), np.int32, len(spelt))
+        lengths = 1 + np.fromiter(map(str.count, terms, repeat(" ")), int, len(terms))
+        starts, phrases = np.cumsum(lengths) - lengths, RowSet(2)
+        self._terms, self._longest = words[starts], int(lengths.max())
+        for step in range(1, self._longest):
+            longer = np.flatnonzero(lengths > step)
+            pairs = np.array([self._terms[longer], words[starts[longer] + step]])
+            self._terms[longer] = len(self._words) + phrases.add(pairs)
+        self._size = len(self._words) + len(phrases)
+        numbers = np.arange(len(self._words), self._size, dtype=np.int32)
+        self._phrases = Index(np.vstack([phrases.since(), numbers]), 2)
+
+    def numbers_in(self, bags: Bags) -> Ids:
         """-1 for a term that no text has."""
-        known: dict[object, int] = dict(zip(self.words, range(len(self.words)), strict=True))
-        if not self.phrases.size:
-            return np.array([known.get(term, -1) for term in terms], np.int32)
-        (phrases := RowSet(2)).add(self.phrases)
-        parts = [[known.get(word, -1) for word in term.split(" ")] for term in terms]
-        found = np.array([part[0] for part in parts], np.int32)
-        for step in range(1, max(map(len, parts), default=0)):
-            longer = [n for n, part in enumerate(parts) if len(part) > step]
-            last = [parts[n][step] for n in longer]
-            places = phrases.add(np.array([found[longer], last], np.int32))
-            found[longer] = np.where(places < self.phrases.shape[1], places + len(self.words), -1)
-        return found
+        own = np.full(bags.counts.shape[1], -1, np.int32)
+        own[: len(bags.words)] = [*map(self._words.get, bags.words, repeat(-1))]
+        for _ in range(1, self._longest):
+            known = self._phrases.lookup(own[bags.phrases], np.arange(2, dtype=np.int32))
+            own[len(bags.words) :][known.found] = known.payload[0, known.first[known.found]]
+        places = np.full(self._size + 1, -1, np.int32)
+        places[own] = np.arange(len(own))
+        return places[self._terms]
 
 
 def scanned(

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from relearn.data.matching import refuse_absent
-from relearn.data.table import Column, Matrix, Table, side_by_side
+from relearn.data.table import Column, Matrix, Table
 from relearn.data.texts import texts_of
-from relearn.features.bags import Splitting, bags_of, picked
+from relearn.features.bags import Lexicon, Splitting, bags_of, picked
 
 Measure = Literal["presence", "counts", "tfidf"]
 
@@ -58,16 +58,20 @@ def measured(counts: Matrix, words: Sequence[Word]) -> Matrix:
     return counts
 
 
-def word_values(words: Sequence[Word], table: Table, width: int) -> Matrix:
-    """(rows, width), sparse: these words, and then zeros."""
-    from scipy.sparse import csr_array
+class Wording:
+    """Works out the columns of some words."""
 
-    runs = [(reading, [*own]) for reading, own in groupby(words, attrgetter("reading"))]
-    refuse_absent(table, [reading.column for reading, _ in runs])
-    parts = []
-    for reading, own in runs:
-        texts, codes = texts_of(table.field(table.position(reading.column, "text")))
-        bags = bags_of(texts, reading.splitting)
-        counts = picked(bags.counts, bags.numbers([word.term for word in own]))
-        parts.append(measured(counts, own)[codes])
-    return side_by_side([*parts, csr_array((len(table), width - len(words)))])
+    def __init__(self, words: Sequence[Word]) -> None:
+        runs = ([*own] for _, own in groupby(words, attrgetter("reading")))
+        self._runs = [(own, Lexicon([word.term for word in own])) for own in runs]
+
+    def values(self, table: Table) -> list[Matrix]:
+        """A sparse matrix for each reading."""
+        refuse_absent(table, [own[0].reading.column for own, _ in self._runs])
+        parts = []
+        for own, lexicon in self._runs:
+            column, _, splitting = own[0].reading
+            texts, codes = texts_of(table.field(table.position(column, "text")))
+            bags = bags_of(texts, splitting)
+            parts.append(measured(picked(bags.counts, lexicon.numbers_in(bags)), own)[codes])
+        return parts

@@ -27,7 +27,7 @@ from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError, RelearnError, count
 from relearn.features.aggregates import Aggregate
 from relearn.features.formulas import Formula
-from relearn.features.words import Word, word_values
+from relearn.features.words import Word
 from relearn.learners.results import database_for
 from relearn.logic.terms import Predicate
 from relearn.metrics.outcomes import Outcomes
@@ -260,27 +260,23 @@ def listing_of(table: Table, schema: Schema) -> tuple[str, Sequence[object]]:
 
 def _for_rows(model: TableModel, task: TableTask, name: str) -> TablePredictions:
     _refuse_table(model)
-    schema, used = model.schema, model.predictor.used
+    schema = model.schema
     table = with_names(task.table, model, name)
     listing = partial(listing_of, table, schema)
     if isinstance(model.predictor, OfTexts):
         texts = whole(table, [column.name for column in schema.columns])
         return TablePredictions(model, texts, listing, model.predictor.warnings(texts))
-    values = matched(table, schema.columns[: schema.own], {n for n in used if n < schema.own})
+    values = matched(table, schema.columns[: schema.own], model.own_used)
     if not schema.features:
         return TablePredictions(model, values, listing)
-    words = {n: each for n, each in enumerate(schema.features, schema.own) if type(each) is Word}
-    others = [n for n in range(schema.own, len(schema.columns)) if n not in words]
+    others, wording, idle, places = model.sources
     made, warnings = _made(model, task, table, others)
-    parts, order = [values, made], [*range(schema.own), *others]
-    if words:
-        # A text that the model does not use need not be there. One that it does has all its words.
-        read = {words[n].reading for n in used if n in words}
-        counted = [n for n, word in words.items() if word.reading in read]
-        parts.append(word_values([words[n] for n in counted], table, len(words)))
-        order += [*counted, *sorted(words.keys() - counted)]
-    values = side_by_side(parts)
-    values = values if order == sorted(order) else columns_at(values, np.argsort(order))
+    parts = [values, made, *wording.values(table)]
+    if idle:
+        from scipy.sparse import csr_array
+
+        parts.append(csr_array((len(table), idle)))
+    values = side_by_side(parts) if places is None else columns_at(side_by_side(parts), places)
     return TablePredictions(model, values, listing, warnings)
 
 
@@ -288,7 +284,7 @@ def _made(
     model: TableModel, task: TableTask, table: Table, columns: Sequence[int]
 ) -> tuple[Floats, list[str]]:
     """These columns, which are formulas, aggregates and queries. Those not used are gaps."""
-    schema, used = model.schema, model.predictor.used
+    schema, used = model.schema, model.used
     made, warnings = np.full((len(table), len(columns)), np.nan), list[str]()
     knowledge, catalog = task.background or (None, None)
     wanted = {at: schema.features[n - schema.own] for at, n in enumerate(columns) if n in used}
@@ -326,7 +322,7 @@ def _queried(
     from relearn.features.queries import Feature, as_field, compute
 
     schema = model.schema
-    used = sorted(n - schema.own for n in model.predictor.used if n >= schema.own)
+    used = sorted(n - schema.own for n in model.used if n >= schema.own)
     queries = {n: each for n in used if isinstance(each := schema.features[n], Feature)}
     used, features = [*queries], [*queries.values()]
     database, warnings = database_for([f.clause for f in features], task, target, schema.max_steps)

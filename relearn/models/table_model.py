@@ -1,7 +1,10 @@
 """A model over columns, with all that it takes to get those columns from new data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from relearn.data.labels import Target
 from relearn.data.table import Column
@@ -9,7 +12,7 @@ from relearn.errors import printable
 from relearn.features.aggregates import Aggregate
 from relearn.features.formulas import Formula
 from relearn.features.queries import Feature
-from relearn.features.words import Word
+from relearn.features.words import Word, Wording
 from relearn.logic.terms import Predicate
 from relearn.logic.writer import letters, write
 from relearn.models.decision import Decision
@@ -63,12 +66,42 @@ class Schema(NamedTuple):
         return f"Where {' and '.join(named)}:" if self.keys else None
 
 
+class Sources(NamedTuple):
+    """The table's own columns are followed by these, which `places` then put in order."""
+
+    others: list[int]  # formulas, aggregates and queries
+    wording: Wording
+    idle: int  # words of texts that the model does not use, and so need not be there
+    places: np.ndarray | None
+
+
 @dataclass(frozen=True)
 class TableModel:
     target: Target
     schema: Schema
     predictor: Predictor
     decision: Decision | None = None
+
+    @cached_property
+    def used(self) -> set[int]:
+        return self.predictor.used
+
+    @cached_property
+    def own_used(self) -> set[int]:
+        return self.used.intersection(range(self.schema.own))
+
+    @cached_property
+    def sources(self) -> Sources:
+        own, features = self.schema.own, self.schema.features
+        words = {n: each for n, each in enumerate(features, own) if type(each) is Word}
+        others = [n for n in range(own, own + len(features)) if n not in words]
+        read = {words[n].reading for n in self.used if n in words}
+        counted = [n for n, word in words.items() if word.reading in read]
+        order = [*range(own), *others, *counted, *sorted(words.keys() - counted)]
+        places = None if order == sorted(order) else np.argsort(order)
+        return Sources(
+            others, Wording([words[n] for n in counted]), len(words) - len(counted), places
+        )
 
     @property
     def size(self) -> Size:

@@ -36,7 +36,11 @@ def _sparse_moments(values: Matrix, labels: Ids, weights: Floats, classes: int) 
     cells, known = np.where(is_known, values.data, 0), own * is_known
 
     def summed(amounts: Floats) -> Floats:
-        return np.bincount(places, amounts, values.shape[1] * classes).reshape(-1, classes) + 0.0
+        return (
+            np.bincount(places, amounts, values.shape[1] * classes)
+            .reshape(-1, classes)
+            .astype(float)
+        )
 
     whole = np.bincount(labels, weights, classes)
     zeros = whole - summed(own)
