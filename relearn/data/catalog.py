@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from relearn.data.table import Strips, Table, dense, is_sparse, positions_of
+from relearn.engine.memo import Memo
 from relearn.errors import DataError, did_you_mean, some_of
 
 Names = tuple[str, ...]
@@ -37,6 +38,7 @@ class Catalog:
     links: tuple[Link, ...] = ()
     home: str | None = None
     dialect: str = ""
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
 
     def beside(self, other: "Catalog") -> "Catalog":
         if twice := self.tables.keys() & other.tables.keys():

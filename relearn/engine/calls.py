@@ -101,7 +101,7 @@ class Unfolded:
         self.clauses = clauses
         self._plans: dict[int, list[Plan]] = {}
 
-    def answer(self, keys: Ids, fallback: Solved) -> Answers:
+    def answer(self, keys: Ids, fallback: Solved, may_refuse: bool = False) -> Answers:
         table = numbered(keys)
         found = RowSet(1 + fallback.outputs)
         doubtful, proved = np.zeros((2, keys.shape[1]), np.bool_)
@@ -120,6 +120,8 @@ class Unfolded:
                         if len(found) > self.database.max_rows:
                             raise TooMuchWork
         except TooMuchWork:
+            if may_refuse:
+                raise
             doubtful |= ~proved
         rows = found.since() if fallback.outputs else table[:1].compress(proved, axis=1)
         return _settled(Answers(rows, doubtful), keys, fallback)
@@ -166,11 +168,12 @@ class Unfolded:
 
 def _settled(answers: Answers, keys: Ids, solved: Solved) -> Answers:
     rows, doubtful = answers
+    if not doubtful.any():
+        solved.errors = {}
+        return answers
     positions = np.flatnonzero(doubtful).astype(np.int32)
     more, still = solved.answer(keys[:, positions])
     solved.errors = {int(positions[n]): error for n, error in solved.errors.items()}
-    if not len(positions):
-        return answers
     rows = rows.compress(~doubtful[rows[0]], axis=1)
     more[0] = positions[more[0]]
     doubtful[positions] = still
@@ -200,6 +203,9 @@ class Negated:
         doubtful: Mask
         doubtful, proved = np.zeros((2, table.shape[1]), np.bool_)
         allowance = Allowance(_ROWS_PER_BATCH, self.database.watch)
-        for rows in self.plan.run(numbered(table[keys]), doubtful, allowance, proved):
-            proved[rows[0]] = True
+        try:
+            for rows in self.plan.run(numbered(table[keys]), doubtful, allowance, proved):
+                proved[rows[0]] = True
+        except TooMuchWork:
+            doubtful |= ~proved
         return Matches.at_most_one(~(proved | doubtful), None, doubtful if doubtful.any() else None)

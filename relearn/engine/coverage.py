@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relearn.engine.calls import Solved, Unfolded
+from relearn.engine.calls import Solved
 from relearn.engine.database import Database, Limits
 from relearn.engine.jit import Ids, Mask
 from relearn.errors import RelearnError
 from relearn.logic.clauses import Clause
-from relearn.logic.terms import Var, compound
 
 
 class Coverage(NamedTuple):
@@ -29,17 +28,20 @@ class Proofs(NamedTuple):
 
 
 def solutions(
-    database: Database, clause: Clause, inputs: Ids, gives_up: bool = False
+    database: Database,
+    clause: Clause,
+    inputs: Ids,
+    gives_up: bool = False,
+    may_refuse: bool = False,
 ) -> tuple[Ids, dict[int, RelearnError]]:
     """Run one clause on values for the first arguments of its head, (arguments, calls).
 
     Gives a row for each distinct answer, with the call's position and the other arguments; and
     the errors. With `gives_up`, the calls after one that runs out of steps get no answer.
+    With `may_refuse`, joins that are too large raise TooMuchWork, and are not left to the solver.
     """
-    name, arity = clause.predicate
-    goal = compound(name, *(Var() for _ in range(arity)))
     solved = Solved(database, clause, len(inputs), gives_up)
-    rows, _ = Unfolded(database, Clause(goal, (goal,)), [clause]).answer(inputs, solved)
+    rows, _ = database.unfolded(clause, len(inputs)).answer(inputs, solved, may_refuse)
     return rows, solved.errors
 
 
@@ -71,15 +73,23 @@ def prove(
     As in Prolog, an error in one clause ends the search before later clauses get their turn.
     A `trial` has limits of its own, and ends at the first clause that goes wrong.
     """
+    return proofs_in(
+        with_clauses(database, clauses, invented, trial), clauses, examples, bool(trial)
+    )
+
+
+def proofs_in(
+    database: Database, clauses: Sequence[Clause], examples: Ids, is_trial: bool = False
+) -> Proofs:
+    """The same in a database that has the clauses already."""
     by_clause = np.zeros((len(clauses), examples.shape[1]), np.bool_)
     covered = np.zeros(examples.shape[1], np.bool_)
     errors: dict[int, RelearnError] = {}
-    database = with_clauses(database, clauses, invented, trial)
     for number, clause in enumerate(clauses):
-        by_clause[number], failures = cover(database, clause, examples, trial is not None)
+        by_clause[number], failures = cover(database, clause, examples, is_trial)
         errors = {n: error for n, error in failures.items() if not covered[n]} | errors
         covered |= by_clause[number]
         covered[list(errors)] = False
-        if trial and errors:
+        if is_trial and errors:
             break
     return Proofs(covered, errors, by_clause & covered)

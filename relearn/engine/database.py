@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from relearn.engine.datalog import NotDecided, saturate
 from relearn.engine.dependencies import Dependencies, has_flat_arguments
 from relearn.engine.jit import Ids
 from relearn.engine.joins import Plan
+from relearn.engine.memo import Memo
 from relearn.engine.primitives import Undecided, primitive
 from relearn.engine.program import Program
 from relearn.engine.rowset import RowSet
@@ -58,7 +60,7 @@ class Database:
         max_rows: int = DEFAULT_ROWS,
         base: "tuple[Database, Predicate] | None" = None,
     ) -> None:
-        self.program = program if base else program.fork()
+        self.program = program if base else replace(program.fork(), memo=Memo())
         self.symbols = self.program.symbols
         self.dependencies = Dependencies(self.program)
         self.max_steps = max_steps
@@ -67,6 +69,7 @@ class Database:
         self.last_error: RelearnError | None = None
         self._base = base
         self._relations: dict[Predicate, RowSet | None] = {}
+        self.planned: dict[tuple[Clause, int], Unfolded] | None = None  # if clauses will recur
         self._views: dict[Term, View] = {}
         self._solvers: dict[frozenset[Predicate], Solver] = {}
 
@@ -83,6 +86,13 @@ class Database:
         other = copy.copy(self)
         other.max_steps, other._views, other._solvers = min(steps, self.max_steps), {}, {}
         return other
+
+    def unfolded(self, clause: Clause, inputs: int) -> Unfolded:
+        planned = {} if self.planned is None else self.planned
+        if (found := planned.get((clause, inputs))) is None:
+            goal = compound(clause.predicate.name, *(Var() for _ in arguments(clause.head)))
+            found = planned[clause, inputs] = Unfolded(self, Clause(goal, (goal,)), [clause])
+        return found
 
     def solver_for(self, *goals: Term) -> Solver:
         tabled = frozenset(self.dependencies.worth_tabling(*goals))

@@ -129,6 +129,9 @@ def _advance(step: _Step, table: Ids, doubtful: Mask, skip: Mask | None) -> Iter
 
 
 def _chunks(matches: Matches) -> Iterator[slice]:
+    if len(matches.first) * matches.payload.shape[1] <= CHUNK_ROWS:
+        yield slice(0, None)
+        return
     ends = np.cumsum(matches.last - matches.first, dtype=np.int64)
     start = 0
     while start < len(ends):

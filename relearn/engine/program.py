@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from relearn.engine.jit import Ids
+from relearn.engine.memo import Memo
 from relearn.engine.symbols import Symbols
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Predicate, arguments, compound, is_ground
@@ -47,6 +48,7 @@ class Program:
     symbols: Symbols = field(default_factory=Symbols)
     definitions: dict[Predicate, Definition] = field(default_factory=dict)
     tabled: set[Predicate] = field(default_factory=set)
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
 
     def declare(self, predicate: Predicate) -> Definition:
         return self.definitions.setdefault(predicate, Definition(predicate))
@@ -68,4 +70,4 @@ class Program:
     def redefined(self, predicate: Predicate, parts: Iterable[Ids | Clause]) -> "Program":
         """This program with another definition of one predicate, tabled so that it may recurse."""
         definitions = {**self.definitions, predicate: Definition(predicate, list(parts))}
-        return Program(self.symbols, definitions, self.tabled | {predicate})
+        return Program(self.symbols, definitions, self.tabled | {predicate}, self.memo)

@@ -77,6 +77,10 @@ class Symbols:
     def intern_all(self, terms: Iterable[Term]) -> Ids:
         return np.array([self.intern(term) for term in terms], np.int32)
 
+    def adopted(self, ids: Ids, other: "Symbols") -> Ids:
+        """The ids here of another table's terms."""
+        return self.intern_all(map(other.term, ids.ravel().tolist())).reshape(ids.shape)
+
     def intern_numbers(self, numbers: Floats) -> Ids:
         """Those that are whole become integers."""
         whole = (numbers == np.rint(numbers)) & (abs(numbers) < _EXACT_IN_FLOAT)

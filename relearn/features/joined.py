@@ -219,7 +219,8 @@ def compute(
             chosen[n : n + _EXAMPLES_AT_ONCE] for n in range(0, len(chosen), _EXAMPLES_AT_ONCE)
         ]
         # The first fills the store, which the threads then only read.
-        done = [work(chosen[:0]), *(workers or Workers()).spread(work, parts, check)]
+        first, *others = parts if len(parts) == 1 else [chosen[:0], *parts]
+        done = [work(first), *(workers or Workers()).spread(work, others, check)]
         if any(part is None for part in done):
             check()
         found[numbers] = np.hstack([part for part in done if part is not None])[:, places]

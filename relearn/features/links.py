@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from relearn.data.table_task import Background, TableTask
 from relearn.data.task import Task
 from relearn.data.wiring import columns_named
 from relearn.engine.jit import Ids
+from relearn.engine.memo import Memo
 from relearn.engine.symbols import Symbols
 from relearn.errors import DataError, count, some_of
 from relearn.logic.terms import Predicate
@@ -54,7 +55,8 @@ class Linked:
 
     def __init__(self, knowledge: Task, hidden: Collection[str]) -> None:
         """Predicates with a `hidden` name are left out."""
-        program = replace(knowledge.program.fork(), definitions=dict(knowledge.program.definitions))
+        definitions = dict(knowledge.program.definitions)
+        program = replace(knowledge.program.fork(), definitions=definitions, memo=Memo())
         self.known = len(program.symbols)
         names = {name.casefold() for name in hidden}
         unseen = {p for p in program.definitions if p.name.casefold() in names}
@@ -67,16 +69,17 @@ class Linked:
             [as_symbols(field, self.task.program.symbols, self.known) for field in fields]
         )
 
+    @cached_property
     def _mentioned(self) -> np.ndarray:
-        """For each symbol, whether a fact has it."""
-        mentioned = np.zeros(len(self.task.program.symbols), np.bool_)
+        """For each known symbol, whether a fact has it; and last, for all the others."""
+        mentioned = np.zeros(self.known + 1, np.bool_)
         for definition in self.task.program.definitions.values():
             mentioned[definition.facts] = True
         return mentioned
 
     def warnings(self, examples: Ids, keys: Sequence[str]) -> list[str]:
         """A few rows may well have no related facts. If most have none, the key may be wrong."""
-        unlinked = int((~self._mentioned()[examples]).any(axis=0).sum())
+        unlinked = int((~self._mentioned.take(examples, mode="clip")).any(axis=0).sum())
         warning = (
             f"The background says nothing of the {' or '.join(keys)} of {count(unlinked, 'row')}."
         )
@@ -91,8 +94,8 @@ class Linked:
             column = table.columns[n]
             if column.kind == "category" or n in names or is_named_as_key(column.name):
                 ids = np.unique(self.examples(table, [column.name]))
-                linked = int((mentioned := self._mentioned())[ids].sum())
-                if linked and linked >= _LINKED_SHARE * min(len(ids), mentioned.sum()):
+                linked = int(self._mentioned.take(ids, mode="clip").sum())
+                if linked and linked >= _LINKED_SHARE * min(len(ids), self._mentioned.sum()):
                     found[column.name] = linked
         best = [name for name, linked in found.items() if linked >= 0.9 * max(found.values())]
         if len(best) == 1:

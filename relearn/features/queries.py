@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from math import nan
 from typing import Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from relearn.data.table import Column, Field
 from relearn.engine.coverage import solutions
 from relearn.engine.database import Database
 from relearn.engine.jit import Floats, Ids
+from relearn.engine.joins import TooMuchWork
 from relearn.engine.rowset import RowSet
 from relearn.engine.symbols import Symbols
 from relearn.errors import RelearnError
@@ -73,6 +75,10 @@ class Feature:
         known = {*variables(*self.inputs), *value}
         return (*value, *(variable for variable in variables(*goals) if variable not in known))
 
+    @cached_property
+    def query(self) -> Clause:
+        return Clause(compound("f", *self.inputs, *self.outputs), self.clause.body)
+
     def over(self, inputs: Sequence[Var], shared: Collection[Var] = ()) -> "Feature":
         """The same for these variables. Its others are new, unless they are `shared`."""
         names: dict[Var, Term] = {}
@@ -130,6 +136,10 @@ def as_field(feature: Feature, cells: Floats, symbols: Symbols) -> Field:
     if feature.summary != "category":
         kinds: dict[str, Literal["truth", "count"]] = {"exists": "truth", "count": "count"}
         return Field(Column(name, kinds.get(feature.summary, "number")), cells)
+    return as_category(name, cells, symbols)
+
+
+def as_category(name: str, cells: Floats, symbols: Symbols) -> Field:
     ids, codes = np.unique(np.fmax(cells, -1).astype(np.int64), return_inverse=True)
     texts = [None if n < 0 else write(symbols.term(n), priority=999) for n in ids.tolist()]
     return categories(name, texts, codes)
@@ -143,22 +153,28 @@ class Computed(NamedTuple):
 def compute(features: Sequence[Feature], database: Database, examples: Ids) -> Iterator[Computed]:
     """`examples` is (arguments, examples). Features that share a query are best given together."""
     rows = RowSet(len(examples))
-    places = rows.add(examples)
-    calls, last, answers = rows.since(), None, list[tuple[Ids, dict[int, RelearnError]]]()
-    starts = range(0, max(1, calls.shape[1]), _CALLS_AT_ONCE)
-    for feature in features:
-        clause = Clause(compound("f", *feature.inputs, *feature.outputs), feature.clause.body)
-        if clause.key != last:
-            batches = (np.ascontiguousarray(calls[:, n : n + _CALLS_AT_ONCE]) for n in starts)
-            last, answers = clause.key, [solutions(database, clause, batch) for batch in batches]
-        owners = np.concatenate(
-            [found[0] + n for n, (found, _) in zip(starts, answers, strict=True)]
-        )
-        values = np.concatenate([found[int(feature.has_value)] for found, _ in answers])
-        cells = summarise(feature.summary, owners, values, database.symbols, calls.shape[1])
-        errors = {
-            n + k: e
-            for n, (_, failed) in zip(starts, answers, strict=True)
-            for k, e in failed.items()
-        }
-        yield Computed(rounded(cells, feature.decimals)[places], errors)
+    places, calls = rows.add(examples), rows.since()
+    for _, group in groupby(features, lambda feature: (hash(key := feature.query.key), key)):
+        own = [*group]
+        cells, errors = np.empty((len(own), len(rows))), dict[int, RelearnError]()
+        for part, found, failed in _solved(own[0].query, database, calls):
+            errors |= {part.start + n: error for n, error in failed.items()}
+            for feature, out in zip(own, cells[:, part], strict=True):
+                values = found[int(feature.has_value)]
+                out[:] = summarise(feature.summary, found[0], values, database.symbols, len(out))
+        for feature, out in zip(own, cells, strict=True):
+            yield Computed(rounded(out, feature.decimals)[places], errors)
+
+
+def _solved(
+    query: Clause, database: Database, calls: Ids
+) -> Iterator[tuple[slice, Ids, dict[int, RelearnError]]]:
+    """The solutions of one run of calls after another. Runs shrink until their solutions fit."""
+    start, size = 0, min(_CALLS_AT_ONCE, calls.shape[1])
+    while start < calls.shape[1]:
+        batch = np.ascontiguousarray(calls[:, (part := slice(start, start + size))])
+        try:
+            yield part, *solutions(database, query, batch, may_refuse=size > 1)
+            start += size
+        except TooMuchWork:
+            size = max(1, size // 8)

@@ -23,16 +23,24 @@ Value = TypeVar("Value")
 
 
 class Store:
-    """A table of None is the examples'."""
+    """A table of None is the examples'. What holds of the others alone is kept in `related`."""
 
-    def __init__(self, tables: Mapping[str, Table], examples: Table) -> None:
+    def __init__(
+        self,
+        tables: Mapping[str, Table],
+        examples: Table,
+        related: dict[Hashable, Any] | None = None,
+    ) -> None:
         self.tables, self.examples = tables, examples
-        self._kept: dict[Hashable, Any] = {}
+        self._own: dict[Hashable, Any] = {}
+        self._related = {} if related is None else related
 
-    def _once(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        if key not in self._kept:
-            self._kept[key] = make()
-        return self._kept[key]
+    def _once(self, key: tuple[Hashable, ...], make: Callable[[], Value]) -> Value:
+        """A key is a purpose, a table and what else it takes."""
+        kept = self._own if key[1] is None else self._related
+        if (found := kept.get(key)) is None:
+            found = kept[key] = make()
+        return found
 
     def table(self, name: str | None) -> Table:
         if name is None:
@@ -157,4 +165,4 @@ class Store:
                 found = self.ticks(None, clock.column)
             return np.where(np.isfinite(found), found, NO_TIME)
 
-        return self._once(("cutoffs", clock), make)
+        return self._once(("cutoffs", None, clock), make)

@@ -1,6 +1,7 @@
 """What running a model has to report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,11 +10,12 @@ import numpy as np
 
 from relearn.data.labels import Target
 from relearn.data.task import Examples, Task
-from relearn.engine.coverage import Proofs
+from relearn.engine.coverage import Proofs, proofs_in, with_clauses
 from relearn.engine.database import Database
 from relearn.engine.dependencies import Dependencies
 from relearn.engine.faults import OutOfSteps, ProofError
-from relearn.engine.jit import Floats, Mask
+from relearn.engine.jit import Floats, Ids, Mask
+from relearn.engine.memo import FEW_EXAMPLES
 from relearn.engine.procedures import is_provided
 from relearn.engine.symbols import Symbols
 from relearn.errors import RelearnError, count, some_of
@@ -77,13 +79,38 @@ class Predictions:
 
 
 def predict(model: ClauseModel, task: Task, examples: Examples) -> Predictions:
-    database, warnings = database_for(
-        [*model.clauses, *model.invented], task, model.target, model.max_steps
-    )
-    proofs = model.prove(database, examples.columns)
-    found = Predictions.of(model, examples, database.symbols, proofs)
+    def prepared() -> tuple[Database, list[str]]:
+        clauses = [*model.clauses, *model.invented]
+        database, warnings = database_for(clauses, task, model.target, model.max_steps)
+        return with_clauses(database, model.clauses, model.invented, None), warnings
+
+    with asking(model, task, model.target, examples.columns, prepared) as (database, ids, warnings):
+        proofs = proofs_in(database, model.clauses, ids)
+    found = Predictions.of(model, examples, task.program.symbols, proofs)
     found.warnings += warnings
     return found
+
+
+@contextmanager
+def asking(
+    model: object,
+    task: Task,
+    target: Predicate,
+    examples: Ids,
+    prepared: Callable[[], tuple[Database, list[str]]],
+) -> Iterator[tuple[Database, Ids, list[str]]]:
+    """A database for running a model, with the examples in its symbols, and any warnings.
+
+    For a few examples it is the one of the last call, with its indexes and plans.
+    """
+    program, size = task.program, examples.shape[1]
+    definitions = (own for predicate, own in program.definitions.items() if predicate != target)
+    sources = model, task.declarations, *definitions
+    with program.memo.lending(sources, size, prepared) as (database, warnings):
+        if size <= FEW_EXAMPLES:
+            database.planned = database.planned or {}
+            examples = database.symbols.adopted(examples, program.symbols)
+        yield database, examples, [*warnings]
 
 
 def database_for(

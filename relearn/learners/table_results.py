@@ -1,6 +1,6 @@
 """Runs a model over columns on new data: rows, rows that link into background, or atoms."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -23,12 +23,14 @@ from relearn.data.table import (
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.data.texts import whole
+from relearn.engine.database import Database
 from relearn.engine.jit import Floats, Ids
+from relearn.engine.memo import Memo
 from relearn.errors import DataError, RelearnError, count
 from relearn.features.aggregates import Aggregate
 from relearn.features.formulas import Formula
 from relearn.features.words import Word
-from relearn.learners.results import database_for
+from relearn.learners.results import asking, database_for
 from relearn.logic.terms import Predicate
 from relearn.metrics.outcomes import Outcomes
 from relearn.metrics.scores import NumberScores, Scores
@@ -298,20 +300,28 @@ def _made(
     if knowledge and has_queries:
         from relearn.features.links import Linked
 
-        linked = Linked(knowledge, {model.target.name})
-        examples = linked.examples(table, schema.keys)
-        made, warnings = _queried(model, linked.task, Predicate("", 0), examples, columns)
-        warnings += linked.warnings(examples, schema.keys)
+        link = partial(Linked, knowledge, {model.target.name})
+        with knowledge.program.memo.lending((model, knowledge), len(table), link) as linked:
+            examples = linked.examples(table, schema.keys)
+            made, warnings = _queried(model, linked.task, Predicate("", 0), examples, columns)
+            warnings += linked.warnings(examples, schema.keys)
     if formulas:
         made[:, [*formulas]] = computed([*formulas.values()], table)
     if aggregates:
         from relearn.features import joined
         from relearn.features.store import Store
 
-        store = Store({schema.table or "": table, **(catalog.tables if catalog else {})}, table)
-        with Workers(None if len(table) > _FEW_ROWS else 1) as workers:
+        tables = catalog.tables if catalog else {}
+        # What is known of the related tables holds for any examples, unless they are among those.
+        is_apart = all(j.table in tables for a in aggregates.values() for j in a.route.joins)
+        memo = catalog.memo if catalog and is_apart else Memo()
+        with (
+            memo.lending((model, tables), len(table), dict[Hashable, Any]) as related,
+            Workers(None if len(table) > _FEW_ROWS else 1) as workers,
+        ):
+            store = Store({schema.table or "": table, **tables}, table, related)
             made[:, [*aggregates]] = joined.compute([*aggregates.values()], store, workers).T
-        warnings += joined.warnings(aggregates.values(), store)
+            warnings += joined.warnings(aggregates.values(), store)
     return made, warnings
 
 
@@ -319,37 +329,31 @@ def _queried(
     model: TableModel, task: Task, target: Predicate, examples: Ids, columns: Sequence[int]
 ) -> tuple[Floats, list[str]]:
     """Of these columns, the queries that the model uses. The others are left as gaps."""
-    from relearn.features.queries import Feature, as_field, compute
+    from relearn.features.queries import as_category, compute
 
-    schema = model.schema
-    used = sorted(n - schema.own for n in model.used if n >= schema.own)
-    queries = {n: each for n in used if isinstance(each := schema.features[n], Feature)}
-    used, features = [*queries], [*queries.values()]
-    database, warnings = database_for([f.clause for f in features], task, target, schema.max_steps)
-    values, failed = (
-        np.full((len(columns), examples.shape[1]), np.nan),
-        dict[int, RelearnError](),
-    )
-    for n, feature, (cells, errors) in zip(
-        used, features, compute(features, database, examples), strict=True
-    ):
-        column = schema.columns[schema.own + n]
-        if column.kind == "category":
-            found = as_field(feature, cells, database.symbols)
-            places = {level: float(place) for place, level in enumerate(column.levels)}
-            known = np.array(
-                [*(places.get(level, np.nan) for level in found.column.levels), np.nan]
-            )
-            cells = known[np.fmax(found.cells, -1).astype(np.intp)]
-        values[columns.index(schema.own + n)] = cells
-        failed |= errors
+    schema, queries = model.schema, model.queries
+    values, failed = np.full((examples.shape[1], len(columns)), np.nan), dict[int, RelearnError]()
+
+    def prepared() -> tuple[Database, list[str]]:
+        return database_for([f.clause for f in queries.values()], task, target, schema.max_steps)
+
+    with asking(model, task, target, examples, prepared) as (database, ids, warnings):
+        computed = compute([*queries.values()], database, ids)
+        for n, (cells, errors) in zip(queries, computed, strict=True):
+            if (column := schema.columns[n]).kind == "category":
+                found = as_category(column.name, cells, database.symbols)
+                places = {level: float(place) for place, level in enumerate(column.levels)}
+                known = [*(places.get(level, np.nan) for level in found.column.levels), np.nan]
+                cells = np.array(known)[np.fmax(found.cells, -1).astype(np.intp)]
+            values[:, columns.index(n)] = cells
+            failed |= errors
     if failed:
         cause = next(iter(failed.values())).message
         warnings.append(
             f"For {count(len(failed), 'example')} a query could not be answered, "
             f"and counted as false: {cause}."
         )
-    return np.ascontiguousarray(values.T), warnings
+    return values, warnings
 
 
 def for_atoms(

@@ -91,6 +91,12 @@ class TableModel:
         return self.used.intersection(range(self.schema.own))
 
     @cached_property
+    def queries(self) -> dict[int, Feature]:
+        """Those that are used, by column."""
+        features = enumerate(self.schema.features, self.schema.own)
+        return {n: each for n, each in features if n in self.used and isinstance(each, Feature)}
+
+    @cached_property
     def sources(self) -> Sources:
         own, features = self.schema.own, self.schema.features
         words = {n: each for n, each in enumerate(features, own) if type(each) is Word}
