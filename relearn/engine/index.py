@@ -57,7 +57,7 @@ class Index:
             lowest = int(relation[0].min())
             slots = int(relation[0].max()) - lowest + 1
         if width > 1 or slots > max(_SPARSEST * rows, _ALWAYS_DIRECT):
-            lowest, slots = HASHED, 1 << (2 * rows).bit_length()
+            lowest, slots = HASHED, 2 * rows + min(rows, _ALWAYS_DIRECT) + 1
         payload = HEADER + (slots * (width + 2) if lowest == HASHED else 2 * slots + 2)
         self.array = np.zeros(payload + (len(relation) - width) * rows, np.int32)
         self.array[:HEADER] = width, slots, lowest, rows, payload, False

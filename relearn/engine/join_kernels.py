@@ -3,7 +3,7 @@
 A table is an array of symbols, (columns, rows). Column 0 says which example a row belongs to, and
 the rows of an example are adjacent. A negative cell is a value that is missing.
 
-An index is one flat array, so that many can be laid end to end for one kernel call: a header,
+An index is one flat array, so that a kernel can be given many by their addresses: a header,
 slots, and the other columns of the relation grouped by key. A slot gives the first row of its
 group and the row after the last. One key column with a narrow range of ids addresses its slot
 directly. Otherwise slots are hashed and hold their key too. A slot that ends at row 0 is empty;
@@ -12,6 +12,7 @@ in a partial index, that means that nobody has asked for its key yet.
 
 import numpy as np
 
+from relearn.engine.intrinsics import AHEAD, array_at, prefetch
 from relearn.engine.jit import Floats, Ids, Longs, kernel
 
 # The header: key columns, slots, the lowest key or HASHED, rows, where they start, is it partial.
@@ -46,15 +47,18 @@ def find_slots(index: Ids, table: Ids, keys: Ids, claim: bool, slots: Longs) -> 
         for k in range(width):
             mixed = (mixed + table[keys[k], row]) * 0x1E3779B97F4A7C15
             mixed ^= mixed >> 29
-        slot = mixed * 0x1E3779B97F4A7C15 >> 32
+        slots[row] = (mixed * 0x1E3779B97F4A7C15 >> 32 & 0xFFFFFFFF) * count >> 32
+    for row in range(table.shape[1]):
+        prefetch(index, HEADER + slots[min(row + AHEAD, table.shape[1] - 1)] * (width + 2))
+        slot = slots[row]
         while True:
-            at = HEADER + (slot & (count - 1)) * (width + 2)
+            at = HEADER + slot * (width + 2)
             k = 0
             while k < width and index[at + 2 + k] == table[keys[k], row]:
                 k += 1
             if k == width or index[at + 1] == 0:
                 break
-            slot += 1
+            slot = slot + 1 if slot + 1 < count else 0
         slots[row] = at
         if claim:
             index[at + 1] += 1
@@ -109,15 +113,16 @@ def follow(index: Ids, table: Ids, keys: Ids, column: int, count: int, slots: Lo
 
 @kernel
 def evaluate(
-    indexes: Ids, at: Longs, table: Ids, condition: Ids, numbers: Floats, slots: Longs, values: Ids
+    indexes: Longs, table: Ids, condition: Ids, numbers: Floats, slots: Longs, values: Ids
 ) -> bool:
     """For each row: -1 if the condition fails, else 0, or the value that it would have to name.
 
-    Returns False if a partial index lacks a key that the table needs.
+    Each row of `indexes` has an address and a length. Returns False if a partial index lacks a key
+    that the table needs.
     """
     kind, columns = condition[KIND], condition[COLUMNS:]
     if kind in (EXISTS, ABSENT, MATCHED_VALUE):
-        index = indexes[at[condition[INDEX]] :]
+        index = array_at(indexes[condition[INDEX], 0], indexes[condition[INDEX], 1])
         find_slots(index, table, columns, kind < 0, slots)
         for row in range(table.shape[1]):
             values[row] = ((index[slots[row] + 1] > index[slots[row]]) != (kind == ABSENT)) - 1
@@ -154,8 +159,7 @@ def evaluate(
 
 @kernel
 def tally(
-    indexes: Ids,
-    at: Longs,
+    indexes: Longs,
     table: Ids,
     conditions: Ids,
     numbers: Floats,
@@ -176,7 +180,7 @@ def tally(
     owners, used = table[0], 0
     for number in range(len(conditions)):
         kind, start = conditions[number, KIND], used
-        if not evaluate(indexes, at, table, conditions[number], numbers, slots, values):
+        if not evaluate(indexes, table, conditions[number], numbers, slots, values):
             entries[0, used], entries[1, used] = number, UNANSWERED
             used += 1
             continue
@@ -208,7 +212,8 @@ def tally(
                 else:
                     values[row] = -1
 
-        index = indexes[at[conditions[number, INDEX]] :]
+        address, length = indexes[conditions[number, INDEX]]
+        index = array_at(address, length)
         for row in range(len(owners)):
             if values[row] < 0:
                 continue

@@ -8,8 +8,8 @@ had by subtraction, and no result depends on the order of the rows.
 import numpy as np
 
 from relearn.data.thin import Runs
+from relearn.engine.intrinsics import add_one, add_pair
 from relearn.engine.jit import Codes, Floats, Ids, Mask, Rows, inlined, inner, kernel
-from relearn.search.intrinsics import add_one, add_pair
 from relearn.search.record_kernels import AT_ONCE, Columns, Room
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relearn.engine.intrinsics import lowest_bit
 from relearn.engine.jit import Bytes, Floats, Ids, Longs, Mask, Rows, inlined, kernel
-from relearn.search.intrinsics import lowest_bit
 
 # The best condition so far. On a number it takes the bins from FIRST to LAST.
 COLUMN, WORTH, BITS, POSITIVES, NEGATIVES, FIRST, LAST, GAPS = range(8)

@@ -52,16 +52,13 @@ class Scores(NamedTuple):
 
 
 class Scorer:
-    """Lays the indexes that tests use end to end, and keeps them current."""
+    """Lists the indexes that tests use by their addresses, and keeps them alive and current."""
 
     def __init__(self, database: Database, workers: Workers) -> None:
         self.database = database
         self.workers = workers
-        self.indexes = np.zeros(1 << 16, np.int32)
-        self.used = kernels.HEADER
-        self.at = np.zeros(64, np.int64)
+        self.indexes = np.zeros((64, 2), np.int64)
         self.placed: dict[Access, Index] = {}
-        self.places: dict[Index, int] = {}
         self.version = 0  # changes whenever an index may be out of date
         # A recursive literal gets a new view, and so another chance, with each new theory.
         self.ill_typed: set[tuple[Stored | Tabled, tuple[int | None, ...], Layout]] = set()
@@ -71,29 +68,9 @@ class Scorer:
         if self.placed.get(access) is index:
             return
         self.placed[access] = index
-        if access.number >= len(self.at):
-            self.at = np.resize(self.at, 2 * access.number)
-        if index not in self.places:
-            if self.used + len(index.array) > len(self.indexes):
-                self._repack()
-                return
-            self._append(index)
-        self.at[access.number] = self.places[index]
-
-    def _append(self, index: Index) -> None:
-        self.places[index] = self.used
-        self.used += len(index.array)
-        self.indexes[self.places[index] : self.used] = index.array
-
-    def _repack(self) -> None:
-        """Start a larger array with only the indexes that are still in use."""
-        live = dict.fromkeys(self.placed.values())
-        self.indexes = np.empty(2 * sum(len(index.array) for index in live) + (1 << 16), np.int32)
-        self.places, self.used = {}, 0
-        for index in live:
-            self._append(index)
-        for access, index in self.placed.items():
-            self.at[access.number] = self.places[index]
+        if access.number >= len(self.indexes):
+            self.indexes = np.pad(self.indexes, ((0, access.number), (0, 0)))
+        self.indexes[access.number] = index.array.ctypes.data, len(index.array)
 
     def prepare(self, layout: Layout, test: Test, table: Ids) -> bool:
         """Work out whatever the test asks of rule-defined predicates. False if that goes wrong."""
@@ -166,7 +143,6 @@ class Scorer:
                 entries, sums = np.empty((3, room), np.int32), np.empty((len(statistics), room))
                 used = kernels.tally(
                     self.indexes,
-                    self.at,
                     table,
                     encoded,
                     numbers,
@@ -198,7 +174,7 @@ class Scorer:
             if test.access:
                 self.place(test.access)
             numbers = self.database.symbols.numbers
-            if kernels.evaluate(self.indexes, self.at, table, encoded, numbers, slots, values):
+            if kernels.evaluate(self.indexes, table, encoded, numbers, slots, values):
                 return values
             if not self.prepare(layout, test, table):
                 return None

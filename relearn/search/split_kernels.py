@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from relearn.engine.intrinsics import lowest_bit
 from relearn.engine.jit import Bytes, Codes, Floats, Ids, Longs, Rows, inlined, kernel
 from relearn.search.histogram_kernels import add_zeros, fill_some
-from relearn.search.intrinsics import lowest_bit
 from relearn.search.record_kernels import (
     AT_ONCE,
     BINARY,

@@ -6,6 +6,7 @@ Every test is binary. A split with a branch for each level is a chain of tests o
 import numpy as np
 
 from relearn.data.thin import Runs, Thin
+from relearn.engine.intrinsics import add_one, add_pair
 from relearn.engine.jit import Bytes, Codes, Floats, Ids, Longs, Rows, inlined, kernel
 from relearn.search.histogram_kernels import (
     clear_thin,
@@ -15,7 +16,6 @@ from relearn.search.histogram_kernels import (
     make_exact,
     spread_out,
 )
-from relearn.search.intrinsics import add_one, add_pair
 from relearn.search.record_kernels import (
     ABOVE,
     AT_ONCE,

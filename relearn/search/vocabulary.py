@@ -14,6 +14,7 @@ from relearn.engine.database import Database
 from relearn.engine.index import Index, Matches
 from relearn.engine.jit import Ids
 from relearn.engine.join_kernels import AT_LEAST, AT_MOST, EQUAL, LESS, OFFSET, UNEQUAL, VALUE
+from relearn.engine.rowset import RowSet
 from relearn.engine.views import numbered
 from relearn.logic.terms import Predicate, Term, Var, compound, substitute, variables, variant_key
 from relearn.search.literals import Access, Comparison, Literal
@@ -223,12 +224,12 @@ class Vocabulary:
             if probed is not None:
                 joined = probed.joined(np.zeros((1, len(probed.first)), np.int32))
                 named = joined[1:][[n in literal.constants for n in access.free]]
-            common = Counter(map(tuple, named.T.tolist())).most_common(_MAX_COUNTED)
-            return [tuple(map(symbols.term, row)) for row, _ in common]
+            counts = np.bincount((seen := RowSet(len(named))).add(named))
+            return symbols.rows(seen.since()[:, np.argsort(-counts, kind="stable")[:_MAX_COUNTED]])
         choices: list[list[Term]] = []
         for number in literal.constants:
-            seen = self.samples.get(literal.arguments[number].type, np.empty((2, 0), np.int32))[1]
-            values = [symbols.term(symbol) for symbol, _ in Counter(seen.tolist()).most_common()]
+            known = self.samples.get(literal.arguments[number].type, np.empty((2, 0), np.int32))[1]
+            values = [symbols.term(symbol) for symbol, _ in Counter(known.tolist()).most_common()]
             small = range(11) if all(type(value) is int for value in values) else ()
             choices.append(list(dict.fromkeys([*small, *values]))[:_MAX_FIXED])
         return list(product(*choices))[:_MAX_FIXED]

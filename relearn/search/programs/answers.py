@@ -4,13 +4,12 @@ import numpy as np
 
 from relearn.engine import join_kernels
 from relearn.engine.index import Matches
-from relearn.engine.jit import Ids
+from relearn.engine.jit import Floats, Ids, Longs
 from relearn.engine.rowset import distinct
 from relearn.engine.views import Stored, View
 from relearn.search.programs import kernels, row_kernels
 from relearn.search.programs.forms import Forms
 
-_QUESTIONS = 1 << 14
 _WORK_PER_BATCH, _WORK_PER_KEY = 12_000, 10
 
 
@@ -44,21 +43,19 @@ class Answers:
         self._arena = np.zeros(1 << 12, np.int32)
         self._used = 2  # place 0 is an empty slot
         self._places = np.zeros((0, 1 << kernels.MAX_ARITY), np.int64)
-        self._questions = np.empty((_QUESTIONS, 2 + kernels.MAX_ARITY), np.int32)
-        self._hashes = np.empty(64, np.uint32)
         self._partial: dict[tuple[int, int], _Partial] = {}
 
     @property
-    def lookups(self) -> kernels.Lookups:
+    def indexes(self) -> tuple[Ids, Longs, Floats]:
+        """As `kernels.Lookups` begins."""
         if len(self._places) < len(self.forms.calls):
             places = np.zeros((2 * len(self.forms.calls), self._places.shape[1]), np.int64)
             places[: len(self._places)] = self._places
             self._places = places
         numbers = self.database.symbols.numbers if self.forms.compares else np.empty(0)
-        return kernels.Lookups(self._arena, self._places, numbers, self._questions, self._hashes)
+        return self._arena, self._places, numbers
 
-    def answer(self, count: int) -> None:
-        questions = self._questions[:count]
+    def answer(self, questions: Ids) -> None:
         topics = questions[:, 0] << kernels.MAX_ARITY | questions[:, 1]
         for topic in np.unique(topics).tolist():
             goal, keyed = divmod(topic, 1 << kernels.MAX_ARITY)

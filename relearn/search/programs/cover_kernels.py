@@ -5,8 +5,8 @@
 
 import numpy as np
 
+from relearn.engine.intrinsics import bit_count, lowest_bit
 from relearn.engine.jit import Floats, Longs, inlined, inner, kernel
-from relearn.search.intrinsics import bit_count, lowest_bit
 
 _SLACK = 1e-6
 

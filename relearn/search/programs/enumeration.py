@@ -4,22 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relearn.control import Workers
 from relearn.engine.jit import Floats, Ids, Longs, Mask
-from relearn.search.programs import harvest_kernels, kernels, row_kernels, walk_kernels
+from relearn.search.programs import harvest_kernels, kernels, row_kernels
 from relearn.search.programs.answers import Answers
 from relearn.search.programs.forms import Start
 from relearn.search.programs.kernels import Found
+from relearn.search.programs.lanes import MAX_BODY, ROWS, Lane
 
 FORBIDDEN = 1e6  # as the price of an error
-MAX_BODY = 20
-# For all the tables of a path, and all their bitsets. A power of two would put all the columns of a
-# row in one set of the cache.
-_ROWS, _WORDS = (1 << 21) + 1088, 1 << 22
-ANY_ROWS = _ROWS
-_HARVEST, _JUDGES, _HASHES = 2048, 256, 1 << 18
-_PARTS, _PART_WORDS = 1 << 17, 1 << 23
+ANY_ROWS = ROWS
+_HASHES = 1 << 18
 _STEPS_PER_WORK = 3  # the kernel's steps are quicker than the row tests that budgets count
 _SLICE = 30_000_000  # steps between looks at the clock
+_LANES, _ROUND = 4, 4_000_000  # and the steps of each between two meetings
 _WORK_PER_CALL = 3_000
 
 
@@ -75,27 +73,30 @@ def unpacked(bits: Longs, count: int) -> Mask:
 
 
 class Enumeration:
-    """Clauses in order of length. `body` is the length that it is working on."""
+    """Clauses in order of length. `body` is the length that it is working on.
 
-    def __init__(self, answers: Answers, extent: Extent, hashes: int = _HASHES) -> None:
+    With `workers`, a long search is shared among lanes. Then its aim may have no rising floor.
+    """
+
+    def __init__(
+        self,
+        answers: Answers,
+        extent: Extent,
+        hashes: int = _HASHES,
+        workers: Workers | None = None,
+    ) -> None:
         self.answers, self.forms, self.watch = answers, answers.forms, answers.database.watch
         self.extent = extent = extent._replace(
             body=min(extent.body, MAX_BODY), variables=min(extent.variables, kernels.MAX_VARS)
         )
-        self._hashes = hashes
-        levels, candidates = extent.body + 2, (extent.body + 2) * 2 * kernels.MAX_CANDIDATES
-        self.stack = kernels.Stack(
-            np.zeros(kernels.STATE_WIDTH, np.int64),
-            np.zeros((levels, kernels.NODE_WIDTH), np.int64),
-            np.zeros((levels, 2)),
-            np.zeros((kernels.MAX_VARS + kernels.MAX_ARITY + 1, 4), np.int32),
-            np.empty((1 + extent.variables, _ROWS), np.int32),
-            np.empty((candidates, kernels.CANDIDATE_WIDTH), np.int32),
-            np.empty(candidates),
-            np.empty(_WORDS, np.int64),
-            np.zeros((3, kernels.MAX_ARITY), np.int32),
+        self._hashes, self._workers, self._lane = (
+            hashes,
+            workers,
+            Lane(extent.body, extent.variables),
         )
-        self.state = self.stack.state
+        self.stack, self.state = self._lane.stack, self._lane.state
+        self._helpers: list[Lane] = []
+        self._spare: list[Lane] = []
 
     def begin(
         self,
@@ -111,12 +112,20 @@ class Enumeration:
 
         With `apart`, independent parts of a body are enumerated by themselves, and then conjoined.
         """
-        self._conjunctions: tuple[Ids, Longs, Floats, Longs] | None = None
+        self._conjoins, self._helpers, self._spare = False, [], self._spare + self._helpers
+        limits = aim.most_wrong, max(aim.precision, 1e-12), np.inf, -np.inf
+        self.aims = np.array([*aim.penalties, *limits, aim.prior, aim.weight])
+        least, split = (
+            np.full(4 * MAX_BODY, float(max(aim.least_right, 1))),
+            words(positives.shape[1]),
+        )
+        self._lane.clear(self.aims, least, split, split + words(negatives.shape[1]), self._hashes)
+        self.harvest = self._lane.harvest
         self.language, self.body, self._found = language, 0, list[Found]()
         state, nodes, bounds, variables, cells, _, _, bits, _ = self.stack
         extent, root, known = self.extent, nodes[0], len(start.variables)
         rows = extent.rows * max(positives.shape[1] + negatives.shape[1], 64)
-        state[:], root[:], bounds[0] = 0, 0, (1.0, np.inf)
+        root[:], bounds[0] = 0, (1.0, np.inf)
         state[kernels.MOST_NODES], state[kernels.HEAD], state[kernels.AIM] = (
             1 << 62,
             known,
@@ -124,7 +133,7 @@ class Enumeration:
         )
         state[kernels.SHARED], state[kernels.ROW_LIMIT] = start.available if apart else -1, rows
         state[kernels.VAR_LIMIT], state[kernels.DEPTH_LIMIT] = extent.variables, extent.depth
-        state[kernels.AT], state[kernels.CUT] = -1, 1
+        state[kernels.CUT] = 1
         root[kernels.VARS : kernels.FIRST] = known, start.available, start.pending, start.used_once
         root[kernels.OPENED] = 1
         variables[:known, kernels.TYPE] = [*map(self.forms.type_number, start.types)]
@@ -138,21 +147,7 @@ class Enumeration:
             stop = row + values.shape[1]
             cells[0, row:stop], cells[1 : 1 + known, row:stop] = np.arange(row, stop), values
             row = row_kernels.frame(cells, bits, root, section, 0, stop)
-        self.split = int(root[kernels.SPLIT])
-        limits = aim.most_wrong, max(aim.precision, 1e-12), np.inf, -np.inf
-        self.harvest = kernels.Harvest(
-            np.array([*aim.penalties, *limits, aim.prior, aim.weight]),
-            np.full(4 * MAX_BODY, float(max(aim.least_right, 1))),
-            self._room(_HARVEST, row // 64),
-            np.zeros(self._hashes, np.int64),
-            np.empty(self._hashes),
-            np.empty((_JUDGES, self.split), np.int64),
-            np.empty((_JUDGES, 2)),
-        )
-        most = min(_PARTS, 64 * _PART_WORDS // max(row, 1)) if apart else 0
-        facts = np.empty((most, kernels.PART_WIDTH), np.int32)
-        self.parts = kernels.Parts(self._room(most, row // 64), facts, np.empty(most))
-        self.aims = self.harvest.aims
+        self.split = split
         self.watch.work += 4 * _WORK_PER_CALL + row
         return self
 
@@ -167,65 +162,81 @@ class Enumeration:
             aims[kernels.FLOOR] = value
         return bool(wanted)
 
-    def _room(self, count: int, words: int) -> Found:
-        literals = np.empty((count, self.extent.body + 1, 1 + kernels.MAX_ARITY), np.int32)
-        return Found(literals, np.empty(count), np.empty((count, words), np.int64))
+    @property
+    def _is_busy(self) -> bool:
+        return self._lane.is_busy or any(lane.is_busy for lane in self._helpers)
 
     @property
     def done(self) -> int:
         """The length up to which no clause is left."""
-        return self.body - int(self.state[kernels.AT] >= 0)
+        return self.body - self._is_busy
 
     @property
     def is_finished(self) -> bool:
         state = self.state
-        ended = state[kernels.AT] < 0 and (self.body >= self.extent.body or not state[kernels.CUT])
+        ended = not self._is_busy and (self.body >= self.extent.body or not state[kernels.CUT])
         return bool(ended or state[kernels.NODES] >= state[kernels.MOST_NODES])
 
     def advance(self, until: float = np.inf, more: int = 1) -> bool:
         """Finish this length, or else the one that is `more` longer. False if work ran out."""
         state, watch = self.state, self.watch
-        if state[kernels.AT] < 0:
+        if not self._is_busy:
             self.body = min(self.body + more, self.extent.body)
             state[kernels.AT], state[kernels.CUT], state[kernels.BODY] = 0, 0, self.body
             self.stack.nodes[0, kernels.CURSOR] = -1
         while watch.work < until:
             watch.check()
-            if state[kernels.ASKED]:
-                asked, state[kernels.ASKED] = int(state[kernels.ASKED]), 0
-                self.answers.answer(asked)
-            state[kernels.WORK] = 0
-            steps = int(
-                max(0, min(_SLICE, (min(until, watch.budget) - watch.work) * _STEPS_PER_WORK))
-            )
-            if self._conjunctions:
-                status = harvest_kernels.conjoin(
-                    self.parts, self.harvest, state, *self._conjunctions, steps
-                )
-            else:
-                lookups = self.answers.lookups
-                status = walk_kernels.search(
-                    self.language, lookups, self.stack, self.harvest, self.parts, steps
-                )
-            watch.work += _WORK_PER_CALL + int(state[kernels.WORK]) // _STEPS_PER_WORK
-            if status == kernels.FULL:
-                self._gather()
-            elif status == kernels.DONE:
-                is_over = self._conjunctions or state[kernels.PARTS] < 2
-                self._conjunctions = None if is_over else self._start_conjoining()
-                if is_over:
+            statuses = self._round(min(until, watch.budget))
+            if all(status == kernels.DONE for status in statuses):
+                self._conjoins = not self._conjoins and state[kernels.PARTS] >= 2
+                if not self._conjoins:
                     return True
+                self._lane.start_conjoining()
+            elif self._workers and (self._helpers or kernels.PAUSED in statuses):
+                self._share_out()
         return False
 
-    def _start_conjoining(self) -> tuple[Ids, Longs, Floats, Longs]:
-        count, levels = self.state[kernels.PARTS], self.body + 2
-        lists, bounds = np.empty((levels, count), np.int32), np.empty((levels, 2 + count))
-        lists[0] = np.argsort(self.parts.facts[:count, kernels.LENGTH], kind="stable")
-        bounds[0, :2], bounds[0, 2:] = (1.0, np.inf), self.parts.limits[lists[0]]
-        nodes = np.zeros((levels, kernels.NODE_WIDTH), np.int64)
-        nodes[0], self.state[kernels.AT] = self.stack.nodes[0], 0
-        nodes[0, [kernels.CHOSEN, kernels.CURSOR, kernels.LAST]] = 0, 0, count
-        return lists, nodes, bounds, np.full((levels, self.parts.found.covers.shape[1]), -1)
+    def _round(self, until: float) -> list[int]:
+        """Each busy lane goes on for a while."""
+        own, watch = self._lane, self.watch
+        lanes = [lane for lane in (own, *self._helpers) if lane.is_busy]
+        for lane in lanes:
+            asked, lane.state[kernels.ASKED] = lane.state[kernels.ASKED], 0
+            if asked:
+                self.answers.answer(lane.questions[:asked])
+            if lane is not own:
+                own.brief(lane)
+            lane.state[kernels.WORK] = 0
+        left = max(0, until - watch.work) * _STEPS_PER_WORK / len(lanes)
+        # While lanes are idle, the round is short, so that they soon get work.
+        most = _ROUND // (1 if len(lanes) > len(self._helpers) else 4) if self._workers else _SLICE
+        steps, indexes = int(min(most, left)), self.answers.indexes
+
+        def go_on(lane: Lane) -> int:
+            if self._conjoins:
+                return lane.conjoin(own.parts, steps)
+            return lane.walk(self.language, indexes, steps)
+
+        statuses = self._workers.map(go_on, lanes) if self._workers else [go_on(own)]
+        done = sum(int(lane.state[kernels.WORK]) for lane in lanes)
+        watch.work += _WORK_PER_CALL + done // _STEPS_PER_WORK
+        for lane in lanes:
+            self._gather()
+            if lane is not own:
+                own.absorb(lane)
+        self._gather()
+        return statuses
+
+    def _share_out(self) -> None:
+        """Each idle lane takes branches from the one that has them nearest to the root."""
+        while len(self._helpers) + 1 < _LANES:
+            self._helpers.append(self._lane.helper(self._spare.pop() if self._spare else None))
+        lanes = self._lane, *self._helpers
+        for lane in lanes:
+            if not lane.is_busy:
+                depths = [other.spare_depth(self._conjoins) for other in lanes]
+                if (depth := min(depths)) < np.inf:
+                    lane.relieve(lanes[depths.index(depth)], int(depth), self._conjoins)
 
     def run(self, until: float = np.inf, body: int = MAX_BODY) -> Found:
         while not self.is_finished and self.done < body and self.advance(until):
@@ -234,7 +245,8 @@ class Enumeration:
 
     def _gather(self) -> None:
         count, self.state[kernels.FOUND] = self.state[kernels.FOUND], 0
-        self._found.append(self.harvest.found.subset(np.arange(count)))
+        if count or not self._found:
+            self._found.append(self.harvest.found.subset(np.arange(count)))
 
     def take(self) -> Found:
         """The clauses found since the last call."""
@@ -245,7 +257,7 @@ class Enumeration:
     def appoint(self, covers: Longs, costs: Floats) -> None:
         """Take other judges: bitsets of positives, each with its price and that of its errors."""
         hits = bit_counts(covers).sum(axis=1)
-        best = np.argsort(-hits / costs, kind="stable")[: _JUDGES * 3 // 4]
+        best = np.argsort(-hits / costs, kind="stable")[: len(self.harvest.judges) * 3 // 4]
         self.harvest.judges[: len(best)] = covers[best]
         self.harvest.verdicts[: len(best)] = np.column_stack([costs[best], hits[best]])
         self.state[kernels.JUDGES] = len(best)

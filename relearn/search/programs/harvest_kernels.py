@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from relearn.engine.intrinsics import as_long, bit_count
 from relearn.engine.jit import Floats, Ids, Longs, inlined, inner, kernel
-from relearn.search.intrinsics import as_long, bit_count
 from relearn.search.programs.kernels import (
     ACCURACY,
     AIM,
@@ -30,23 +30,28 @@ from relearn.search.programs.kernels import (
     MENTIONS,
     MISS,
     MOST_WRONG,
+    NEXT,
     NODES,
     PART_ONCE,
     PART_WRONG,
+    PARTS,
     PAUSED,
     PENDING,
     POSONLY,
     PRECISION,
     PRIOR,
     SEEN,
+    SKIPPED,
     SLACK,
     SPLIT,
+    STRIDE,
     USED_ONCE,
     USEFUL,
     VAR_LIMIT,
     VARS,
     WEIGHT,
     WORK,
+    Found,
     Harvest,
     Parts,
 )
@@ -130,6 +135,14 @@ def is_news(
     return True
 
 
+@inlined
+def is_new_part(harvest: Harvest, state: Longs, facts: Ids, covers: Longs, price: float) -> bool:
+    salt = (1 + facts[LOCALS]) | facts[MENTIONS] << 5 | facts[PART_ONCE] << 32
+    return is_news(
+        harvest.hashes, harvest.cheapest, state, covers, salt * 0x2545F4914F6CDD1D, price
+    )
+
+
 @inner
 def reap(harvest: Harvest, state: Longs, hits: int, wrong: int, price: float) -> bool:
     """Keep the clause whose examples are in the next free place, if it is wanted.
@@ -153,6 +166,48 @@ def reap(harvest: Harvest, state: Longs, hits: int, wrong: int, price: float) ->
         harvest.verdicts[judge, 0], harvest.verdicts[judge, 1] = price, hits
         state[JUDGES] += 1
     return True
+
+
+@inlined
+def _copy(source: Found, number: int, target: Found, place: int) -> None:
+    target.prices[place] = source.prices[number]
+    for word in range(source.covers.shape[1]):
+        target.covers[place, word] = source.covers[number, word]
+    for literal in range(source.literals.shape[1]):
+        for k in range(1 + MAX_ARITY):
+            target.literals[place, literal, k] = source.literals[number, literal, k]
+
+
+@kernel
+def absorb(
+    harvest: Harvest,
+    parts: Parts,
+    state: Longs,
+    found: Found,
+    clauses: int,
+    more: Parts,
+    count: int,
+) -> None:
+    """Keep those of another lane's clauses and parts that are news here."""
+    for number in range(clauses):
+        _copy(found, number, harvest.found, state[FOUND])
+        hits = wrong = 0
+        for word in range(found.covers.shape[1]):
+            ones, is_positive = (
+                bit_count(found.covers[number, word]),
+                word < harvest.judges.shape[1],
+            )
+            hits, wrong = hits + ones * is_positive, wrong + ones * (not is_positive)
+        reap(harvest, state, hits, wrong, found.prices[number])
+    for number in range(count):
+        part, facts, price = state[PARTS], more.facts[number], more.found.prices[number]
+        if part == len(parts.limits):
+            state[SKIPPED] += 1
+        elif is_new_part(harvest, state, facts, more.found.covers[number], price):
+            _copy(more.found, number, parts.found, part)
+            for field in range(len(facts)):
+                parts.facts[part, field] = facts[field]
+            parts.limits[part], state[PARTS] = more.limits[number], part + 1
 
 
 @inner
@@ -280,11 +335,12 @@ def conjoin(
                 return PAUSED
             if _try_parts(parts, harvest, state, lists, nodes, bounds, bits, depth) == FULL:
                 return FULL
-            node[CURSOR] = 0
-        elif node[CURSOR] + 1 >= node[LAST]:
+            node[CURSOR], node[NEXT], node[STRIDE] = 0, 1, 1
+        elif node[NEXT] >= node[LAST]:
             state[AT] -= 1
         else:
-            node[CURSOR] += 1
+            node[CURSOR] = node[NEXT]
+            node[NEXT] += node[STRIDE]
             part, child = lists[depth, node[CURSOR]], nodes[depth + 1]
             facts, child[SPLIT] = parts.facts[part], 0
             for word in range(bits.shape[1]):

@@ -52,7 +52,7 @@ class Hunt:
         self.bench, self.forms, self.start = bench, answers.forms, start
         self.clean, self.exact = clean, exact
         self.watch, self.random = answers.database.watch, bench.space.random
-        self.enumeration = Enumeration(answers, extent)
+        self.enumeration = Enumeration(answers, extent, workers=bench.space.scorer.workers)
         self.language = self.forms.language(repeats=repeats)
         self.known: dict[object, Clause] = {}
         self.is_lossless = True  # whether every clause that could be of use is in the pool

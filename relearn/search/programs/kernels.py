@@ -22,7 +22,8 @@ CANDIDATE_WIDTH = ARGS + MAX_ARITY
 
 # A node. Its table starts at row START and has the positives' rows in the first SPLIT words.
 START, SPLIT, WORDS, ENDS, LIVE, BITS, VARS, AVAILABLE, PENDING, USED_ONCE = range(10)
-FIRST, LAST, CURSOR, CHOSEN, OPENED, ISLANDS, ISLAND = range(10, 17)
+# Its branches that are left go from NEXT to LAST by STRIDE. CURSOR is -1 until they are listed.
+FIRST, LAST, CURSOR, NEXT, STRIDE, CHOSEN, OPENED, ISLANDS, ISLAND = range(10, 19)
 # An island is a set of local variables that literals connect. Several have yet to meet.
 NODE_WIDTH = ISLAND + MAX_VARS
 TYPE, DEPTH, GROUP, WITNESS = range(4)  # of a variable

@@ -7,8 +7,8 @@ that need its new variables. So a candidate that is dropped is gone from every c
 
 import numpy as np
 
+from relearn.engine.intrinsics import as_long
 from relearn.engine.jit import Ids, inlined, inner
-from relearn.search.intrinsics import as_long
 from relearn.search.programs.kernels import (
     ARGS,
     ARITY,

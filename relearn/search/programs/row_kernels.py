@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from relearn.engine.intrinsics import as_long, bit_count, lowest_bit
 from relearn.engine.jit import Floats, Ids, Longs, Rows, inlined, inner, kernel
 from relearn.engine.join_kernels import HASHED, HEADER, LOWEST, PARTIAL, PAYLOAD, ROWS, SLOTS, WIDTH
-from relearn.search.intrinsics import as_long, bit_count, lowest_bit
 from relearn.search.programs.kernels import (
     ARGS,
     ARITY,
@@ -87,15 +87,15 @@ def _slot(arena: Ids, at: int, cells: Ids, plan: Ids, keys: int, row: int) -> in
     mixed = 0
     for k in range(keys):
         mixed = _mixed(mixed, cells[plan[0, k], row])
-    slot = mixed * _ODD >> 32
+    slot = (mixed * _ODD >> 32 & 0xFFFFFFFF) * count >> 32
     while True:
-        place = at + HEADER + (slot & (count - 1)) * (keys + 2)
+        place = at + HEADER + slot * (keys + 2)
         differs = 0
         for k in range(keys):
             differs |= arena[place + 2 + k] ^ cells[plan[0, k], row]
         if differs == 0 or arena[place + 1] == 0:
             return place
-        slot += 1
+        slot = slot + 1 if slot + 1 < count else 0
 
 
 @inlined
@@ -137,8 +137,8 @@ def _stirred(mixed: int, key: int) -> int:
 
 
 @inlined
-def _shift(slots: int) -> int:
-    return max(0, 27 - lowest_bit(as_long(slots)))
+def _sieve_bit(mixed: int, words: int) -> int:
+    return as_long(mixed) * words >> 27
 
 
 @kernel
@@ -153,14 +153,14 @@ def sieve(arena: Ids, at: int) -> None:
             mixed = 0
             for k in range(keys):
                 mixed = _stirred(mixed, arena[place + 2 + k])
-            mixed >>= _shift(count)
+            mixed = _sieve_bit(mixed, count)
             arena[at - count + (mixed >> 5)] |= 1 << (mixed & 31)
 
 
 @inlined
 def _sift(arena: Ids, at: int, cells: Ids, plan: Ids, keys: int, start: int, hashes: Rows) -> int:
     """Which of 64 rows have a key that passes the sieve."""
-    words, shift, passed = arena[at - arena[at + SLOTS] : at], _shift(arena[at + SLOTS]), 0
+    words, passed = arena[at - arena[at + SLOTS] : at], 0
     for bit in range(64):
         hashes[bit] = 0
     for k in range(keys):
@@ -168,7 +168,7 @@ def _sift(arena: Ids, at: int, cells: Ids, plan: Ids, keys: int, start: int, has
         for bit in range(64):
             hashes[bit] = _stirred(hashes[bit], column[bit])
     for bit in range(64):
-        mixed = as_long(hashes[bit]) >> shift
+        mixed = _sieve_bit(hashes[bit], len(words))
         passed |= (as_long(words[np.uint64(mixed >> 5)]) >> (mixed & 31) & 1) << bit
     return passed
 

@@ -7,9 +7,9 @@ share only the head's variables is left to `conjoin`, which needs no table at al
 The stack lives in arrays, so `search` can return at any node and go on later.
 """
 
+from relearn.engine.intrinsics import as_long, lowest_bit
 from relearn.engine.jit import Ids, Longs, inlined, inner, kernel, merged
-from relearn.search.intrinsics import as_long, lowest_bit
-from relearn.search.programs.harvest_kernels import allowance, could_do, is_news, judged, reap
+from relearn.search.programs.harvest_kernels import allowance, could_do, is_new_part, judged, reap
 from relearn.search.programs.kernels import (
     AIM,
     ARGS,
@@ -57,6 +57,7 @@ from relearn.search.programs.kernels import (
     MISSES,
     MOST_NODES,
     NEW,
+    NEXT,
     NODE_WIDTH,
     NODES,
     ONCE,
@@ -71,6 +72,7 @@ from relearn.search.programs.kernels import (
     SLACK,
     SOURCE,
     SPLIT,
+    STRIDE,
     TYPE,
     TYPES,
     USED_ONCE,
@@ -203,8 +205,7 @@ def _keep_part(
         0, USED_ONCE
     ]
     facts[PART_WRONG] = candidate[MISSES]
-    salt = (1 + facts[LOCALS]) | facts[MENTIONS] << 5 | facts[PART_ONCE] << 32
-    if is_news(harvest.hashes, harvest.cheapest, state, covers, salt * 0x2545F4914F6CDD1D, price):
+    if is_new_part(harvest, state, facts, covers, price):
         parts.found.prices[part], parts.limits[part] = price, stack.limits[number]
         state[PARTS] += 1
 
@@ -404,12 +405,12 @@ def search(
             if status:
                 state[NODES], state[DROPPED] = counted  # the node will be done again
                 return status
-            node[CURSOR] = node[FIRST]
-        elif node[CURSOR] == node[LAST]:
+            node[CURSOR], node[NEXT], node[STRIDE] = 0, node[FIRST], 1
+        elif node[NEXT] >= node[LAST]:
             state[AT] -= 1
         else:
-            chosen = node[CURSOR]
-            node[CURSOR] += 1
+            chosen = node[NEXT]
+            node[NEXT] += node[STRIDE]
             hits = as_long(stack.candidates[chosen, HITS])
             price = stack.bounds[depth, 0] + language.prices[stack.candidates[chosen, FORM]]
             if could_do(

@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 
@@ -44,6 +45,41 @@ def _bit_count(_: Any, word: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+def _array_at(_: Any, address: Any, length: Any) -> Any:
+    """`numba.carray`, which itself needs reference counts. The caller keeps the array alive."""
+    kind = types.Array(types.int32, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, four = (
+            context.make_array(kind)(context, builder),
+            context.get_constant(types.intp, 4),
+        )
+        data = builder.inttoptr(arguments[0], array.data.type)
+        context.populate_array(
+            array, data=data, shape=arguments[1:], strides=[four], itemsize=four, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(types.int64, types.int64), emit
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array[index]` into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        place = builder.bitcast(builder.gep(data, arguments[1:]), ir.IntType(8).as_pointer())
+        hints = [ir.IntType(32)(n) for n in (0, 3, 1)]  # for reading, to be kept, data
+        kind = ir.FunctionType(ir.VoidType(), [place.type, *(hint.type for hint in hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, *hints])
+
+    return types.void(array, types.int64), emit
+
+
+AHEAD = 16  # rows by which to prefetch
+array_at: Callable[..., Any] = intrinsic(_array_at)
+prefetch: Callable[..., None] = intrinsic(_prefetch)
 as_long = cast(Callable[..., int], np.int64)  # so that a callee is compiled for one width only
 bit_count: Callable[..., int] = intrinsic(_bit_count)
 add_one: Callable[..., None] = intrinsic(_add_one)
