@@ -19,11 +19,11 @@ from benchmarks import (
     peers,
     programs,
     scale,
-    shapes,
     texts,
 )
 from benchmarks.common import data, existing, names, runs, swipl, table
 from benchmarks.exports import exports
+from benchmarks.matrix import matrix
 from benchmarks.peers import RELEARN
 from benchmarks.points import points
 from benchmarks.shell import shell
@@ -209,7 +209,7 @@ for command in (
     decisions.metrics,
     decisions.costs,
     points,
-    shapes.shapes,
+    matrix,
     scale.scale,
     scale.latency,
     texts.words,

@@ -12,13 +12,14 @@ from contextlib import contextmanager
 from math import inf
 from typing import Any, Literal, TypeVar
 
-Stop = Literal["complete", "proved", "budget", "time-limit", "interrupted"]
+Stop = Literal["complete", "proved", "budget", "time-limit", "interrupted", "memory"]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_POLL_SECONDS, _HEADROOM = 0.005, 0.15  # of a limit: for what a step adds, and for the report
 
 
 class Stopped(Exception):
-    """Raised at a safe point once time or work has run out, or the user has pressed Ctrl-C."""
+    """Raised at a safe point once time, work or memory has run out, or at Ctrl-C."""
 
     def __init__(self, reason: Stop) -> None:
         super().__init__(reason)
@@ -42,8 +43,14 @@ class Watch:
         budget: float = inf,
         within: "Watch | None" = None,
         shared: bool = False,
+        memory: float = inf,
     ) -> None:
-        """A run `within` another is interrupted with it; if that is `shared`, even in a fork."""
+        """A run `within` another is interrupted with it; if that is `shared`, even in a fork.
+
+        `memory` is the bytes that the process may hold.
+        """
+        self.memory: float = min(memory, within.memory if within else inf)
+        self._next_poll = 0.0
         self.within = within
         self.deadline = inf if time_limit is None else time.monotonic() + time_limit
         self.budget = budget
@@ -75,18 +82,34 @@ class Watch:
             raise Stopped("budget")
         if self.is_interrupted:
             raise Stopped("interrupted")
-        if time.monotonic() > self.deadline:
+        if (now := time.monotonic()) > self.deadline:
             raise Stopped("time-limit")
+        if self.memory < inf and now > self._next_poll:
+            self.afford(0)
+            self._next_poll = now + _POLL_SECONDS
+
+    def spare_bytes(self) -> float:
+        if self.memory == inf:
+            return inf
+        import psutil
+
+        return float((1 - _HEADROOM) * self.memory - psutil.Process().memory_info().rss)
+
+    def afford(self, size: float) -> None:
+        """Stop the run unless so many more bytes fit."""
+        if size > self.spare_bytes():
+            raise Stopped("memory")
 
     @contextmanager
-    def leaving_time(self, share: float) -> Iterator[None]:
-        """The block has to stop early enough to leave a share of the time for what follows."""
+    def leaving(self, share: float) -> Iterator[None]:
+        """The block has to stop early enough to leave a share of the time and of the memory."""
         left = share * max(0.0, self.deadline - time.monotonic()) if self.deadline < inf else 0.0
-        self.deadline -= left
+        room = share * max(0.0, self.spare_bytes()) if self.memory < inf else 0.0
+        self.deadline, self.memory = self.deadline - left, self.memory - room
         try:
             yield
         finally:
-            self.deadline += left
+            self.deadline, self.memory = self.deadline + left, self.memory + room
 
     @contextmanager
     def allowing(self, work: float) -> Iterator["Allowed"]:
@@ -117,7 +140,7 @@ class Watch:
 
     def restart(self, seconds: float = inf) -> None:
         """Allow a last stretch of work after a stop."""
-        self._interrupted[0], self.budget, self.within = 0, inf, None
+        self._interrupted[0], self.budget, self.memory, self.within = 0, inf, inf, None
         self.deadline = time.monotonic() + seconds
 
     @contextmanager

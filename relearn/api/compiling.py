@@ -41,7 +41,7 @@ def _jobs(scratch: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     numbers, kinds = random.normal(size=(_ROWS, 3)), random.choice([*"abc"], _ROWS)
     two, mixed = numbers[:, 0] > 0, [[*row, kind] for row, kind in zip(numbers, kinds, strict=True)]
     for name in *CLASSES, *FOR_TWO_CLASSES:
-        for X in mixed, numbers.astype(np.float32), csr_array(numbers * (numbers > 0.5)):
+        for X in mixed, numbers.astype(np.float32), csr_array(numbers * (numbers > [0, 1.2, 1.2])):
             yield name, partial(_learned, name, X, two)
         yield from [(name, partial(_learned, name, mixed, kinds))] * (name in CLASSES)
         if learner(name).regresses:
@@ -60,7 +60,7 @@ def _jobs(scratch: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     for sample in "trains", "family", "member", "bongard", "graph":
         for name in "mdl", "foil", "progol", "linus", "tree", "boost":
             yield f"{name} on relations", partial(_learned, name, load(f"kb/{sample}.pl"))
-    facts = (f"p{k}(e{n}).\n" for n in range(_ROWS) for k in range(6) if random.random() < 0.5)
+    facts = (f"p{k}(e{n}).\n" for n in range(_ROWS) for k in range(40) if random.random() < 0.5)
     signs = (f"{'pos' if is_true else 'neg'}(t(e{n})).\n" for n, is_true in enumerate(two))
     links = (f"q(e{n}).\n" for n in np.flatnonzero(two ^ (random.random(_ROWS) < 0.1)))
     yield "mdl with noise", partial(_learned, "mdl", load(text="".join([*facts, *signs, *links])))

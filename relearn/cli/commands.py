@@ -3,12 +3,13 @@
 import json
 import sys
 import time
+from importlib import import_module
 from typing import Any, TextIO
 
 import click
 
 from relearn import api
-from relearn.cli import console, decisions, evaluation, options, predicting, reports, shared, spam
+from relearn.cli import console, options, predicting, reports, shared
 from relearn.errors import RelearnError, SettingError, count
 from relearn.learners import (
     EVERY,
@@ -16,10 +17,23 @@ from relearn.learners import (
     learner_class,
 )
 
+_ELSEWHERE = {
+    "evaluation": ("cv", "tune", "compare", "learning-curve"),
+    "decisions": ("report", "curves", "decide", "campaign", "campaigns"),
+    "spam": ("spam",),
+}
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return [*self.commands, *(name for names in _ELSEWHERE.values() for name in names)]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        for module, names in _ELSEWHERE.items():
+            if name in names:
+                own: list[click.Command] = import_module(f"relearn.cli.{module}").COMMANDS
+                return next(command for command in own if command.name == name)
+        return super().get_command(ctx, name)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -320,7 +334,3 @@ def compile_kernels(as_json: bool) -> None:
         api.precompile(progress)
     seconds = time.perf_counter() - started
     click.echo(json.dumps({"seconds": seconds}) if as_json else f"Ready, after {seconds:.0f} s.")
-
-
-for _command in (*evaluation.COMMANDS, *decisions.COMMANDS, spam.spam):
-    main.add_command(_command)

@@ -102,6 +102,7 @@ running = together(
     click.option("--seed", type=int, help="Seeds all sampling.  [default: 0]"),
     click.option("-j", "--jobs", type=int, help="Threads.  [default: every core]"),
     click.option("--time-limit", type=float, metavar="SECONDS", help="Then keep the best so far."),
+    click.option("--memory-limit", metavar="SIZE", help="As 4GB. Near it, keep the best so far."),
     cluster,
 )
 settings = click.option(

@@ -256,3 +256,6 @@ def explain(
         )
         parts.append("\n".join([title, *(aligned(rows) if verdict.clues else ["None is known."])]))
     click.echo("\n\n".join(parts))
+
+
+COMMANDS = (spam,)

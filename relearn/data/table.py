@@ -92,7 +92,7 @@ class Table:
         """`by_column` stores it as a catalog does, which is not how learners read one."""
         values: Matrix = Strips([np.ascontiguousarray(f.cells, float) for f in fields], rows)
         if not by_column:
-            values = np.ascontiguousarray(np.array(values.columns).reshape(len(fields), rows).T)
+            values = values[:]
         doubts = {each.column.name: each.doubt for each in fields if each.doubt}
         more["sources"] = {each.column.name: each.source for each in fields if each.source}
         columns = tuple(each.column for each in fields)

@@ -10,6 +10,7 @@ from relearn.control import Watch
 from relearn.engine.calls import Negated, Solved, Unfolded
 from relearn.engine.datalog import NotDecided, saturate
 from relearn.engine.dependencies import Dependencies, has_flat_arguments
+from relearn.engine.index import Index
 from relearn.engine.jit import Ids
 from relearn.engine.joins import Plan
 from relearn.engine.memo import Memo
@@ -35,6 +36,7 @@ from relearn.logic.terms import (
 )
 
 DEFAULT_ROWS = 5_000_000
+_SMALL_ROWS, _BYTES_PER_ROW = 1000, 200  # of a derived relation, with its indexes and joins
 _NEW_SYMBOLS = 64  # room for constants that only the rules mention
 _MAX_UNFOLDED_CLAUSES = 16
 _MAX_UNFOLDED_CALLEES = 40
@@ -64,8 +66,10 @@ class Database:
         self.symbols = self.program.symbols
         self.dependencies = Dependencies(self.program)
         self.max_steps = max_steps
-        self.max_rows = max_rows
         self.watch = watch or Watch()
+        self.max_rows = int(
+            min(max_rows, max(_SMALL_ROWS, self.watch.spare_bytes() / _BYTES_PER_ROW))
+        )
         self.last_error: RelearnError | None = None
         self._base = base
         self._relations: dict[Predicate, RowSet | None] = {}
@@ -152,9 +156,8 @@ class Database:
             if view := primitive(goal, inputs, self.symbols):
                 return view
         elif has_flat_arguments(goal) and (rows := self.relation(predicate)) is not None:
-            wanted = [*inputs, *outputs]
             return Stored(
-                rows.__len__, lambda: select(rows.since(), goal, wanted, self.symbols), len(inputs)
+                rows.__len__, partial(self._selected, rows, goal, inputs, outputs), len(inputs)
             )
         elif any(map(is_ground, arguments(goal))):
             # Calls that differ only in their constants share one plan and one table.
@@ -172,6 +175,11 @@ class Database:
         if clauses := self._unfoldable(predicate):
             answer = partial(Unfolded(self, call, clauses).answer, fallback=solved)
         return Tabled(answer, len(inputs), len(outputs))
+
+    def _selected(self, rows: RowSet, goal: Term, inputs: Sequence[Var], outputs: list[Var]) -> Ids:
+        if len(rows) > _SMALL_ROWS:
+            self.watch.afford(Index.bytes_for(len(rows), len(inputs), len(outputs)))
+        return select(rows.since(), goal, [*inputs, *outputs], self.symbols)
 
     def _unfoldable(self, predicate: Predicate) -> list[Clause] | None:
         definition, callees = (

@@ -67,6 +67,11 @@ class Index:
         self.largest_group, squares = kernels.group_rows(self.array, relation, where)
         self.usual_group = max(1.0, squares / max(rows, 1))  # the size of a random row's group
 
+    @staticmethod
+    def bytes_for(rows: int, width: int, others: int) -> int:
+        """About what it takes to make one."""
+        return 4 * rows * (2 + 2 * (width + others) + 2 * (width + 2) * (width > 1))
+
     def lookup(self, table: Ids, keys: Ids) -> Matches:
         """Match each row of `table` by its columns numbered `keys`."""
         where = np.empty(table.shape[1], np.int64)

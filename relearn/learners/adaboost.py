@@ -44,5 +44,5 @@ class AdaBoost(Ensemble):
         if reason := boost(stages, self.rounds, run.watch, run.progress):
             run.notes.append(reason)
         if not stages.members:
-            raise Stopped(run.stop)
+            raise Stopped(run.watch.stop)
         return stages.model()

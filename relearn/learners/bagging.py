@@ -151,7 +151,7 @@ def bag(
         with watch.stoppable():  # to note why
             watch.check()
     if not learned:
-        raise Stopped(run.stop)
+        raise Stopped(run.watch.stop)
     members, unseen, stops = zip(*learned, strict=True)
     watch.stop = next((stop for stop in (watch.stop, *stops) if stop != "complete"), "complete")
     vote = Vote(members, np.ones(len(members)), len(data.target.classes or ()))

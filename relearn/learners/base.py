@@ -13,7 +13,7 @@ from relearn.control import Stop, Watch
 from relearn.errors import DataError, RelearnError
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import STOPS, AtHome, Progress, Run, silence
-from relearn.learners.settings import setting, settings_of
+from relearn.learners.settings import setting, settings_of, size_in_bytes
 
 if TYPE_CHECKING:
     import numpy as np
@@ -47,14 +47,20 @@ def running(learner: Estimator, progress: Progress | None, within: Watch | None)
 
     learner.checked_params()
     workers = workers_for(learner.jobs, learner.cluster)
-    started, watch = time.perf_counter(), Watch(learner.time_limit, within=within)
+    started, memory = time.perf_counter(), size_in_bytes(learner.memory_limit)
+    watch = Watch(learner.time_limit, within=within, memory=memory)
+    if not within and watch.spare_bytes() < 0:
+        raise RelearnError(
+            f"the data and the program already take up the memory limit of {learner.memory_limit}",
+            hint="Raise it, or learn from a sample.",
+        )
     # Compiling happens once after installation, and does not count against the time limit.
     compiling = on_compile(lambda: None, watch.extend)
     with workers, blas.one_thread(), compiling, watch.catching_interrupts():
         run = Run(watch, workers, learner.seed, AtHome(progress or silence))
         yield run
     run.seconds = time.perf_counter() - started
-    run.notes += [STOPS[run.stop]] if run.stop in STOPS else []
+    run.notes += [STOPS[watch.stop]] if watch.stop in STOPS else []
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -10,7 +10,8 @@ from relearn.data.labels import Labels, Target
 from relearn.data.table import Column, Field, Matrix, Table
 from relearn.data.task import Task
 from relearn.engine.database import Database
-from relearn.features.queries import Feature, as_field, compute
+from relearn.features.queries import Feature, as_field
+from relearn.features.solving import compute
 from relearn.learners.base import Learner
 from relearn.learners.run import Run
 from relearn.logic.clauses import Clause

@@ -56,7 +56,7 @@ def learn_to_decide(learner: "Learner", task: Task | TableTask, run: Run) -> "Mo
         )
         learner = replace(learner, calibrate="sigmoid") if is_due else learner
     if needs_examples(learner):
-        with run.watch.leaving_time(1 / _INNER_FOLDS):
+        with run.watch.leaving(1 / _INNER_FOLDS):
             held_out = _held_out(plain, task, run)
     boosts = _boosts(learner, task)
     model = learner.learn_task(

@@ -129,6 +129,9 @@ class Estimator:
     time_limit: float | None = setting(
         None, "Seconds after which to keep the best so far.", group="run"
     )
+    memory_limit: str | None = setting(
+        None, "As 500MB or 4GB, for the whole process. Near it, keep the best so far.", group="run"
+    )
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         found = {name: getattr(self, name) for name in settings_of(self)}

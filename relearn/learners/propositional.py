@@ -16,8 +16,9 @@ from relearn.data.task import Examples
 from relearn.engine.jit import Floats, Ids, Mask, Rows
 from relearn.engine.rowset import RowSet
 from relearn.features.links import Linked
-from relearn.features.queries import Feature, as_field, compute
+from relearn.features.queries import Feature, as_field
 from relearn.features.rounding import decimals_for, rounded
+from relearn.features.solving import compute
 from relearn.learners.clause_run import ClauseRun
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import Run
@@ -71,7 +72,7 @@ class Relations:
             self.discovery = Discovery(offering, signals_of(labels))
             sample = sample_of(np.arange(len(weights), dtype=np.int32), SAMPLE, labels, self.random)
             if room := learner.max_features - len(self.found):
-                with self.database.watch.leaving_time(0.5):
+                with self.database.watch.leaving(0.5):
                     found = self.discovery.search(sample, (), self.max_chain, room)
                 self._add(found, len(sample))
         run = clauses.run
@@ -140,6 +141,8 @@ class Relations:
             else:
                 cells = (each.cells for each in compute(features, self.database, self.inputs))
         for each, values in zip(found, cells, strict=True):
+            if not self.clauses.run.has_room_for(len(self.fields) + 1, len(values)):
+                break
             if each.feature.summary in ("mean", "sum"):
                 each = each._replace(feature=replace(each.feature, decimals=decimals_for(values)))
                 values = rounded(values, each.feature.decimals)

@@ -63,6 +63,8 @@ def _searched(learner: Estimator, wiring: Wiring, labels: Labels, run: Run) -> R
     store = Store(wiring.tables, wiring.task.table)
     search = AggregateSearch(wiring, store, labels, run.watch, run.random)
     found = search.search(learner.max_joins, learner.max_features, learner.aggregates)
+    while not run.has_room_for(len(found), len(store.examples)):
+        found = found[: len(found) * 3 // 4]
     _report(wiring, search, run)
     values = None
     with run.watch.stoppable():

@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from relearn.learners.base import Judged
 
 Progress = Callable[[str], None]
+_CELL_BYTES, _FEWER = 32, "Fewer features were kept, to stay within the memory limit."
 STOPS = {
     "budget": "The search used its work budget; raise it with -s budget=N.",
     "time-limit": "The search reached its time limit; raise it with --time-limit.",
+    "memory": "The search reached its memory limit; raise it with --memory-limit.",
     "interrupted": "The search was interrupted.",
 }
 
@@ -53,7 +55,8 @@ class Run:
 
     @property
     def stop(self) -> Stop:
-        return self.watch.stop
+        """Memory counts as a budget."""
+        return "budget" if self.watch.stop == "memory" else self.watch.stop
 
     @cached_property
     def random(self) -> "np.random.Generator":
@@ -65,6 +68,12 @@ class Run:
     def train(self) -> "Judged | None":
         """How the model does on its own examples. None for arrays, which are not kept."""
         return self.evaluate() if self.evaluate else None
+
+    def has_room_for(self, features: int, examples: int) -> bool:
+        """For a table of them, and its bins. If not, that is noted."""
+        fits = features < 2 or _CELL_BYTES * features * examples < self.watch.spare_bytes()
+        self.notes += [_FEWER] * (not fits and _FEWER not in self.notes)
+        return fits
 
     def new_seeds(self, count: int) -> list[int]:
         return self.random.integers(1 << 62, size=count).tolist()

@@ -120,7 +120,7 @@ class SourceLearner(SequenceLearner):
         sequences, sources = alphabet.encode(texts), []
         for label, seed in enumerate(run.new_seeds(target.outputs)):
             rows, own = np.flatnonzero(labels == label), replace(run, seed=seed)
-            with run.watch.leaving_time(1 - 1 / (target.outputs - label)):
+            with run.watch.leaving(1 - 1 / (target.outputs - label)):
                 sources.append(
                     self.learn_source(sequences.take(rows), alphabet, data.weights[rows], own)
                 )

@@ -1,6 +1,7 @@
 """A learner's settings are its dataclass fields. Help, parsing and checks all come from them."""
 
 import dataclasses
+import re
 from collections.abc import Iterable
 from functools import cache
 from math import inf
@@ -18,6 +19,7 @@ _NAMES = (
     "construct",
     "stem",
     "stop_words",
+    "memory_limit",
 )  # text, of which "none" is no value
 _COMPOSITE = *_NAMES, "links", "time", "text", "hidden", "members", "weights"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "auto": None, "none": None}
@@ -106,7 +108,17 @@ class Setting(NamedTuple):
             raise SettingError(
                 f"{self.name} cannot be {value}", hint=f"It is {expected}{otherwise}."
             )
+        if self.name == "memory_limit":
+            size_in_bytes(value)
         return self.kind(value)
+
+
+def size_in_bytes(text: object) -> float:
+    if text is None:
+        return inf
+    if not (found := re.fullmatch(r"(?i)\s*(\d+\.?\d*|\.\d+)\s*([mgt])(i?)b?\s*", str(text))):
+        raise SettingError(f"memory_limit cannot be {text}", hint="Write it as 500MB or 4GB.")
+    return float(found[1]) * (1024 if found[3] else 1000) ** (2 + "mgt".index(found[2].lower()))
 
 
 def as_text(value: Any) -> Any:

@@ -14,7 +14,8 @@ from relearn.data.task import Task
 from relearn.engine.coverage import Proofs
 from relearn.engine.database import Database
 from relearn.engine.jit import Floats, Ids
-from relearn.features.queries import Feature, compute
+from relearn.features.queries import Feature
+from relearn.features.solving import compute
 from relearn.learners import results, table_results
 from relearn.learners.atoms import asked
 from relearn.learners.table_results import TablePredictions

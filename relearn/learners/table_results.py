@@ -23,14 +23,12 @@ from relearn.data.table import (
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.data.texts import whole
-from relearn.engine.database import Database
 from relearn.engine.jit import Floats, Ids
 from relearn.engine.memo import Memo
 from relearn.errors import DataError, RelearnError, count
 from relearn.features.aggregates import Aggregate
 from relearn.features.formulas import Formula
 from relearn.features.words import Word
-from relearn.learners.results import asking, database_for
 from relearn.logic.terms import Predicate
 from relearn.metrics.outcomes import Outcomes
 from relearn.metrics.scores import NumberScores, Scores
@@ -329,7 +327,10 @@ def _queried(
     model: TableModel, task: Task, target: Predicate, examples: Ids, columns: Sequence[int]
 ) -> tuple[Floats, list[str]]:
     """Of these columns, the queries that the model uses. The others are left as gaps."""
-    from relearn.features.queries import as_category, compute
+    from relearn.engine.database import Database
+    from relearn.features.queries import as_category
+    from relearn.features.solving import compute
+    from relearn.learners.results import asking, database_for
 
     schema, queries = model.schema, model.queries
     values, failed = np.full((examples.shape[1], len(columns)), np.nan), dict[int, RelearnError]()

@@ -75,7 +75,7 @@ class AggregateSearch:
         self._work = 0.0
 
     def search(self, max_joins: int, most: int, counts: bool) -> list[Candidate]:
-        with self.watch.stoppable(), self.watch.leaving_time(0.6):
+        with self.watch.stoppable(), self.watch.leaving(0.6):
             pending = [self.routes.start]
             for taken in count():
                 route = min(pending, key=self._detour, default=None)

@@ -20,6 +20,7 @@ _FEW_ROWS = 600
 _FEWEST_TESTS = 12  # making a row costs about as much as testing it this many times
 # A refinement with a larger table can end a clause, but is not refined further.
 _USUAL_ROWS, _USUAL_ROWS_PER_EXAMPLE, _MAX_CELLS = 100_000, 16, 60_000_000
+_BYTES_PER_CELL = 16  # with those of the tables beside it in a beam
 _REMEMBERED_CONSTANTS = 256
 
 
@@ -118,7 +119,8 @@ class Tables:
                 return table.compress(matches.found, axis=1)
             rows, child = int((matches.last - matches.first).sum()), layout.child(number)
             usual = max(self.usual_rows * self.effort, 2 * matches.payload.shape[1])
-            if rows > usual or rows * len(child.columns) > _MAX_CELLS:
+            room = min(_MAX_CELLS, self.scorer.database.watch.spare_bytes() / _BYTES_PER_CELL)
+            if rows > usual or rows * len(child.columns) > room:
                 return None
             return self._joined(child, matches, table)
         values = self.scorer.holds(layout, test, table)

@@ -10,6 +10,7 @@ import pytest
 
 import relearn
 from relearn.control import Watch
+from relearn.search.programs import enumeration, lanes
 from relearn.search.programs.enumeration import Penalties, packed
 from relearn.search.programs.optimum import optimise
 from relearn.search.programs.pool import Pool
@@ -43,6 +44,18 @@ def test_a_noisy_task_is_proved_at_the_least_size_plus_errors(seed):
     puzzle = random_puzzle(seed, noise=0.25)
     learner = proved(puzzle, cost="size+errors")
     assert learner.model_.literals + mistakes(learner) == least_cost(puzzle, 1)
+
+
+def test_lanes_that_meet_after_every_few_steps_lose_nothing_on_any_number_of_threads(monkeypatch):
+    relieve, shared = lanes.Lane.relieve, []
+    monkeypatch.setattr(enumeration, "_ROUND", 8)
+    monkeypatch.setattr(lanes.Lane, "relieve", lambda *a: (shared.append(a[-1]), relieve(*a)))
+    for puzzle in (random_puzzle(seed, noise=0.25) for seed in SEEDS):
+        if len(set(puzzle.labels.values())) == 2:
+            one, three = (proved(puzzle, cost="size+errors", jobs=n) for n in (1, 3))
+            assert one.model_.literals + mistakes(one) == least_cost(puzzle, 1)
+            assert str(one) == str(three)
+    assert set(shared) == {False, True}  # both bodies and conjunctions of parts
 
 
 @pytest.mark.parametrize("seed", SEEDS)
