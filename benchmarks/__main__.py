@@ -212,6 +212,7 @@ for command in (
     matrix,
     scale.scale,
     scale.latency,
+    scale.search_threads,
     texts.words,
     texts.spam,
     texts.delivery,

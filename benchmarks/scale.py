@@ -1,5 +1,6 @@
 """The largest inputs and the smallest: whole commands on millions of rows, and one prediction."""
 
+import statistics
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -77,28 +78,56 @@ def latency(data: Path) -> None:
     """Predict one example from a loaded model, in Python."""
     import pandas as pd
 
-    def rows() -> Iterator[tuple[str, str, float]]:
+    from benchmarks.shop import shop
+
+    def rows() -> Iterator[tuple[object, ...]]:
         frame = pd.read_csv(data / "tables/titanic/titanic.csv")
-        numbers = np.random.default_rng(0).normal(size=(5000, 20))
-        trains = relearn.load(data / "aleph/trains3")
-        one = trains.with_examples(trains.examples().take(np.arange(1)))
+        numbers, first = np.random.default_rng(0).normal(size=(5000, 20)), np.arange(1)
+        linked = relearn.load(shop(4000, noise=0.1), target="customers.churned")
         tasks = {
-            "An array of 20 numbers": ((numbers, numbers[:, 0] > numbers[:, 1]), numbers[:1]),
+            "An array of 20 numbers": ((numbers, numbers[:, 0] > numbers[:, 1]), [numbers[:1]]),
             "A frame of 11 mixed columns": (
                 (frame, "Survived"),
-                frame[:1].drop(columns="Survived"),
+                [frame[:1].drop(columns="Survived")],
             ),
-            "A train": ((trains,), one),
+            "A customer, among 96,000 orders": ((linked,), [linked.take(first)]),
         }
-        for title, (given, question) in tasks.items():
-            for name in (
-                ("foil", "mdl", "boost")
-                if question is one
-                else ("rules", "tree", "boost", "logistic")
-            ):
+        for name in "trains3", "mutagenesis", "carcinogenesis":
+            task = relearn.load(data / "aleph" / name)
+            each = (task.examples().take(first + n) for n in range(31))
+            tasks[name] = (task,), [*map(task.with_examples, each)]
+        for title, (given, questions) in tasks.items():
+            for name in ("foil", "mdl", "boost") if questions[1:] else ("rules", "tree", "boost"):
                 with tempfile.TemporaryDirectory() as scratch:
                     relearn.learner(name).fit(*given).save(path := Path(scratch, "m.json"))
                     loaded = relearn.load_model(path)
-                yield title, name, 1000 * least_time(partial(loaded.predict, question), 30)[0]
+                asked = (partial(loaded.predict, one) for one in (questions * 31)[:31])
+                times = [1000 * least_time(work, 1)[0] for work in asked]
+                yield title, name, times[0], statistics.median(times[1:])
 
-    table("Example, Learner, ms", rows())
+    table("Example, Learner, First call in ms, Later ones", rows())
+
+
+@click.command()
+@data
+def search_threads(data: Path) -> None:
+    """Long relational searches on one thread and on two. Medians of three."""
+
+    def row(source: str, settings: dict[str, object]) -> tuple[object, ...]:
+        fits = {jobs: relearn.Mdl(jobs=jobs, **settings) for jobs in (1, 2)}
+        task = relearn.load(data / source)
+        times = [[least_time(partial(x.fit, task), 1)[0] for x in fits.values()] for _ in range(3)]
+        one, two = np.median(times, axis=0).tolist()
+        same = "same" if str(fits[1]) == str(fits[2]) else "DIFFERENT"
+        return source, settings, one, two, f"{one / two:.2f}", same
+
+    searches = {
+        "aleph/mutagenesis": {"budget": 1},
+        "aleph/carcinogenesis": {"budget": 0.5},
+        "popper/noisy-zendo2-10": {"budget": 1},
+        "popper/iggp-hextforthree-next-control": {"exact": True},
+    }
+    relearn.precompile()
+    table(
+        "Task, Settings, One thread in s, Two, Ratio, Models", map(row, searches, searches.values())
+    )

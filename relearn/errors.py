@@ -9,6 +9,8 @@ EXCERPT_WIDTH = 100
 
 def printable(text: str) -> str:
     """The text with anything that a terminal would act on replaced, one character for one."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
 
 

@@ -23,16 +23,22 @@ def _short(number: float) -> str:
 @click.command()
 @swipl()
 @click.option("--aleph", type=existing, help="Aleph 5's one source file.")
-@click.option("--limit", default=30.0, show_default=True, help="Seconds for one run and its data.")
+@click.option("--limit", default=30.0, show_default=True, help="Seconds for one run.")
+@click.option("--chart", type=click.Path(path_type=Path), help="Draw the leads in this picture.")
 @click.argument("pattern", default="")
-def matrix(swipl: str | None, aleph: Path | None, limit: float, pattern: str) -> None:
+def matrix(
+    swipl: str | None, aleph: Path | None, limit: float, chart: Path | None, pattern: str
+) -> None:
     """Time everything on one core, beside a peer or a bare loop. PATTERN chooses rows."""
     from threadpoolctl import threadpool_limits
 
     from benchmarks.matrix import commands, learners, readers
+    from benchmarks.matrix.chart import draw
     from benchmarks.matrix.measuring import SCALES, Row, Taken, bare_loop, measured
 
     ilp: dict[str, list[Taken | None]] = {}  # Aleph's, which serve several rows
+
+    leads: dict[str, tuple[float, bool]] = {}
 
     def cells(row: Row) -> Iterator[str]:
         ways = {title: measured(make, limit) for title, make in row.ways.items()}
@@ -50,10 +56,17 @@ def matrix(swipl: str | None, aleph: Path | None, limit: float, pattern: str) ->
         grown = large.seconds / max(small.seconds, _LEAST_SECONDS)
         yield f"{grown:.0f}, {max(0, large.megabytes) / max(small.megabytes, _LEAST_MEGABYTES):.0f}"
         yield f"{title} {_short(1000 * theirs.seconds) if theirs else 'over'}"
-        ratio = _short((theirs.seconds if theirs else limit) / large.seconds)
+        ratio = _short(lead := (theirs.seconds if theirs else limit) / large.seconds)
+        leads.update({f"{row.name} ({title})": (lead, not theirs)} if row.peer else {})
         yield f"{'' if theirs else 'over '}{ratio}" if row.peer else ""
         yield "" if row.peer or not theirs else _short(large.seconds / theirs.seconds)
         yield " / ".join(f"{x.accuracy:.3f}" for x in (large, theirs) if x and x.accuracy)
+
+    def reported(row: Row) -> list[str]:
+        try:
+            return [*cells(row)]
+        except RuntimeError as error:
+            return [row.name, f"failed: {error}"]
 
     relearn.precompile()
     source = aleph and aleph.resolve()
@@ -61,4 +74,6 @@ def matrix(swipl: str | None, aleph: Path | None, limit: float, pattern: str) ->
     header = "MB, Growth, Baseline ms, Lead, Loops, Accuracy"
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch), threadpool_limits(1):
         chosen = (row for row in every if re.search(pattern, row.name))
-        table(f"Row, {', '.join(f'{way} ms' for way in _WAYS)}, {header}", map(cells, chosen))
+        table(f"Row, {', '.join(f'{way} ms' for way in _WAYS)}, {header}", map(reported, chosen))
+    if chart:
+        draw(leads, chart)

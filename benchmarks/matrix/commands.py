@@ -143,8 +143,7 @@ def rows(swipl: str | None) -> Iterator[Row]:
     yield _export("text", _scikit(lambda m, X, y: tree.export_text(m, max_depth=99)))
     yield _export("dot", _scikit(lambda m, X, y: tree.export_graphviz(m)))
     yield from (_export(form, None) for form in ("prolog", "sql", "json"))
-    yield _export("equations", None, name="logistic")
-    yield _export("prolog", None, shapes.orders, "foil")
+    yield from (_export(form, None, shapes.orders, "foil") for form in ("prolog", "equations"))
     pruned = partial(_scikit, max_depth=10)
     peers = {
         "test": pruned(

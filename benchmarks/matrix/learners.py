@@ -16,6 +16,7 @@ from relearn.learners import CLASSES, FOR_SEQUENCES, FOR_TWO_CLASSES
 from relearn.logic.writer import write
 
 _FOR_CLAUSES = "mdl", "foil", "progol", "linus"
+_STATES = 4
 
 
 def fitting(learner: Any, shape: Any, scale: int) -> Work:
@@ -30,7 +31,14 @@ def _table_peer(name: str, shape: Any) -> tuple[str, Make] | None:
     from sklearn.preprocessing import StandardScaler
 
     gbm = partial(LGBMClassifier, n_jobs=1, verbose=-1)
-    bags = partial(gbm, "rf", 1024, min_child_samples=1, subsample=0.632, subsample_freq=1)
+    bags = partial(
+        gbm,
+        boosting_type="rf",
+        num_leaves=1024,
+        min_child_samples=1,
+        subsample=0.632,
+        subsample_freq=1,
+    )
     scaled = partial(make_pipeline, StandardScaler())
     peer = {
         "tree": tree.DecisionTreeClassifier(min_samples_leaf=2)
@@ -100,7 +108,7 @@ def _text_peer(name: str) -> tuple[str, Make] | None:
         (X, y), _ = inputs.halves(shapes.strings, scale)
         each = (X["text"][y == label] for label in (False, True))
         sets = [(np.frombuffer("".join(s).encode(), np.uint8) - 97, s.str.len()) for s in each]
-        peer = CategoricalHMM(relearn.Hmm().states, n_iter=100, implementation="scaling")
+        peer = CategoricalHMM(_STATES, n_iter=100, implementation="scaling", random_state=0)
         return lambda: [peer.fit(codes[:, None], sizes) for codes, sizes in sets]
 
     peers = {"spam": ("scikit-learn", filtering), "acceptor": ("AALpy", merging)}
@@ -108,10 +116,13 @@ def _text_peer(name: str) -> tuple[str, Make] | None:
 
 
 def _row(title: str, name: str, shape: Any, peer: Any, everywhere: bool = True) -> Row:
-    ways: dict[str, Make] = {"Python": partial(fitting, relearn.learner(name), shape)}
+    settings = {"states": _STATES} if name == "hmm" else {}  # which its peer cannot choose
+    ways: dict[str, Make] = {"Python": partial(fitting, relearn.learner(name, **settings), shape)}
     if everywhere:
-        ways["Command"] = lambda n: command(f"learn {inputs.source(shape, n)} -l {name}")
-        ways["Shell"] = lambda n: in_shell(f"load {inputs.source(shape, n)}", f"learn {name}")
+        own, source = [f"{key}={x}" for key, x in settings.items()], partial(inputs.source, shape)
+        ways["Command"] = lambda n: command(" -s ".join([f"learn {source(n)} -l {name}", *own]))
+        lines = [*(f"set {each}" for each in own), f"learn {name}"]
+        ways["Shell"] = lambda n: in_shell(f"load {source(n)}", *lines)
     return Row(f"{title}: {name}", ways, peer, partial(inputs.raw, shape))
 
 

@@ -1,6 +1,7 @@
 """Times one piece of work at two scales, in a process of its own on one core."""
 
 import ctypes
+import gc
 import multiprocessing
 import os
 import re
@@ -90,6 +91,7 @@ def _taken(work: Work) -> Taken:
 
 
 def _in_child(make: Make, scales: tuple[int, ...], reply: Any) -> None:
+    gc.freeze()  # what the benchmark itself holds is no burden on the work
     os.setsid()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     warnings.simplefilter("ignore")
@@ -97,8 +99,11 @@ def _in_child(make: Make, scales: tuple[int, ...], reply: Any) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     try:
         make(1)()
+        reply.send(None)
         for scale in scales:
-            reply.send(_taken(make(scale)))
+            work = make(scale)
+            reply.send(None)  # so that the limit is for the work alone
+            reply.send(_taken(work))
     except Exception as error:
         reply.send(RuntimeError(repr(error)))
 
@@ -110,7 +115,7 @@ def measured(make: Make, limit: float, scales: tuple[int, ...] = SCALES) -> list
     (child := context.Process(target=_in_child, args=(make, scales, reply))).start()
     found: list[Any] = []
     try:
-        while len(found) < len(scales) and answers.poll(limit):
+        while len(found) <= 2 * len(scales) and answers.poll(limit):
             found.append(answers.recv())
             if isinstance(found[-1], Exception):
                 raise found[-1]
@@ -118,4 +123,4 @@ def measured(make: Make, limit: float, scales: tuple[int, ...] = SCALES) -> list
         with suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)
         child.join()
-    return found + [None] * (len(scales) - len(found))
+    return [*found[2::2], *[None] * len(scales)][: len(scales)]

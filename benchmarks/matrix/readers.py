@@ -135,7 +135,7 @@ def rows(swipl: str | None) -> Iterator[Row]:
         ]
 
     unnamed = csv.ReadOptions(autogenerate_column_names=True)
-    tabs = {"read_options": unnamed, "parse_options": csv.ParseOptions("\t")}
+    tabs = {"read_options": unnamed, "parse_options": csv.ParseOptions(delimiter="\t")}
     yield _row(
         "CSV",
         ".csv",

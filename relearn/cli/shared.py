@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TextIO
 
 import click
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.learners.base import Learner
+
+_ROWS_AT_ONCE = 2000
 
 
 def load(sources: tuple[str, ...], **choices: Any) -> "Task | TableTask":
@@ -36,10 +38,12 @@ def write_csv(header: Iterable[str], rows: Iterable[Iterable[Any]], output: str 
 
     from relearn.formats.output import spreadsheet_safe
 
+    lines = chain([header], rows)
     with opened(output) as file:
-        csv.writer(file, lineterminator="\n").writerows(
-            [*map(spreadsheet_safe, row)] for row in chain([header], rows)
-        )
+        writer = csv.writer(file, lineterminator="\n")
+        while some := [[*row] for row in islice(lines, _ROWS_AT_ONCE)]:
+            is_safe = all(spreadsheet_safe(x) is x for x in {*chain(*some)} if isinstance(x, str))
+            writer.writerows(some if is_safe else ([*map(spreadsheet_safe, row)] for row in some))
 
 
 def opened(output: str | None) -> AbstractContextManager[TextIO]:

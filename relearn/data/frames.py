@@ -281,7 +281,8 @@ def arrow_texts(array: Any) -> tuple[list[str], Longs]:
     """The distinct values, and each row's position among them; -1 for a null."""
     encoded = _whole(array).dictionary_encode()
     codes = _filled(encoded.indices.cast("int64"), np.int64, -1)
-    return [text_of(value) for value in encoded.dictionary.to_pylist()], codes
+    values = encoded.dictionary.to_pylist()
+    return values if {*map(type, values)} == {str} else [*map(text_of, values)], codes
 
 
 def _whole(array: Any) -> Any:

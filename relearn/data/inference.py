@@ -183,7 +183,9 @@ class Inference:
         columns, arity = self.relations[predicate], predicate.arity
         patterns = [roles] if roles else []
         if not roles:
-            fan_outs = [columns.shape[1] / distinct(column[None]).shape[1] for column in columns]
+            fan_outs = [
+                columns.shape[1] / np.count_nonzero(np.bincount(column)) for column in columns
+            ]
             narrow = [n for n, fan_out in enumerate(fan_outs) if fan_out <= _MAX_FAN_OUT or n == 0]
             patterns = [OUTPUT * n + INPUT + OUTPUT * (arity - n - 1) for n in narrow]
         for types, pattern in product(self._types_at(predicate), patterns):

@@ -13,6 +13,8 @@ from relearn.engine.jit import Floats
 from relearn.errors import DataError, did_you_mean, some_of
 
 _TRUTH = {"true": "1", "false": "0"}
+_SPELLINGS = 20  # of two words, at most
+_WORDY_NUMBERS = {*_TRUTH, "inf", "infinity"}
 
 
 def matched(
@@ -125,24 +127,28 @@ def places_among(texts: Sequence[str], levels: Sequence[str]) -> list[int | None
     exact = {level: n for n, level in enumerate(levels)}
     if all(text in exact for text in texts):
         return [exact[text] for text in texts]
-    loose: dict[object, int | None] = {}
-    for n, (level, meaning) in enumerate(zip(levels, meanings(levels), strict=True)):
-        for each in {meaning, _meaning(level)}:
-            loose[each] = None if each in loose else n
+    own, loose = meanings(levels), dict[object, int | None]()
+    for n, meaning in enumerate(own):
+        loose[meaning] = None if meaning in loose else n
+    for n, level in enumerate(levels if len(levels) <= _SPELLINGS else ()):
+        if (plain := _meaning(level)) != own[n]:
+            loose[plain] = None if plain in loose else n
     return [exact[text] if text in exact else loose.get(_meaning(text)) for text in texts]
 
 
 def meanings(levels: Sequence[str]) -> list[str | float]:
     """What each has in common with its other spellings. A database makes yes and no Booleans."""
-    folded = [level.strip().casefold() for level in levels]
+    folded = [level.strip().casefold() for level in levels[:_SPELLINGS]]
     for pair in ("no", "yes"), ("n", "y"), ("f", "t"):
-        if set(folded) == set(pair):
+        if set(folded) == set(pair) and len(folded) == len(levels):
             return [float(pair.index(text)) for text in folded]
     return [*map(_meaning, levels)]
 
 
 def _meaning(text: str) -> str | float:
     text = text.strip().casefold()
+    if "a" <= text[:1] <= "z" and text not in _WORDY_NUMBERS:
+        return text
     if time := re.fullmatch(r"(\d\d?)(:\d\d)(:\d\d)?", text):
         return f"{time[1]:0>2}{time[2]}{time[3] or ':00'}"
     number = spelling.read_number(_TRUTH.get(text, text), ".") if len(text) < 16 else None

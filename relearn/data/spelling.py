@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import repeat
 from math import nan
 from unicodedata import normalize
 
@@ -122,10 +123,13 @@ def is_value(text: str) -> bool:
 
 def categories(name: str, texts: Sequence[str | None], codes: Longs) -> Field:
     """Row r holds `texts[codes[r]]`. It is missing if that is None, or if its code is -1."""
-    used = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
-    levels = sorted({text for text, n in zip(texts, used, strict=True) if n and text is not None})
-    places: dict[str | None, int] = {level: n for n, level in enumerate(levels)}
-    cells = np.array([*(places.get(text, nan) for text in texts), nan])[codes]
+    used = np.flatnonzero(np.bincount(codes + 1, minlength=len(texts) + 1)[1:])
+    present = [*map(texts.__getitem__, used.tolist())]
+    levels = sorted(text for text in dict.fromkeys(present) if text is not None)
+    places: dict[str | None, int] = dict(zip(levels, range(len(levels)), strict=True))
+    own = np.full(len(texts) + 1, nan)
+    own[used] = [*map(places.get, present, repeat(nan))]
+    cells = own[codes]
     return Field(Column(name, "category", tuple(levels)), cells)
 
 

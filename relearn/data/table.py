@@ -181,6 +181,7 @@ def positions_of(wanted: Sequence[str], names: Sequence[str]) -> list[int | None
     return [exact.get(name, loose.get(_plain(name))) for name in wanted]
 
 
+@lru_cache(maxsize=1 << 15)
 def _plain(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split())
 

@@ -12,7 +12,7 @@ from relearn.engine.symbol_kernels import ATOM, BIG_INTEGER, COMPOUND, FLOAT, IN
 from relearn.logic.terms import CONS, NIL, String, Struct, Term, bottom_up
 
 MISSING = -1
-STREAM_BATCH = 4096
+STREAM_BATCH, _IN_BULK = 4096, 2000
 _EXACT_IN_FLOAT = 2**53
 
 
@@ -75,7 +75,19 @@ class Symbols:
         return self._ids[term]
 
     def intern_all(self, terms: Iterable[Term]) -> Ids:
-        return np.array([self.intern(term) for term in terms], np.int32)
+        listed = [*terms]
+        if len(listed) < _IN_BULK or {*map(type, listed)} != {str}:
+            return np.array([*map(self.intern, listed)], np.int32)
+        spelt = [str(atom).encode(errors="surrogatepass") for atom in listed]
+        sizes, ids = np.fromiter(map(len, spelt), np.int32), np.empty(len(spelt), np.int32)
+        for length in np.unique(lengths := (sizes + 3) // 4).tolist():
+            own = np.flatnonzero(lengths == length)
+            words = np.array([spelt[n] for n in own.tolist()], f"S{max(4, 4 * length)}").view(
+                np.int32
+            )
+            keys = np.vstack([ATOM | sizes[own] << 3, words.reshape(len(own), -1).T[:length]])
+            ids[own] = self._intern_keys(np.ascontiguousarray(keys))
+        return ids
 
     def adopted(self, ids: Ids, other: "Symbols") -> Ids:
         """The ids here of another table's terms."""

@@ -78,7 +78,8 @@ def _values(text: str) -> list[str]:
 def read(path: Path, names: Names) -> Sheet:
     text = read_text(path)
     text = _COMMENT.sub("", text) if "|" in text else text
-    text = re.sub(r"(?m)(?<!\\)\.[ \t]*$", "", text)
+    if any(stop in text + "\n" for stop in (".\n", ". ", ".\t")):
+        text = re.sub(r"(?m)(?<!\\)\.[ \t]*$", "", text)
     text = (
         re.sub(r"\\(.)|,", lambda m: m[1] or SEPARATOR, text)
         if "\\" in text

@@ -15,7 +15,7 @@ from relearn.data.table import Table
 from relearn.errors import ReadError, without_passwords
 from relearn.formats.cells import row_of
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 2_000
 _DIALECTS = {"sqlite": "sqlite", "postgresql": "postgres"}
 _POSTGRES = "postgresql+psycopg"
 

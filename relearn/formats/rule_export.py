@@ -1,7 +1,7 @@
 """A tree or a list of rules as a Prolog program."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from relearn.data.labels import Label
 from relearn.data.table import Column
@@ -36,6 +36,7 @@ def rules_as_prolog(model: TableModel) -> str:
     cell, decide = (f"{name}_cell", f"{name}_outcome") if subject else ("cell", name)
     row, outcome = Var(), Var()
 
+    @cache
     def goals(condition: Condition) -> list[Term]:
         column = schema.columns[condition.column]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from relearn.data.frames import as_table, text_of
 from relearn.data.matching import with_categories
-from relearn.data.table import Table, positions_of
+from relearn.data.table import Table, number_text, positions_of
 from relearn.errors import ReadError
 from relearn.formats import arff, c45, delimited
 from relearn.formats.cells import SEPARATOR, Hints, Rows, Sheet, row_of
@@ -53,7 +53,9 @@ def _workbook(path: Path, hints: Hints) -> Sheet:
     try:
         book = CalamineWorkbook.from_path(path)
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
     except (CalamineError, OSError) as error:
@@ -67,11 +69,13 @@ def _workbook(path: Path, hints: Hints) -> Sheet:
         return any(place is not None for place in positions_of(list(hints.names), cells))
 
     name = next(filter(has_expected, filled), filled[0])
-    lines = (
-        SEPARATOR.join(" ".join(text_of(cell).split()) for cell in row) for row in sheets[name]
-    )
+    lines = (SEPARATOR.join(map(_on_one_line, row)) for row in sheets[name])
     sheet = delimited.read_rows(Rows(f"{path}[{name}]", "\n".join(lines)), hints)
     if len(filled) > 1:
         warning = f"Read only the sheet {name} of {path}, which has {len(filled)}."
         sheet = sheet._replace(warnings=(*sheet.warnings, warning))
     return sheet
+
+
+def _on_one_line(cell: object) -> str:
+    return number_text(cell) if type(cell) is float else " ".join(text_of(cell).split())

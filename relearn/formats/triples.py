@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ _ROLES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}
 _HEADER = re.compile(
     r"(?i)(head|subject|source|h|s)\s+(relation|predicate|r|p)\s+(tail|object|target|t|o)"
 )
+_PLAIN = re.compile(r'(?:[^\s"?]++\t[^\s"?]++\t[^\s"?]++(?:\n|\Z)|(?!))*+')
 _GLANCE = 1 << 18
 
 
@@ -28,13 +30,15 @@ def _role(path: Path) -> str | None:
 
 
 def _rows(text: str) -> list[list[str]]:
-    """One for each line. Tabs divide them; or else semicolons, commas or spaces."""
-    lines = [line.strip() for line in text.split("\n")]
-    early = [line for line in lines[:50] if line]
-    mark = next(
-        (m for m in "\t;," if 2 * sum(line.count(m) > 1 for line in early) > len(early)), None
-    )
-    return [[_unquoted(cell.strip()) for cell in line.split(mark)] for line in lines]
+    """One for each line."""
+    mark = _mark(text)
+    return [[_unquoted(cell.strip()) for cell in x.strip().split(mark)] for x in text.split("\n")]
+
+
+def _mark(text: str) -> str | None:
+    """Tabs divide a line; or else semicolons, commas or spaces."""
+    early = [line.strip() for line in text.split("\n", 50)[:50] if line.strip()]
+    return next((m for m in "\t;," if 2 * sum(x.count(m) > 1 for x in early) > len(early)), None)
 
 
 def _unquoted(cell: str) -> str:
@@ -114,7 +118,17 @@ def _relation(name: str, program: Program, role: str) -> Predicate:
 
 
 def _read(path: Path, program: Program) -> Ids:
-    text, cells = read_text(path), list[str]()
+    text = read_text(path)
+    # Most files have nothing to strip, skip or refuse, and need no look at each line.
+    is_plain = _PLAIN.fullmatch(text) and not _HEADER.fullmatch(text.partition("\n")[0])
+    cells = text.split() if is_plain else _checked(path, text)
+    places = dict(zip(dict.fromkeys(cells), count()))
+    numbers = np.fromiter(map(places.__getitem__, cells), np.int32, len(cells))
+    return program.symbols.intern_all(places)[numbers].reshape(-1, 3).T
+
+
+def _checked(path: Path, text: str) -> list[str]:
+    cells = list[str]()
     for number, row in enumerate(_rows(text)):
         if not any(row) or (not cells and (len(row) == 1 or _HEADER.fullmatch("\t".join(row)))):
             continue
@@ -123,6 +137,4 @@ def _read(path: Path, program: Program) -> Ids:
             hint = f"A line has a head, a relation and a tail, between tabs. One end may be {OPEN}."
             raise ReadError("this is not a triple", place, hint)
         cells += row
-    names = [*dict.fromkeys(cells)]
-    ids = dict(zip(names, program.symbols.intern_all(names).tolist(), strict=True))
-    return np.array([*map(ids.__getitem__, cells)], np.int32).reshape(-1, 3).T
+    return cells

@@ -280,12 +280,14 @@ class Learner(Estimator):
         import numpy as np
 
         from relearn.metrics.scores import NumberScores
+        from relearn.models.clauses import ClauseModel
+        from relearn.models.table_model import TableModel
 
         evaluation = self.test(X, y)
-        if (
-            own := getattr(evaluation.scores, "mrr", getattr(evaluation.scores, "mean", None))
-        ) is not None:
-            return float(own)
+        if not isinstance(self.model, ClauseModel | TableModel):
+            own = getattr(evaluation.scores, "mrr", getattr(evaluation.scores, "mean", None))
+            if own is not None:
+                return float(own)
         _, actual, predicted, probabilities, _ = evaluation.outcomes
         if probabilities is None:
             return NumberScores.of(actual, predicted, sample_weight).r2 or 0.0

@@ -114,7 +114,10 @@ class Features(Estimator):
 
     def table(self, X: Any) -> list[list[Any]]:
         """A header, and a row for each labelled example: its name, its features and its label."""
-        from relearn.data.table import Column, cell_text, dense
+        import numpy as np
+
+        from relearn.data.matching import distinct_texts
+        from relearn.data.table import Column, Field, by_column
         from relearn.learners.table_results import labelled
 
         found, (target, labels) = labelled(self.model_, self.as_task(X), type(self).__name__)
@@ -124,11 +127,14 @@ class Features(Estimator):
             "category" if target.classes else "date" if target.is_date else "number",
             tuple(target.texts),
         )
-        rows = zip(names, dense(found.values).tolist(), labels.tolist(), strict=True)
-        return [[title, *(c.name for c in columns), target.name]] + [
-            [name, *map(cell_text, (*columns, last), (*cells, float(label)))]
-            for name, cells, label in rows
-        ]
+        cells, texts = by_column(found.values), []
+        for n, column in enumerate([*columns, last]):
+            own, codes = distinct_texts(
+                Field(column, cells(n) if n < len(columns) else labels + 0.0)
+            )
+            texts.append(np.array([*own, ""], object)[codes].tolist())
+        header = [title, *(c.name for c in columns), target.name]
+        return [header, *map(list, zip(names, *texts, strict=True))]
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import TransformerTags

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import count
 
 from relearn.logic.operators import Operators
@@ -39,7 +40,10 @@ def write(
     operators: Operators = _STANDARD,
 ) -> str:
     """As `writeq/1`. Variables that `names` leaves out keep the name that they were read with."""
-    names = {**_own_names(term), **(names or {})}
+    return _written(term, {**_own_names(term), **(names or {})}, priority, operators)
+
+
+def _written(term: Term, names: Mapping[Var, str], priority: int, operators: Operators) -> str:
     text: list[str] = []
     pending: list[_Piece] = [(term, priority)]
     while pending:
@@ -62,7 +66,7 @@ def clause_names(head: Term, body: Sequence[Term]) -> dict[Var, str]:
 
 def write_clause(head: Term, body: Sequence[Term]) -> str:
     names = clause_names(head, body)
-    first, *goals = (write(term, names, 999) for term in (head, *body))
+    first, *goals = (_written(term, names, 999, _STANDARD) for term in (head, *body))
     clause = f"{first} :- {', '.join(goals)}" if goals else first
     if goals and len(clause) > _LINE_WIDTH:
         clause = f"{first} :-\n    " + ",\n    ".join(goals)
@@ -85,6 +89,8 @@ def letters() -> Iterator[str]:
 
 
 def _own_names(term: Term) -> dict[Var, str]:
+    if type(term) is Struct and term.ground:
+        return {}
     found = variables(term)
     uses = Counter(variable.name for variable in found)
     return {
@@ -93,6 +99,7 @@ def _own_names(term: Term) -> dict[Var, str]:
     }
 
 
+@lru_cache(maxsize=1 << 12)
 def _atom(name: str) -> str:
     return name if _BARE.fullmatch(name) else _quoted(name, "'")
 
@@ -103,6 +110,7 @@ def _quoted(text: str, quote: str) -> str:
     return quote + "".join(body) + quote
 
 
+@lru_cache(maxsize=1 << 12)
 def _would_merge(left: str, right: str) -> bool:
     words = all(c.isalnum() or c in "_'" for c in (left, right))
     as_dict = right == "{" and (left in _SYMBOLS or left.isalnum())  # SWI-Prolog's tag{...}

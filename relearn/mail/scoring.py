@@ -149,19 +149,19 @@ class Scorer(dict[Counts, float]):
             if own[0] >= least_spam or own[1] >= least_ham or ":" in token
         }
 
-    def most_telling(self, counts: Iterable[Counts]) -> list[Counts]:
-        """A tie goes to wanted mail."""
-        ranked, most = sorted(counts, key=self.__getitem__), self.recipe.telling
+    def most_telling(self, counts: Iterable[Counts]) -> list[float]:
+        """Their log-odds. A tie goes to wanted mail."""
+        ranked, most = sorted(map(self.__getitem__, counts)), self.recipe.telling
         ends = ranked[:most] + ranked[max(most, len(ranked) - most) :]
-        return [each for each in sorted(ends, key=lambda e: -abs(self[e]))[:most] if self[each]]
+        return [*filter(None, sorted(ends, key=abs, reverse=True)[:most])]
 
     def verdict(self, tokens: Iterable[str], known: Mapping[str, Counts]) -> Verdict:
         counts = self.trusted({token: known.get(token, UNSEEN) for token in sorted(tokens)})
-        having: dict[Counts, list[str]] = {}
+        having: dict[float, list[str]] = {}
         for token, own in counts.items():
-            having.setdefault(own, []).append(token)
-        telling = self.most_telling(counts.values())
-        clues = [Clue(having[each].pop(0), *each, self[each]) for each in telling]
+            having.setdefault(self[own], []).append(token)
+        telling = ((having[each].pop(0), each) for each in self.most_telling(counts.values()))
+        clues = [Clue(token, *counts[token], log_odds) for token, log_odds in telling]
         recipe = self.recipe
         probability = logistic(recipe.slope * sum(clue.log_odds for clue in clues) + recipe.offset)
         return Verdict(bool(clues) and probability > recipe.threshold, probability, clues)

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from hashlib import blake2b
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,6 +35,7 @@ _STALE = 0.02  # the share of the messages that may change before the recipe is 
 _AT_ONCE = 500
 
 Message = bytes | str
+_CHECKED_AT_ONCE = 200
 
 
 class Changes(NamedTuple):
@@ -103,18 +105,27 @@ class SpamFilter:
         self, messages: Iterable[Message], threshold: float | None = None
     ) -> Iterator[Verdict]:
         """A message that has been corrected keeps that label."""
-        for text in map(as_text, messages):
-            tokens = tokens_of(text)
-            with self._open() as store:
-                *totals, _, _, recipe = store.execute("SELECT * FROM state").fetchone()
-                known, recipe = _counts(store, tokens), Recipe.checked(json.loads(recipe))
-                asked = "SELECT is_spam FROM messages WHERE digest = ? AND is_corrected"
-                corrected = store.execute(asked, [_digest(text)]).fetchone()
-            if not all(totals):
-                lacking = "wanted mail" if totals[0] else "spam"
-                raise DataError(f"the filter has seen no {lacking}", hint="Train it on both kinds.")
-            recipe = recipe if threshold is None else recipe._replace(threshold=threshold)
-            verdict = Scorer(recipe, (totals[0], totals[1])).verdict(tokens, known)
+        texts = map(as_text, messages)
+        while some := [*islice(texts, _CHECKED_AT_ONCE)]:
+            yield from self._verdicts(some, threshold)
+
+    def _verdicts(self, texts: list[str], threshold: float | None) -> Iterator[Verdict]:
+        tokens = [*map(tokens_of, texts)]
+        with self._open() as store:
+            *totals, _, _, recipe = store.execute("SELECT * FROM state").fetchone()
+            known, recipe = (
+                _counts(store, set[str]().union(*tokens)),
+                Recipe.checked(json.loads(recipe)),
+            )
+            asked = "SELECT is_spam FROM messages WHERE digest = ? AND is_corrected"
+            labels = [store.execute(asked, [_digest(text)]).fetchone() for text in texts]
+        if not all(totals):
+            lacking = "wanted mail" if totals[0] else "spam"
+            raise DataError(f"the filter has seen no {lacking}", hint="Train it on both kinds.")
+        recipe = recipe if threshold is None else recipe._replace(threshold=threshold)
+        scorer = Scorer(recipe, (totals[0], totals[1]))
+        for own, corrected in zip(tokens, labels, strict=True):
+            verdict = scorer.verdict(own, known)
             yield Verdict(bool(corrected[0]), *verdict[1:3], True) if corrected else verdict
 
     def totals(self) -> tuple[int, int]:

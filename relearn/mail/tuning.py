@@ -58,7 +58,7 @@ def tuned(
         check()
         scorer = Scorer(recipe._replace(ham_weight=weight), totals)
         telling = (scorer.most_telling(counts.values()) for counts in held_out)
-        fits[weight] = _calibrated([sum(map(scorer.__getitem__, some)) for some in telling], labels)
+        fits[weight] = _calibrated([*map(sum, telling)], labels)
     best = min(fits, key=fits.__getitem__)
     return recipe._replace(ham_weight=best, slope=fits[best][1], offset=fits[best][2] - surplus)
 

@@ -15,7 +15,7 @@ from relearn.models.additive import Linear, Lookup
 from relearn.search import linear_kernels as kernels
 from relearn.search.objectives import Loss, glance_at, quasi_newton, sharpness
 
-_GLANCE, _THIN, _SCORES_AT_ONCE = 64, 1 / 3, 1 << 15
+_GLANCE, _THIN, _SCORES_AT_ONCE, _CELLS_AT_ONCE = 64, 1 / 3, 1 << 15, 1 << 19
 
 
 def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
@@ -169,7 +169,8 @@ def minimise(
     rows, count = numbers.shape
     sparse = csr_array((values, indices, starts), shape=(rows, encoding.width))
     # Each run goes over all the weights, so it has to be longer where those are many.
-    step = max(_SCORES_AT_ONCE // outputs, encoding.width if sparse.nnz else 64)
+    step = min(_SCORES_AT_ONCE // outputs, _CELLS_AT_ONCE // max(1, count) * outputs)
+    step = max(step, encoding.width if sparse.nnz else 32)
     parts = (slice(n, n + step) for n in range(0, rows, step))
     runs = [(numbers[part], sparse[part] if sparse.nnz else None, loss_of(part)) for part in parts]
 

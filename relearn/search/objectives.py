@@ -84,8 +84,8 @@ def criterion_for(name: str, classes: int, outputs: int) -> Criterion:
         if name == "mmi":  # the same, without the second column
             signs = (1 - 2 * y[:, None]).astype(scores.dtype)
             ahead = signs * scores
-            losses = np.maximum(ahead, 0) + np.log1p(np.exp(-abs(ahead)))
-            return losses[:, 0], signs * (0.5 + 0.5 * np.tanh(ahead / 2))
+            losses = np.maximum(ahead, 0) + np.log(whole := 1 + np.exp(-abs(ahead)))
+            return losses[:, 0], signs * (0.5 + np.copysign(1 / whole - 0.5, ahead))
         losses, slopes = CRITERIA[name](np.hstack([-scores, scores]) / 2, y)
         return losses, np.diff(slopes) / 2
 

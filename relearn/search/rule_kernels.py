@@ -6,6 +6,7 @@ import numpy as np
 
 from relearn.engine.intrinsics import lowest_bit
 from relearn.engine.jit import Bytes, Floats, Ids, Longs, Mask, Rows, inlined, kernel
+from relearn.search.split_kernels import sort_by
 
 # The best condition so far. On a number it takes the bins from FIRST to LAST.
 COLUMN, WORTH, BITS, POSITIVES, NEGATIVES, FIRST, LAST, GAPS = range(8)
@@ -14,6 +15,7 @@ AT_MOST, ABOVE, WITH_GAPS = range(3)  # kinds of condition, for which a column m
 # Neighbouring cuts say nearly the same, so naming one costs less than it seems to. A set that is
 # sorted by the data says more.
 CUT_SHARE, SET_SHARE = 0.6, 1.25
+_TIE = 1e-15  # keeps equally pure levels in their order
 
 
 class Taste(NamedTuple):
@@ -123,18 +125,16 @@ def _try_category(
     """The purest levels come first. Those that the rows lack go with the greater number."""
     count, prior, may_negate = len(order), 2.0**before, extra[WITH_GAPS] < np.inf
     for n in range(count):
-        code, at = order[n], n
+        code = order[n]
         key = (bins[2 * code + 1] + prior) / (bins[2 * code] + bins[2 * code + 1] + 1)
-        key = key if bins[2 * code + 1] and (code or may_negate) else -1.0
-        while at and keys[at - 1] < key:
-            keys[at], order[at], at = keys[at - 1], order[at - 1], at - 1
-        keys[at], order[at] = key, code
+        keys[n] = (-key if bins[2 * code + 1] and (code or may_negate) else 1.0) + _TIE * code
+    sort_by(keys[:count], order)
     kept = wrong = bits = 0.0
     chosen = 0
     for taken in range(1, count):
         kept, wrong = kept + bins[2 * order[taken - 1] + 1], wrong + bins[2 * order[taken - 1]]
         bits += SET_SHARE * np.log2((count - taken + 1) / taken)
-        if keys[taken - 1] >= 0 and _is_better(
+        if keys[taken - 1] < 1 and _is_better(
             best, column, _worth(kept, wrong, before, taste), bits, kept, wrong, taste
         ):
             chosen = taken
