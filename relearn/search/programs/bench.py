@@ -58,6 +58,7 @@ class Bench:
         self.positives, self.negatives = (np.flatnonzero(row) for row in self.statistics)
         self.target = predicate_of(space.problem.head)
         self.fixed: Penalties | None = None
+        self._allowed: dict[tuple[Clause, int], bool] = {}
         self.programs: dict[object, Program | None] = {}
         self.exact: Program | None = None  # the shortest without errors
         empty = self.run([])
@@ -121,6 +122,11 @@ class Bench:
         return price
 
     def _is_allowed(self, clause: Clause, position: int) -> bool:
+        if (allowed := self._allowed.get((clause, position))) is None:
+            allowed = self._allowed[clause, position] = self._obeys_bias(clause, position)
+        return allowed
+
+    def _obeys_bias(self, clause: Clause, position: int) -> bool:
         bias = self.space.bias
         if (bias.limits.max_body, bias.limits.max_vars) != (None, None):
             written = self.inventor.named([clause])

@@ -17,7 +17,7 @@ ANY_ROWS = ROWS
 _HASHES = 1 << 18
 _STEPS_PER_WORK = 3  # the kernel's steps are quicker than the row tests that budgets count
 _SLICE = 30_000_000  # steps between looks at the clock
-_LANES, _ROUND = 4, 4_000_000  # and the steps of each between two meetings
+_LANES, _ROUND = 8, 6_000_000  # and the steps of each between two meetings
 _WORK_PER_CALL = 3_000
 
 
