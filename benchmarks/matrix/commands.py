@@ -107,8 +107,14 @@ def _scikit(use: Any, **settings: Any) -> tuple[str, Make]:
     return "scikit-learn", make
 
 
-def _export(form: str, peer: Any, shape: Any = shapes.customers, name: str = "tree") -> Row:
-    stored = partial(inputs.model, shape, name=name, **{"prune": False} if name == "tree" else {})
+def _theory(scale: int) -> Path:
+    clauses = (f"f([a{n}|T],N) :- f(T,M), g(M,{n},N).\n" for n in range(100 * scale))
+    return inputs.once(f"theory{scale}.pl", lambda path: path.write_text("".join(clauses)))
+
+
+def _export(form: str, peer: Any, name: str = "tree") -> Row:
+    unpruned = partial(inputs.model, shapes.customers, name="tree", prune=False)
+    stored = unpruned if name == "tree" else _theory
     ways = {
         "Python": lambda n: partial(relearn.load_model(stored(n)).export, form),
         "Command": lambda n: command(f"show {stored(n)} --as {form}"),
@@ -143,7 +149,7 @@ def rows(swipl: str | None) -> Iterator[Row]:
     yield _export("text", _scikit(lambda m, X, y: tree.export_text(m, max_depth=99)))
     yield _export("dot", _scikit(lambda m, X, y: tree.export_graphviz(m)))
     yield from (_export(form, None) for form in ("prolog", "sql", "json"))
-    yield from (_export(form, None, shapes.orders, "foil") for form in ("prolog", "equations"))
+    yield from (_export(form, None, "clauses") for form in ("prolog", "equations"))
     pruned = partial(_scikit, max_depth=10)
     peers = {
         "test": pruned(

@@ -107,7 +107,7 @@ def _text_peer(name: str) -> tuple[str, Make] | None:
 
         (X, y), _ = inputs.halves(shapes.strings, scale)
         each = (X["text"][y == label] for label in (False, True))
-        sets = [(np.frombuffer("".join(s).encode(), np.uint8) - 97, s.str.len()) for s in each]
+        sets = [(np.frombuffer("".join(s).encode(), np.uint8) - 97, [*map(len, s)]) for s in each]
         peer = CategoricalHMM(_STATES, n_iter=100, implementation="scaling", random_state=0)
         return lambda: [peer.fit(codes[:, None], sizes) for codes, sizes in sets]
 
