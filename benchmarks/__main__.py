@@ -23,6 +23,7 @@ from benchmarks import (
 )
 from benchmarks.common import data, existing, names, runs, swipl, table
 from benchmarks.exports import exports
+from benchmarks.fuzzing import fuzz
 from benchmarks.matrix import matrix
 from benchmarks.peers import RELEARN
 from benchmarks.points import points
@@ -210,6 +211,7 @@ for command in (
     decisions.costs,
     points,
     matrix,
+    fuzz,
     scale.scale,
     scale.latency,
     scale.search_threads,

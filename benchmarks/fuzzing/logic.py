@@ -1,0 +1,5 @@
+"""The readers of Prolog and of bias."""
+
+from benchmarks.fuzzing.cases import Reader
+
+READERS: dict[str, Reader] = {}
