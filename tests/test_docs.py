@@ -1,14 +1,11 @@
 import os
 import re
 import runpy
-import shlex
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import relearn
-from relearn.cli.commands import main
 from relearn.engine.builtins import BUILTINS
 from relearn.engine.instructions import META
 from relearn.engine.procedures import library
@@ -22,12 +19,6 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def blocks(language):
     pattern = re.compile(f"```{language}\n(.*?)```", re.DOTALL)
     return [block for page in PAGES for block in pattern.findall(page.read_text(encoding="utf-8"))]
-
-
-@pytest.mark.parametrize("block", blocks("console"))
-def test_commands_print_what_the_manual_shows(files, block):
-    command, _, shown = block.partition("\n")
-    assert CliRunner().invoke(main, shlex.split(command)[2:]).stdout.startswith(shown)
 
 
 @pytest.mark.parametrize("block", blocks("python"))

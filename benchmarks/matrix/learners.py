@@ -143,7 +143,9 @@ def _graph(scale: int) -> Path:
 
 def rows(swipl: str | None, aleph: Path | None) -> Iterator[Row]:
     def ilp(name: str, shape: Any) -> tuple[str, Make] | None:
-        has_peer = swipl and aleph and name in _FOR_CLAUSES
+        has_peer = (
+            swipl and aleph and name in _FOR_CLAUSES and shape is not shapes.lists
+        )  # it fails
         return ("Aleph", partial(_aleph, swipl, aleph, shape)) if has_peer else None
 
     for name in (*CLASSES, *FOR_TWO_CLASSES):

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import click
 
 from relearn import api
-from relearn.cli import console, options, predicting, reports, shared
+from relearn.cli import completion, console, options, predicting, reports, shared
 from relearn.errors import RelearnError, SettingError, count
 from relearn.learners import (
     EVERY,
@@ -64,10 +64,10 @@ def main() -> None:
 @main.command()
 @options.sources
 @options.reading
-@click.option("-l", "--learner", "name", metavar="NAME", help=options.LEARNER)
+@options.learner
 @options.settings
 @options.deciding
-@click.option("-o", "--output", metavar="MODEL", help="Save the model to this file.")
+@options.output("Save the model to this file.", "MODEL")
 @options.running
 @options.as_json
 def learn(
@@ -128,7 +128,7 @@ main.add_command(predicting.predict)
 @options.sources
 @options.reading
 @options.settings
-@click.option("-o", "--output", metavar="FILE", help="Write to this file.")
+@options.output("Write to this file.")
 @options.running
 @options.as_json
 def features(
@@ -159,7 +159,7 @@ def features(
 
 @main.command()
 @options.model
-@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@options.any_sources
 @click.option(
     "--as",
     "form",
@@ -215,7 +215,7 @@ def explain(
 @main.command()
 @options.model
 @options.sources
-@click.option("-o", "--output", metavar="FILE", help="Write CSV to this file.")
+@options.output("Write CSV to this file.")
 @options.as_json
 def rules(model_path: str, sources: tuple[str, ...], output: str | None, as_json: bool) -> None:
     """List a model's rules with their support, precision and recall on labelled examples."""
@@ -236,7 +236,7 @@ def rules(model_path: str, sources: tuple[str, ...], output: str | None, as_json
 
 
 @main.command()
-@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@options.any_sources
 @options.reading
 @click.option("--model", "model_path", metavar="MODEL", help="Start with this model.")
 @click.option(
@@ -314,7 +314,7 @@ def describe(
 
 
 @main.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.learners)
 @options.as_json
 def learners(name: str | None, as_json: bool) -> None:
     """List each learner's settings, defaults and meaning."""
@@ -334,3 +334,6 @@ def compile_kernels(as_json: bool) -> None:
         api.precompile(progress)
     seconds = time.perf_counter() - started
     click.echo(json.dumps({"seconds": seconds}) if as_json else f"Ready, after {seconds:.0f} s.")
+
+
+main.add_command(completion.completion)

@@ -48,9 +48,7 @@ def _terms_of(given: dict[str, Any]) -> "Terms":
 )
 @_label
 @_terms
-@click.option(
-    "-o", "--output", metavar="FILE", help="A picture as .png or .svg, or the points as .csv."
-)
+@options.output("A picture as .png or .svg, or the points as .csv.")
 @options.as_json
 def curves(
     model_path: str,
@@ -116,12 +114,12 @@ def curves(
 
 @click.command()
 @options.model
-@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@options.any_sources
 @options.deciding
 @click.option(
     "--calibrate", type=click.Choice(["sigmoid", "isotonic"]), help="Fit the probabilities."
 )
-@click.option("-o", "--output", required=True, metavar="MODEL", help="Save the changed model here.")
+@options.output("Save the changed model here.", "MODEL", required=True)
 @options.as_json
 def decide(
     model_path: str, sources: tuple[str, ...], output: str, as_json: bool, **given: Any
@@ -151,7 +149,7 @@ def decide(
 @click.option(
     "--rfm", metavar="R,F,V", help="Columns of recency, frequency and value, as a baseline."
 )
-@click.option("-o", "--output", metavar="FILE", help="Write the list to contact, as CSV.")
+@options.output("Write the list to contact, as CSV.")
 @options.as_json
 def campaign(
     model_path: str,
@@ -183,7 +181,7 @@ def campaign(
     help="A campaign, as: cards.json gain=45,unit_cost=1,fixed_cost=0,budget=900. Repeatable.",
 )
 @click.option("--cap", default=1, show_default=True, help="Most contacts for one customer.")
-@click.option("-o", "--output", metavar="FILE", help="Write the contacts, as CSV.")
+@options.output("Write the contacts, as CSV.")
 @options.as_json
 def campaigns(
     sources: tuple[str, ...],
@@ -220,7 +218,7 @@ def _finish(found: Any, output: str | None, as_json: bool) -> None:
 @click.command()
 @options.model
 @options.sources
-@click.option("-o", "--output", required=True, metavar="FILE.html", help="Write to this file.")
+@options.output("Write to this file.", "FILE.html", required=True)
 @options.as_json
 def report(model_path: str, sources: tuple[str, ...], output: str, as_json: bool) -> None:
     """Write one HTML page on a model and labelled examples."""

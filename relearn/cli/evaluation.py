@@ -9,9 +9,6 @@ from relearn.cli import console, options, shared
 from relearn.errors import SettingError
 from relearn.learners import FOR_NUMBERS, learner_class
 
-_learners = click.option(
-    "-l", "--learner", "names", multiple=True, metavar="NAME", help=f"{options.LEARNER} Repeatable."
-)
 _plot = click.option("--plot", "picture", metavar="FILE", help="Draw it, as .png or .svg.")
 
 
@@ -25,7 +22,7 @@ def _show(result: Any, picture: str | None, as_json: bool) -> None:
 @click.command()
 @options.sources
 @options.reading
-@_learners
+@options.learners
 @options.settings
 @options.resampling(10)
 @options.deciding
@@ -56,7 +53,7 @@ def cv(
 @click.command("learning-curve")
 @options.sources
 @options.reading
-@_learners
+@options.learners
 @options.settings
 @click.option(
     "--sizes", metavar="SHARE,...", help="Of the training examples.  [default: 1/16 to 1]"
@@ -90,7 +87,7 @@ def learning_curve(
 @click.command()
 @options.sources
 @options.reading
-@click.option("-l", "--learner", "name", metavar="NAME", help=options.LEARNER)
+@options.learner
 @click.option(
     "-s",
     "--set",
@@ -104,7 +101,7 @@ def learning_curve(
 @click.option("--inner-folds", default=5, show_default=True, help="That each is judged by.")
 @options.resampling(5)
 @options.deciding
-@click.option("-o", "--output", metavar="MODEL", help="Save the model with the best settings.")
+@options.output("Save the model with the best settings.", "MODEL")
 @options.running
 @options.as_json
 def tune(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from relearn.cli import completion
 from relearn.errors import RelearnError, SettingError
 
 if TYPE_CHECKING:
@@ -15,14 +16,44 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
-model = click.argument("model_path", metavar="MODEL")
+sources = click.argument(
+    "sources", nargs=-1, required=True, metavar="SOURCE...", shell_complete=completion.files
+)
+any_sources = click.argument(
+    "sources", nargs=-1, metavar="[SOURCE]...", shell_complete=completion.files
+)
+model = click.argument("model_path", metavar="MODEL", shell_complete=completion.files)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-LEARNER = (
+_LEARNER = (
     "By default mdl for relations, rules for tables, tree for a number, paths for a graph, and "
     "acceptor or grammar for sequences."
 )
+learner = click.option(
+    "-l", "--learner", "name", metavar="NAME", help=_LEARNER, shell_complete=completion.learners
+)
+learners = click.option(
+    "-l",
+    "--learner",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help=f"{_LEARNER} Repeatable.",
+    shell_complete=completion.learners,
+)
 _READING = "target", "ignore", "positive", "weight", "categories"
+
+
+def output(
+    meaning: str, metavar: str = "FILE", required: bool = False
+) -> Callable[[Command], Command]:
+    return click.option(
+        "-o",
+        "--output",
+        metavar=metavar,
+        required=required,
+        help=meaning,
+        shell_complete=completion.files,
+    )
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -112,6 +143,7 @@ settings = click.option(
     multiple=True,
     metavar="NAME=VALUE",
     help="A setting; `relearn learners` lists them. Repeatable.",
+    shell_complete=completion.settings,
 )
 
 

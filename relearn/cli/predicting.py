@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.command()
 @options.model
 @options.sources
-@click.option("-o", "--output", metavar="FILE", help="Write to this file.")
+@options.output("Write to this file.")
 @options.costs
 @options.threshold
 @options.cluster

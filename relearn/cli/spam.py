@@ -185,7 +185,7 @@ def _as_dict(name: str, verdict: "Verdict") -> dict[str, Any]:
 
 
 @spam.command()
-@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@options.any_sources
 @store
 @columns
 @threshold
@@ -225,7 +225,7 @@ def _pass_on(message: bytes, store: str, threshold: float | None) -> None:
 
 
 @spam.command()
-@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@options.any_sources
 @store
 @columns
 @threshold

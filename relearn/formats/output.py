@@ -39,4 +39,6 @@ def replacing(destination: str | PathLike[str]) -> Iterator[TextIO]:
 def spreadsheet_safe(cell: object) -> object:
     """A spreadsheet would run text that starts with one of these marks as a formula."""
     risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if risky and not re.fullmatch(r"-[0-9.]+", str(cell)) else cell
+    return (
+        f"'{cell}" if risky and not re.fullmatch(r"-[0-9.]+(?:e[-+]?[0-9]+)?", str(cell)) else cell
+    )

@@ -224,7 +224,7 @@ def _locate(path: Path) -> Path:
     sample = bundled("kb") / path.name
     if path.exists():
         return path
-    if path.parent == Path("kb") and sample.is_file():
+    if path.parent == Path("kb") and sample.exists():
         return sample
     for suffix in (".b", ".names"):  # Aleph and C4.5 are given a name without its ending
         if (whole := Path(f"{path}{suffix}")).is_file():

@@ -168,3 +168,20 @@ main(["learn", "kb/daughter.pl"])"""
 
 def test_compiling_ahead_runs_through():
     assert run("compile").stdout.startswith("Ready")
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("learning-", "plain,learning-curve"),
+        ("learn kb/tr", "file,kb/tr"),
+        ("cv a.csv -l fo", "plain,foil\nplain,forest"),
+        ("learn a.pl -l foil -s be", "plain,beam="),
+    ],
+)
+def test_tab_completes_commands_files_learners_and_settings(typed, offered):
+    words = {"COMP_WORDS": f"relearn {typed}", "COMP_CWORD": str(len(typed.split()))}
+    asked = words | {"_RELEARN_COMPLETE": "bash_complete"}
+    assert CliRunner().invoke(main, prog_name="relearn", env=asked).stdout.strip() == offered
+    assert "_RELEARN_COMPLETE" in run("completion zsh").stdout
+    assert "version 0." in run("--version").stdout

@@ -30,7 +30,7 @@ def session_after(*lines):
 
 
 def test_the_tutorial_prints_what_it_shows(files):
-    page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/tutorial-relations.md").read_text(encoding="utf-8")
     text = "".join(re.findall(r"```shell-session\n(.*?)```", page, re.DOTALL))
     steps = re.findall(r"^relearn> (.*(?:\n     \.\.\. .*)*)\n((?:(?!relearn> ).*\n)*)", text, re.M)
     result = script(*(line.replace("     ... ", "") for line, _ in steps), options="")
