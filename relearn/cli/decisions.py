@@ -1,5 +1,6 @@
 """The commands that put a model to use: curves, thresholds, campaigns and the report."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from relearn.cli import console, options, shared
 from relearn.errors import SettingError, count, printable
 
 if TYPE_CHECKING:
+    from relearn.metrics.curves import Curves
     from relearn.metrics.profits import Terms
 
 _TERMS = "gain", "unit_cost", "fixed_cost", "budget"
@@ -67,49 +69,49 @@ def curves(
         else None
     )
     models = {path: api.load_model(path) for path in (model_path, *others)}
-    task, is_table = (
-        shared.load(sources, for_model=models[model_path]),
-        str(output).lower().endswith(".csv"),
-    )
+    task = shared.load(sources, for_model=models[model_path])
+    is_table = str(output).lower().endswith(".csv")
     (options.check_output if is_table else options.check_picture)(output, [*models, *task.files])
-    is_clear = len({Path(path).stem for path in models}) == len(models)
-    if label is None and len(texts := getattr(models[model_path].model.target, "texts", ())) == 2:
-        label = texts[getattr(models[model_path].model.target, "positive_class", 1)]
+    target: Any = models[model_path].model.target
+    if label is None and len(getattr(target, "texts", ())) == 2:
+        label = target.texts[target.positive_class]
         console.say(f"Ranked by the chance of {printable(label)}.")
+    is_clear = len({Path(path).stem for path in models}) == len(models)
     found = {
         Path(path).stem if is_clear else path: api.curves(each, task, label=label)
         for path, each in models.items()
     }
     kinds = kinds or ("roc", "pr", "gain", "lift", *["profit"] * bool(terms))
-    points = {
-        name: {
-            kind: [x.tolist() for x in own.points(kind, terms)] for kind in kinds if own.is_defined
-        }
-        for name, own in found.items()
-    }
-    if as_json:
-        figures = (
-            {"model": name, "auc": own.auc, "pr_auc": own.pr_auc, "deciles": own.deciles(terms)}
-            | points[name]
-            for name, own in found.items()
-        )
-        shared.print_json({"models": [*figures]})
-    else:
-        console.show(
-            "\n\n".join(
-                f"{name}\n" * (len(found) > 1) + own.text(terms) for name, own in found.items()
-            )
-        )
+    _show_curves(found, kinds, terms, as_json)
     if is_table:
         rows = (
             [name, kind, *pair]
-            for name, own in points.items()
-            for kind, xy in own.items()
+            for name, own in found.items()
+            for kind, xy in _points(own, kinds, terms).items()
             for pair in zip(*xy, strict=True)
         )
         shared.write_csv(["model", "curve", "x", "y"], rows, output)
     elif output:
         api.plot(found, kinds, terms).save(output)
+
+
+def _points(own: "Curves", kinds: Sequence[str], terms: "Terms | None") -> dict[str, Any]:
+    return {kind: [x.tolist() for x in own.points(kind, terms)] for kind in kinds if own.is_defined}
+
+
+def _show_curves(
+    found: "dict[str, Curves]", kinds: Sequence[str], terms: "Terms | None", as_json: bool
+) -> None:
+    if as_json:
+        figures = (
+            {"model": name, "auc": own.auc, "pr_auc": own.pr_auc, "deciles": own.deciles(terms)}
+            | _points(own, kinds, terms)
+            for name, own in found.items()
+        )
+        shared.print_json({"models": [*figures]})
+    else:
+        texts = (f"{name}\n" * (len(found) > 1) + own.text(terms) for name, own in found.items())
+        console.show("\n\n".join(texts))
 
 
 @click.command()

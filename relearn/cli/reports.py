@@ -16,6 +16,14 @@ if TYPE_CHECKING:
     from relearn.metrics.ranks import RankScores
     from relearn.metrics.scores import NumberScores, Scores
 
+_HEADINGS = {
+    "task": "every learner",
+    "run": "every learner",
+    "text": "text",
+    "decisions": "decisions",
+    "queries": "features of background, and clauses",
+}
+
 
 def learned_as_dict(learner: "Learner", task: "Task | TableTask", loading: float) -> dict[str, Any]:
     from relearn.models.clauses import ClauseModel
@@ -97,28 +105,16 @@ def learners_as_dict(learners: "Sequence[type[Learner]]") -> dict[str, Any]:
 
 def learners_as_text(learners: "Sequence[type[Learner]]") -> str:
     """The settings that all learners have are listed once, at the end."""
-    formatter, headings = (
-        click.HelpFormatter(),
-        {
-            "task": "every learner",
-            "run": "every learner",
-            "text": "text",
-            "decisions": "decisions",
-            "queries": "features of background, and clauses",
-        },
-    )
+    formatter = click.HelpFormatter()
     shared: dict[str, dict[str, tuple[str, str]]] = {}
     for learner in learners:
         own = []
         for s in settings_of(learner).values():
-            row = (
-                f"{s.name}={s.spell(s.default)}",
-                s.explanation,
-            )
+            row = f"{s.name}={s.spell(s.default)}", s.explanation
             if s.group == "own":
                 own.append(row)
             else:
-                shared.setdefault(headings[s.group], {})[s.name] = row
+                shared.setdefault(_HEADINGS[s.group], {})[s.name] = row
         with formatter.section(learner.name):
             formatter.write_text(learner.__doc__ or "")
             formatter.write_paragraph()

@@ -14,8 +14,8 @@ from relearn.engine.program import Program
 from relearn.engine.rowset import distinct
 from relearn.engine.symbols import Symbols
 from relearn.errors import RelearnError, count, did_you_mean
-from relearn.logic.reader import Reader
-from relearn.logic.terms import Predicate, Term, compound
+from relearn.logic.reader import Reader, read_term
+from relearn.logic.terms import Predicate, Struct, Term, arguments, compound, predicate_of
 
 
 class Examples(NamedTuple):
@@ -118,6 +118,16 @@ class Task:
         target = examples.predicate
         program = self.program.redefined(target, [])
         return replace(self, program=program, labelled={target: examples}, named_target=target)
+
+    def asking(self, *atoms: str) -> "Task":
+        """The same background with these atoms, such as `eastbound(t1)`, as its questions."""
+        terms, task = [read_term(atom, "question", self.reader) for atom in atoms], self.fork()
+        is_plain = all(type(term) is Struct and term.ground for term in terms)
+        if not is_plain or len(predicates := {*map(predicate_of, terms)}) != 1:
+            raise RelearnError("questions are atoms of one predicate, with no variables")
+        rows = [task.program.symbols.intern_all(arguments(term)) for term in terms]
+        columns, positive = np.array(rows).T.copy(), np.ones(len(rows), np.bool_)
+        return task.with_examples(Examples(predicates.pop(), columns, positive))
 
     def __deepcopy__(self, _: object) -> "Task":
         """Nothing changes a task, so the clones that scikit-learn makes of a learner share it."""

@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
+from operator import setitem
 from typing import Any, NamedTuple
 
 import click
-import numpy as np
 
 from relearn import api
 from relearn.cli import console, options, reports
@@ -23,7 +23,7 @@ from relearn.models.clauses import ClauseModel
 from relearn.shell import displays
 from relearn.shell.session import Session, State, without
 
-_ANSWERS_SHOWN, _KINDS_OF_ERROR = 20, 12
+_ANSWERS_SHOWN = 20
 
 
 class Command(NamedTuple):
@@ -209,38 +209,12 @@ def covers(session: Session, text: str) -> str:
 def errors(session: Session, text: str) -> str:
     """List the examples that the model gets wrong."""
     most, found = _most(text), session.state.fitted.test(session.state.data)
-    (target, actual, predicted, _, of_atoms), titles = (
-        found.outcomes,
-        ("Negative but covered", "Positive but not covered"),
-    )
     if isinstance(found, Evaluation):
-        names = session.state.theory.names
-    else:
-        assert isinstance(found, TableEvaluation)
-        listed = found.predictions.listing()[1]
-
-        def names(examples: np.ndarray) -> list[str]:
-            return [str(listed[n]) for n in examples.tolist()]
-
-    if target.classes is None:
-        worst = np.argsort(-abs(actual - predicted), kind="stable")[:most]
-        rows = zip(names(worst), actual[worst].tolist(), predicted[worst].tolist(), strict=True)
-        return "\n".join(
-            f"{name}: {truth:.6g}, predicted {guess:.6g}" for name, truth, guess in rows
-        )
-    pairs, sizes = np.unique(
-        np.array([actual, predicted], int)[:, actual != predicted], axis=1, return_counts=True
-    )
-    lines = []
-    for truth, guess in pairs.T[np.argsort(-sizes, kind="stable")][
-        : max(most, _KINDS_OF_ERROR)
-    ].tolist():
-        title = (
-            titles[truth] if of_atoms else f"{target.texts[truth]}, predicted {target.texts[guess]}"
-        )
-        chosen = np.flatnonzero((actual == truth) & (predicted == guess))
-        lines.append(displays.listing(title, names(chosen[:most]), len(chosen)))
-    return "\n".join(lines) or "There are none."
+        return displays.errors(found.outcomes, session.state.theory.names, most)
+    if not isinstance(found, TableEvaluation):
+        raise RelearnError("this model has no errors to list", hint="Try test.")
+    listed = found.predictions.listing()[1]
+    return displays.errors(found.outcomes, lambda rows: [str(listed[n]) for n in rows], most)
 
 
 def _explained(session: Session, example: str, every_rule: bool = False) -> str:
@@ -311,11 +285,9 @@ def add(session: Session, text: str) -> str:
 def edit(session: Session, text: str) -> str:
     """Replace a rule. With no RULE, the prompt offers the old one to change."""
     number, *rest = _needed(text, "edit").split(None, 1)
-    at, rule = (
-        _rule_number(session, number),
-        session.state.theory.parse(_needed("".join(rest), "edit")),
-    )
-    return _edit(session, lambda rules: rules.__setitem__(at, rule))
+    at = _rule_number(session, number)
+    rule = session.state.theory.parse(_needed("".join(rest), "edit"))
+    return _edit(session, lambda rules: setitem(rules, at, rule))
 
 
 @command("drop N...")

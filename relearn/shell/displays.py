@@ -1,13 +1,15 @@
 """What the shell prints of rules and examples."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
 from relearn.editing.theory import Refinement, RuleFigures, Theory
 from relearn.errors import aligned, count, printable
+from relearn.metrics.outcomes import Outcomes
 
-_CLASSES_SHOWN, EXAMPLES_SHOWN = 8, 10
+_CLASSES_SHOWN, EXAMPLES_SHOWN, _KINDS_OF_ERROR = 8, 10, 12
+_OF_ATOMS = "Negative but covered", "Positive but not covered"
 
 
 def _beside(rows: Sequence[Sequence[str]], texts: Sequence[str]) -> str:
@@ -78,3 +80,24 @@ def covers(theory: Theory, number: int, most: int) -> str:
     if taken := int((theory.applies[number] & ~decides).sum()):
         lines.append(f"Earlier rules decide {count(taken, 'more example')} that it applies to.")
     return "\n".join([*lines, *(examples(theory, *part, most) for part in parts.items())])
+
+
+def errors(outcomes: Outcomes, names: Callable[[np.ndarray], list[str]], most: int) -> str:
+    """The greatest errors in a number; or the examples of each confusion, the commonest first."""
+    target, actual, predicted, _, of_atoms = outcomes
+    if target.classes is None:
+        worst = np.argsort(-abs(actual - predicted), kind="stable")[:most]
+        rows = zip(names(worst), actual[worst].tolist(), predicted[worst].tolist(), strict=True)
+        return "\n".join(
+            f"{name}: {truth:.6g}, predicted {guess:.6g}" for name, truth, guess in rows
+        )
+    wrong = np.array([actual, predicted], int)[:, actual != predicted]
+    pairs, sizes = np.unique(wrong, axis=1, return_counts=True)
+    commonest, lines = np.argsort(-sizes, kind="stable")[: max(most, _KINDS_OF_ERROR)], []
+    for truth, guess in pairs.T[commonest].tolist():
+        title = f"{target.texts[truth]}, predicted {target.texts[guess]}"
+        chosen = np.flatnonzero((actual == truth) & (predicted == guess))
+        lines.append(
+            listing(_OF_ATOMS[truth] if of_atoms else title, names(chosen[:most]), len(chosen))
+        )
+    return "\n".join(lines) or "There are none."

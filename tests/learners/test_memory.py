@@ -104,3 +104,13 @@ def test_rows_asked_one_by_one_link_as_they_do_together():
     learner = relearn.Boost(rounds=10).fit(task)
     alone = [learner.predict_proba(task.take(np.array([n])))[0] for n in range(30)]
     assert np.allclose(alone, learner.predict_proba(task)[:30])
+
+
+@pytest.mark.parametrize("name", ["mdl", "tree"])
+def test_atoms_can_be_asked_by_name(name):
+    task = relearn.load("kb/trains.pl")
+    learner = relearn.learner(name).fit(task)
+    asked = task.asking("eastbound(t1)", "eastbound(t2)", "eastbound('never seen')")
+    assert learner.predict(asked).tolist() == [True, False, False]
+    with pytest.raises(relearn.RelearnError, match="no variables"):
+        task.asking("eastbound(X)")
