@@ -10,7 +10,7 @@ import numpy as np
 
 from relearn.data.catalog import Link, Names
 from relearn.data.identifiers import is_named_as_key, words_of
-from relearn.data.keys import is_unique, is_whole, own_codes, shared_codes
+from relearn.data.keys import codes_as_written, is_unique, is_whole, own_codes
 from relearn.data.table import Field, Table
 
 _KEY_WORDS = frozenset(
@@ -103,7 +103,7 @@ class KeyInference:
 
     def _overlap(self, link: Link) -> _Overlap:
         child, parent = (link.child, link.columns), (link.parent, link.keys)
-        both = shared_codes(self._some(*child), self._some(*parent)).shares()[0]
+        both = codes_as_written(self._some(*child), self._some(*parent)).shares()[0]
         return _Overlap(both, self._distinct(*child), self._distinct(*parent))
 
     def _parent_of(self, child: str, name: str) -> Link | None:

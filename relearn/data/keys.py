@@ -1,7 +1,7 @@
 """Compares the values of key columns across tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,12 @@ from relearn.data.bin_kernels import dense_codes
 from relearn.data.frames import ManyTexts
 from relearn.data.matching import as_written
 from relearn.data.spelling import gaps_among
-from relearn.data.table import Field
+from relearn.data.table import Field, folded
 from relearn.engine.jit import Floats, Ids
+from relearn.errors import DataError, printable
 
 _GLANCE = 2000
+_MOSTLY = 0.9
 
 
 class Codes(NamedTuple):
@@ -30,6 +32,14 @@ class Codes(NamedTuple):
 
 
 def shared_codes(near: Sequence[Field], far: Sequence[Field]) -> Codes:
+    """For the two ends of a link, whose keys have to be spelt alike."""
+    for one, other in zip(near, far, strict=True):
+        if one is not other and (one.column.levels or other.column.levels):
+            _refuse_respelt(one, other)
+    return codes_as_written(near, far)
+
+
+def codes_as_written(near: Sequence[Field], far: Sequence[Field]) -> Codes:
     """Several columns are one key, which is missing if any part is."""
     codes, *others = map(_of_columns, near, far)
     for part in others:
@@ -42,7 +52,7 @@ def shared_codes(near: Sequence[Field], far: Sequence[Field]) -> Codes:
 
 
 def own_codes(fields: Sequence[Field]) -> Codes:
-    return shared_codes(fields, fields)
+    return codes_as_written(fields, fields)
 
 
 def is_unique(fields: Sequence[Field]) -> bool:
@@ -70,6 +80,34 @@ def key_texts(field: Field) -> tuple[Sequence[str | None], np.ndarray]:
         return texts, codes
     known = gaps_among(texts) if field.source else texts
     return [re.sub(r"^(-?\d+)\.0+$", r"\1", t) if t and "." in t else t for t in known], codes
+
+
+def _refuse_respelt(near: Field, far: Field) -> None:
+    """A spreadsheet drops the zeros of 007, and its rows must not silently lose their links."""
+    if any(isinstance(f.column.levels, ManyTexts) for f in (near, far)):
+        return
+    near_keys, far_keys = ({*filter(None, key_texts(f)[0])} for f in (near, far))
+    for own, keys, other, others in (
+        (near, near_keys, far, far_keys),
+        (far, far_keys, near, near_keys),
+    ):
+        if not (strays := sorted(keys - others)[:_GLANCE]):
+            continue
+        spelt = dict(zip(_loosely(others), others, strict=True))
+        twins = [
+            (key, spelt[k]) for key, k in zip(strays, _loosely(strays), strict=True) if k in spelt
+        ]
+        # Where two keys of one table differ only in spelling, it is meant to tell them apart.
+        if len(twins) > _MOSTLY * len(strays) and len(spelt) == len(others):
+            key, twin = map(printable, twins[0])
+            raise DataError(
+                f"the key {key} in {own.column.name} is spelt {twin} in {other.column.name}",
+                hint="Write keys alike in each table: leading zeros, letter case and accents.",
+            )
+
+
+def _loosely(keys: Iterable[str]) -> list[str]:
+    return [key.lstrip("0") if key.isdigit() else folded(key) for key in keys]
 
 
 def _of_columns(near: Field, far: Field) -> Codes:

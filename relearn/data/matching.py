@@ -8,11 +8,22 @@ from math import nan
 import numpy as np
 
 from relearn.data import dates, spelling
-from relearn.data.table import Column, Doubt, Field, Matrix, Table, cell_text, dense, positions_of
+from relearn.data.table import (
+    Column,
+    Doubt,
+    Field,
+    Matrix,
+    Table,
+    cell_text,
+    dense,
+    folded,
+    positions_of,
+)
 from relearn.engine.jit import Floats
 from relearn.errors import DataError, did_you_mean, some_of
 
 _TRUTH = {"true": "1", "false": "0"}
+NO_AND_YES = ("no", "yes"), ("n", "y"), ("f", "t"), ("false", "true")
 _SPELLINGS = 20  # of two words, at most
 _WORDY_NUMBERS = {*_TRUTH, "inf", "infinity"}
 
@@ -30,6 +41,9 @@ def matched(
     if not table.columns:
         return np.full((len(table), len(columns)), nan)
     chosen = table.select([place or 0 for place in places])
+    for n in wanted if table.sources else ():
+        if spelling.ADORNED in chosen.columns[n].style:
+            _refuse_percentages(chosen.field(n), columns[n], table)
     changed = [n for n in wanted if not _reads_as(chosen.columns[n], columns[n])]
     if not changed:
         return chosen.values
@@ -49,6 +63,16 @@ def _lacking(table: Table, absent: Sequence[str], places: Sequence[int | None]) 
     unused = [name for n, name in enumerate(table.names) if n not in places]
     hint = did_you_mean(absent[0], unused) or f"It has {some_of(table.names, 20)}."
     return DataError(f"the data lacks {some_of(absent)}, which the model uses", hint=hint)
+
+
+def _refuse_percentages(field: Field, column: Column, table: Table) -> None:
+    """A workbook holds 0.1 where its export as text has 10%."""
+    if column.kind == "number" and spelling.ADORNED not in column.style:
+        texts, codes = as_written(field)
+        if (signed := np.isin(codes, [n for n, text in enumerate(texts) if "%" in text])).any():
+            row, hint = int(signed.argmax()), "Write it as they were: 10% as 10, or as 0.1."
+            message = f"{column.name} holds {texts[codes[row]]}, but the model's numbers had no %"
+            table.refuse(Doubt(row, message, hint))
 
 
 def _reads_as(new: Column, known: Column) -> bool:
@@ -71,6 +95,10 @@ def converted(field: Field, column: Column, table: Table) -> Floats:
             nan if n is None else n for n in places_among(texts, column.levels)
         ]
     else:
+        # 1,250 may be decimals, unless the model's own numbers were written with such a mark.
+        if column.kind == "number" and column.style in ("", "."):
+            marks = ".,".strip(column.style)
+            table.refuse(field.doubt if any(m in text for text in texts for m in marks) else None)
         values = [spelling.read_as(column, _TRUTH.get(text, text)) for text in texts]
     unread = [n for n, value in enumerate(values) if value is None]
     if (wrong := np.isin(codes, unread)).any():
@@ -133,20 +161,22 @@ def places_among(texts: Sequence[str], levels: Sequence[str]) -> list[int | None
     for n, level in enumerate(levels if len(levels) <= _SPELLINGS else ()):
         if (plain := _meaning(level)) != own[n]:
             loose[plain] = None if plain in loose else n
+    if set(own) == {0.0, 1.0}:
+        loose |= {word: loose[float(n)] for pair in NO_AND_YES for n, word in enumerate(pair)}
     return [exact[text] if text in exact else loose.get(_meaning(text)) for text in texts]
 
 
 def meanings(levels: Sequence[str]) -> list[str | float]:
     """What each has in common with its other spellings. A database makes yes and no Booleans."""
-    folded = [level.strip().casefold() for level in levels[:_SPELLINGS]]
-    for pair in ("no", "yes"), ("n", "y"), ("f", "t"):
-        if set(folded) == set(pair) and len(folded) == len(levels):
-            return [float(pair.index(text)) for text in folded]
+    words = [folded(level.strip()) for level in levels[:_SPELLINGS]]
+    for pair in NO_AND_YES:
+        if set(words) == set(pair) and len(words) == len(levels):
+            return [float(pair.index(word)) for word in words]
     return [*map(_meaning, levels)]
 
 
 def _meaning(text: str) -> str | float:
-    text = text.strip().casefold()
+    text = folded(text.strip())
     if "a" <= text[:1] <= "z" and text not in _WORDY_NUMBERS:
         return text
     if time := re.fullmatch(r"(\d\d?)(:\d\d)(:\d\d)?", text):

@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from relearn.data.table import Column, Doubt, Field
+from relearn.data.table import Column, Doubt, Field, folded
 from relearn.engine.jit import Floats, Longs
 
 GAPS = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat", "\\n"])
@@ -39,8 +39,8 @@ _NUMBERS = {
 _TO_PYTHON = {
     point: str.maketrans(point, ".", other + _GROUP_MARKS) for point, other in (".,", ",.")
 }
-# A float would lose the zeros of 007, and the last digits of a long serial number.
 _PROSE = 50  # characters, which no number or date has
+# A float would lose the zeros of 007, and the last digits of a long serial number.
 CODE = r"0\d+|\d{16,}"
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -55,10 +55,8 @@ _DATE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
-ZONED, SPELT = (
-    "zoned",
-    "spelt",
-)  # the styles of dates with a time zone, and of any others not in ISO
+# The styles of dates with a time zone, and of any others that are not in ISO.
+ZONED, SPELT = "zoned", "spelt"
 ADORNED = "$"  # ends the style of text such as $50, 1,200, 5% or "quoted"
 
 
@@ -148,11 +146,11 @@ def words(name: str, texts: Sequence[str], codes: Longs, any_case: bool = False)
         counts: Counter[str | None] = Counter()
         for text, rows in zip(kept, np.bincount(codes + 1)[1:].tolist(), strict=False):
             counts[text] += rows
-        spellings = {text.casefold(): text for text, _ in counts.most_common()[::-1] if text}
+        spellings = {folded(text): text for text, _ in counts.most_common()[::-1] if text}
 
         def usual(text: str) -> str:
             """Case is all that tells genotypes, or the letters of an alphabet, apart."""
-            common = spellings.get(text.casefold(), text)
+            common = spellings.get(folded(text), text)
             is_code = len(text) <= 2 and text.lower() != "no" and 4 * counts[text] > counts[common]
             return text if is_code else common
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 
@@ -96,12 +97,7 @@ class Table:
         doubts = {each.column.name: each.doubt for each in fields if each.doubt}
         more["sources"] = {each.column.name: each.source for each in fields if each.source}
         columns = tuple(each.column for each in fields)
-        return cls(
-            columns,
-            values,
-            doubts=doubts,
-            **more,
-        )
+        return cls(columns, values, doubts=doubts, **more)
 
     def __len__(self) -> int:
         return int(self.values.shape[0])
@@ -181,9 +177,14 @@ def positions_of(wanted: Sequence[str], names: Sequence[str]) -> list[int | None
     return [exact.get(name, loose.get(_plain(name))) for name in wanted]
 
 
+def folded(text: str) -> str:
+    """The same in any letter case, and whether or not an accent is a character of its own."""
+    return normalize("NFC", text.casefold())
+
+
 @lru_cache(maxsize=1 << 15)
 def _plain(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())
+    return " ".join(folded(name).replace("_", " ").split())
 
 
 def is_sparse(values: Matrix) -> bool:

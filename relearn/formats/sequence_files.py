@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -25,7 +26,7 @@ _EMPTY = "\N{GREEK SMALL LETTER EPSILON}", '""'
 
 def _lines(path: Path, most: int = -1) -> list[Line]:
     """A line that begins with # is a comment, unless sequences have that as a symbol."""
-    texts = enumerate(read_text(path, most).split("\n"), 1)
+    texts = enumerate(normalize("NFC", read_text(path, most)).split("\n"), 1)
     lines = [Line(str(path), n, _REMARK.sub("", text)) for n, text in texts if text.strip(" \t,;")]
     others = [line for line in lines if not line.text.lstrip().startswith("#")]
     if not any("#" in line.text for line in others):

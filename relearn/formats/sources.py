@@ -22,6 +22,7 @@ from relearn.formats.suffixes import (
     PERHAPS_SEQUENCES,
     SEQUENCES,
     TABLES,
+    files_in,
     sibling,
 )
 from relearn.logic.source import Source, read_text
@@ -236,46 +237,48 @@ def _locate(path: Path) -> Path:
 
 def _files(path: Path, is_scored: bool = False) -> Iterator[tuple[Path, bool]]:
     """The files that a source stands for, and whether each was named for its own content."""
-    if not path.is_dir() or (path.suffix.lower() in PARQUET and _is_in_parts(path)):
-        suffix = path.suffix.lower()
-        if suffix == ".names":
-            if not (rows := sibling(path, ".data")):
-                raise ReadError(f"there is no {path.stem}.data beside {path}")
-            path = rows
-        yield path, suffix != ".b"
-        for ending in _ROLES if suffix == ".b" else ():
-            if other := sibling(path, ending):
-                yield other, False
-        return
-    if parts := boostsrl.files_in(path, is_scored):
-        yield from ((file, False) for file in parts)
-        return
-    inside = {file.name.lower(): file for file in sorted(path.iterdir()) if file.is_file()}
-    usable = {name: file for name, file in inside.items() if not name.startswith(("test.", "."))}
-    aleph = [file for name, file in usable.items() if name.endswith(".b")]
-    if len(aleph) > 1:
-        hint = f"Name one of {', '.join(file.name for file in aleph)}."
-        raise ReadError(f"{path} holds several Aleph tasks", hint=hint)
-    if aleph:
-        yield from _files(aleph[0])
-        return
-    if "exs.pl" in usable:
-        found = [usable[name] for name in _POPPER_FILES if name in usable]
+    suffix = path.suffix.lower()
+    if path.is_dir() and not (suffix in PARQUET and _is_in_parts(path)):
+        for file in boostsrl.files_in(path, is_scored) or _task_in(path):
+            yield from _files(file) if file.suffix.lower() == ".b" else [(file, False)]
+    elif suffix == ".names":
+        if not (rows := sibling(path, ".data")):
+            raise ReadError(f"there is no {path.stem}.data beside {path}")
+        yield rows, True
+    elif suffix == ".b":
+        yield from ((file, False) for file in (path, *map(partial(sibling, path), _ROLES)) if file)
     else:
-        found = [file for name, file in usable.items() if name.endswith(".pl")]
-    if not found:
-        found = [f for f in usable.values() if f.suffix.lower() in DATABASES]
-        if len(found) > 1:
-            hint = f"Name one of {some_of([file.name for file in found])}."
-            raise ReadError(f"{path} holds several databases", hint=hint)
-    if not found:
-        kinds = set(TABLES) - {".test", ".cases"}
-        found = [f for f in usable.values() if f.suffix.lower() in kinds and f.name[0] != "~"]
-        found += (each for each in sorted(path.iterdir()) if _is_in_parts(each))
-    if not found:
+        yield path, True
+
+
+def _task_in(folder: Path) -> list[Path]:
+    """The files of the first kind of task that it has: Aleph's, Prolog, a database, or tables."""
+    usable = {file.name.lower(): file for file in files_in(folder)}
+    usable = {name: file for name, file in usable.items() if not name.startswith("test.")}
+
+    def ending(*suffixes: str) -> list[Path]:
+        return [file for name, file in usable.items() if name.endswith(suffixes)]
+
+    def only(files: list[Path], kind: str) -> list[Path]:
+        if len(files) > 1:
+            hint = f"Name one of {some_of([file.name for file in files])}."
+            raise ReadError(f"{folder} holds several {kind}", hint=hint)
+        return files
+
+    def tables() -> list[Path]:
+        kinds = tuple(set(TABLES) - {".test", ".cases"})
+        # One that is there only in compressed form is refused, rather than passed over.
+        packed = [f for f in ending(*PACKED) if f.stem.lower().endswith(kinds)]
+        packed = [file for file in packed if file.stem.lower() not in usable]
+        return [*ending(*kinds), *packed, *filter(_is_in_parts, sorted(folder.iterdir()))]
+
+    popper = [usable[name] for name in _POPPER_FILES if name in usable and "exs.pl" in usable]
+    found = only(ending(".b"), "Aleph tasks") or popper or ending(".pl")
+    if not (found := found or only(ending(*DATABASES), "databases") or tables()):
         hint = "A task folder has .pl files, a .b file, tables or a database."
-        raise ReadError(f"{path} holds no task", hint=hint)
-    yield from ((file, False) for file in found)
+        hint += " Name tables that end in .txt or .dat one by one." * bool(ending(*EITHER))
+        raise ReadError(f"{folder} holds no task", hint=hint)
+    return found
 
 
 def _is_in_parts(folder: Path) -> bool:

@@ -20,3 +20,8 @@ def sibling(path: Path, suffix: str) -> Path | None:
     return next(
         (other for other in sorted(path.parent.iterdir()) if other.name.lower() == wanted), None
     )
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Without those that systems and editors leave beside a user's own."""
+    return [p for p in sorted(folder.iterdir()) if p.is_file() and p.name[0] not in ".~"]

@@ -13,6 +13,7 @@ from relearn.data.table import Column, Field, Table
 from relearn.errors import DataError, ReadError
 from relearn.formats import delimited
 from relearn.formats.cells import Hints, Rows, Sheet, row_of
+from relearn.formats.headers import top_of
 from relearn.formats.suffixes import PARQUET
 
 _DELIMITED = ".csv", ".tsv", ".tab"
@@ -27,8 +28,10 @@ def parts_of(path: Path, hints: Hints) -> Iterator[Sheet] | None:
         return map(Sheet, _of_parquet(path))
     if path.suffix.lower() not in _DELIMITED:
         return None
-    heading = delimited.heading_of(next(delimited.in_blocks(path)), hints)
-    return _settled(partial(_of_text, path, heading, hints)) if heading else None
+    first = next(delimited.in_blocks(path))
+    if not (top := top_of(first, hints)).header:
+        return None
+    return _settled(partial(_of_text, path, replace(first, text=first.text[: top.end]), hints))
 
 
 def _of_text(path: Path, heading: Rows, hints: Hints) -> Iterator[Sheet]:

@@ -59,7 +59,8 @@ def _workbook(path: Path, hints: Hints) -> Sheet:
             for name in book.sheet_names
         }
     except (CalamineError, OSError) as error:
-        raise ReadError(f"cannot read {path} as a workbook: {error}") from None
+        hint = "If it is text with separators, end its name in .csv."
+        raise ReadError(f"cannot read {path} as a workbook: {error}", hint=hint) from None
     filled = [name for name, rows in sheets.items() if len(rows) > 1]
     if not filled:
         raise ReadError(f"{path} is empty")

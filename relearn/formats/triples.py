@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from relearn.data.task import Examples, Task
 from relearn.engine.jit import Ids
 from relearn.engine.program import Program
 from relearn.errors import Place, ReadError, RelearnError, did_you_mean
+from relearn.formats.suffixes import files_in
 from relearn.logic.source import read_text
 from relearn.logic.terms import Predicate
 
@@ -66,7 +68,7 @@ def is_graph(path: Path, target: str | None) -> bool:
 
 
 def in_folder(folder: Path) -> list[Path]:
-    files = [f for f in sorted(folder.iterdir()) if f.suffix.lower() in SUFFIXES and _role(f)]
+    files = [f for f in files_in(folder) if f.suffix.lower() in SUFFIXES and _role(f)]
     return files if any(_role(f) == "train" and is_graph(f, None) for f in files) else []
 
 
@@ -118,7 +120,7 @@ def _relation(name: str, program: Program, role: str) -> Predicate:
 
 
 def _read(path: Path, program: Program) -> Ids:
-    text = read_text(path)
+    text = normalize("NFC", read_text(path))
     # Most files have nothing to strip, skip or refuse, and need no look at each line.
     is_plain = _PLAIN.fullmatch(text) and not _HEADER.fullmatch(text.partition("\n")[0])
     cells = text.split() if is_plain else _checked(path, text)

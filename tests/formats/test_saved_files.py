@@ -1,0 +1,163 @@
+"""Files as people save them, and new files that are saved in another way than those learned from."""
+
+from pathlib import Path
+from unicodedata import normalize
+
+import pandas as pd
+import pytest
+
+import relearn
+from benchmarks.shop import shop
+from relearn.errors import RelearnError
+from relearn.formats import delimited
+from tests.formats.test_tables import CLEAN, cells
+
+ACCENTS = "goût,y\n" + "café,sí\nthé,no\nthé,no\n" * 4
+TRUTHS = "x,y\n" + "true,true\nfalse,false\nfalse,false\n" * 4
+NUMBERS = "x,y\n" + "0.125,low\n500.5,high\n" * 4
+PEOPLE = ["ann", "bob", "zoë", "dan"]
+GRAPH = "".join(f"{a}\tknows\t{b}\n" for a in PEOPLE for b in PEOPLE if a < b or a == "zoë")
+LAYOUTS = {
+    "aleph": {"t.b": ":- modeh(1,t(+a)).\nknows(ann,zoë).\n", "t.f": "t(zoë).\n", "t.n": "t(b).\n"},
+    "popper": {"bk.pl": "knows(ann,zoë).\n", "exs.pl": "pos(t(zoë)).\nneg(t(b)).\n"},
+    "graph": {"train.txt": GRAPH, "test.txt": "bob\tknows\tann\n"},
+    "arff": {"t.arff": "@relation r\n@attribute x real\n@attribute y {zoë,b}\n@data\n1,zoë\n2,b\n"},
+    "c4.5": {"t.names": "zoë, b.\nx: continuous.\n", "t.data": "1,zoë\n2,b\n"},
+    "csv": {"t.csv": "x,y\n1,zoë\n2,b\n"},
+}
+WAYS = {
+    "utf-16": lambda name, text: {name: text.replace("\n", "\r\n").encode("utf-16")},
+    "a mark": lambda name, text: {name: text.replace("\n", "\r\n").encode("utf-8-sig")},
+    "windows-1252": lambda name, text: {name: text.encode("windows-1252")},
+    "capitals": lambda name, text: {name.upper(): text.encode()},
+    "spaces": lambda name, text: {name: (" " + text.replace("\n", " \n\n")).rstrip().encode()},
+    "from a mac": lambda name, text: {name: text.encode(), f"._{name}": b"\0\5\26\7\0\2 Mac OS X"},
+}
+
+
+@pytest.fixture(autouse=True)
+def _in_a_fresh_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def decomposed(text):
+    return normalize("NFD", text)
+
+
+def written(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+def contents(folder):
+    task = relearn.load(folder)
+    if isinstance(task, relearn.TableTask):
+        return cells(folder)
+    examples = [
+        (e.terms(task.program.symbols), e.positive.tolist()) for e in task.labelled.values()
+    ]
+    return [*task.program.definitions], [*relearn.query(task, "knows(A,B)")], examples
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_folder_reads_the_same_however_it_was_saved(layout, way):
+    clean, other = Path("clean"), Path("my [é] task")
+    clean.mkdir(), other.mkdir()
+    for name, text in LAYOUTS[layout].items():
+        written(clean / name, text)
+        for saved, data in WAYS[way](name, text).items():
+            (other / saved).write_bytes(data)
+    assert contents(other) == contents(clean)
+    assert "zoë" in str(contents(clean))
+
+
+def test_both_forms_of_an_accent_are_one_value_one_node_and_one_symbol():
+    table = written("t.csv", ACCENTS + decomposed("café,sí\n"))
+    assert [c.levels for c in relearn.load(table).table.columns] == [("café", "thé"), ("no", "sí")]
+    graph = relearn.load(written("g.triples", GRAPH + decomposed("zoë\tknows\teve\n")))
+    assert len([*relearn.query(graph, "knows(zoë,A)")]) == 5
+    assert cells(written("s.seq", decomposed("+ éa\n- aé\n+ é\n")))["sequence"] == ["éa", "aé", "é"]
+
+
+@pytest.mark.parametrize(
+    ("training", "new"),
+    [
+        (ACCENTS, decomposed("GOÛT;Y\ncafé;sí\nTHÉ;No\n")),
+        (decomposed(ACCENTS), "goût,y\ncafé,sí\nthé,no\n"),
+        (TRUTHS, "x,y\nYes,Yes\nNo,No\n"),
+        (TRUTHS, "x,y\n1,1\n0,0\n"),
+        (TRUTHS.replace("true", "yes").replace("false", "no"), "x,y\nY,Y\nN,N\n"),
+        (NUMBERS, "Title\n\ny;x\nlow;1,25\nhigh;1.400,5\n"),
+        ("x,y\n" + "007,a\n010,b\n123,b\n" * 4, "x,y\n7,a\n10,b\n"),
+        ("x,y\n" + "2024-02-01,a\n2024-11-20,b\n" * 4, "x;y\n01.02.2024;a\n02.12.2024;b\n"),
+    ],
+)
+def test_a_file_to_test_on_may_be_saved_in_another_way(training, new):
+    learner = relearn.Tree().fit(relearn.load(written("t.csv", training), target="y"))
+    task = relearn.load(written("new.csv", new), for_model=learner)
+    assert (learner.score(task), len(set(learner.predict(task)))) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [
+        ("x;y\n1,250;low\n500,500;high\n", "new.csv:2: x holds 1,250, whose mark"),
+        ("x,y\n0,low\n12.5%,low\n", "new.csv:3: x holds 12.5%, but the model's numbers had no %"),
+    ],
+)
+def test_new_numbers_that_could_be_on_another_scale_are_refused(new, message):
+    learner = relearn.Tree().fit(relearn.load(written("t.csv", NUMBERS), target="y"))
+    with pytest.raises(RelearnError, match=message):
+        learner.predict(relearn.load(written("new.csv", new), for_model=learner))
+
+
+@pytest.mark.parametrize("block", [60, 1 << 20])
+def test_files_that_were_joined_end_to_end_have_one_header(monkeypatch, block):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", block)
+    once = cells(written("once.csv", CLEAN))
+    joined = cells(written("t.csv", CLEAN + "\ufeff" + CLEAN + CLEAN), target="left")
+    assert joined == {name: column * 3 for name, column in once.items()}
+
+
+@pytest.mark.parametrize("text", ["0,1\n0,1\n1,1\n", "a,b\na,b\nb,b\n", "a\na\nb\n"])
+def test_a_row_that_only_looks_like_the_header_is_kept(text):
+    assert len(relearn.load(written("t.csv", text), target=text[0]).table) == 2
+
+
+def test_a_file_under_the_wrong_ending_is_told_so():
+    pd.DataFrame({"x": [1, 2]}).to_excel("t.xlsx")
+    with pytest.raises(RelearnError, match=r"is not text\s+If it is a workbook"):
+        relearn.load(Path("t.xlsx").rename("t.csv"))
+    with pytest.raises(RelearnError, match=r"end its name in \.csv"):
+        relearn.load(written("t.xls", CLEAN))
+
+
+def saved_shop(folder, customer=str, buyer=str):
+    frames = shop(150)
+    frames["customers"]["id"] = frames["customers"]["id"].map(customer)
+    frames["orders"]["customer_id"] = frames["orders"]["customer_id"].map(buyer)
+    Path(folder).mkdir()
+    for name, frame in frames.items():
+        frame.to_csv(f"{folder}/{name}.csv", index=False)
+    return folder
+
+
+def test_a_compressed_table_in_a_folder_is_not_passed_over():
+    Path(saved_shop("shop"), "products.csv").rename("shop/products.csv.gz")
+    with pytest.raises(RelearnError, match=r"products\.csv\.gz is compressed"):
+        relearn.load("shop", target="churned")
+
+
+def test_keys_that_are_spelt_in_two_ways_do_not_silently_lose_their_rows():
+    padded, named = "{:03}".format, "C{}".format
+    learner = relearn.Rules().fit(relearn.load(saved_shop("a", padded, padded), target="churned"))
+    stripped = saved_shop("b", str, padded)
+    for_learning = relearn.load(stripped, target="churned")
+    with pytest.raises(RelearnError, match="the key 1 in id is spelt 001 in customer_id"):
+        learner.predict(relearn.load(stripped, for_model=learner))
+    with pytest.raises(RelearnError, match=r"the key 0*1 in \w+ is spelt 0*1"):
+        relearn.Rules().fit(for_learning)
+    typed = saved_shop("c", named, lambda n: named(n) if n % 3 else f"c{n}")
+    with pytest.raises(RelearnError, match=r"(?i)the key (c\d+) in \w+ is spelt \1"):
+        relearn.Rules().fit(relearn.load(typed, target="churned"))
