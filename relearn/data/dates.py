@@ -26,25 +26,8 @@ DAY = 86_400_000
 NO_TIME = -1e300  # of an example that has none: it is before every row's
 
 _CODE = re.compile(r"(\d{3,13})(?:\.0*)?(?:[ T](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?)?")
-_WORDS = frozenset(
-    [
-        "date",
-        "day",
-        "dt",
-        "time",
-        "timestamp",
-        "datetime",
-        "ts",
-        "epoch",
-        "at",
-        "on",
-        "when",
-        "issued",
-        "created",
-        "updated",
-        "cutoff",
-    ]
-)
+_WORDS = {"date", "day", "dt", "time", "timestamp", "datetime", "ts", "epoch", "at", "on", "when"}
+_WORDS |= {"issued", "created", "updated", "cutoff"}
 _MOMENT = re.compile(
     r"(?i)^(?:19|20)\d\d(?:[-/. ]?[qw]?\d\d?\b|\d{10}\b)|\d[-/. ]\w+[-/. ]\d{2,4}\D+\d\d?[:.]\d\d"
     r"|^[a-z]{3,9}[-/. ](?:19|20)\d\d$|\d\d:\d\d.*(?:19|20)\d\d$|^\d\d?/\d\d?/\d{2,4}$"

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import repeat
 from math import nan
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -178,6 +179,35 @@ def interpret(
     return Field(column, cells, doubt, lambda: (texts, codes))
 
 
+class _Cells(NamedTuple):
+    """Row r holds `texts[codes[r]]`. The texts at the positions `known` are no gaps."""
+
+    name: str
+    texts: Sequence[str]
+    codes: Longs
+    known: list[int]
+
+    def read(self, parse: Callable[[str, str], float | None], style: str) -> "_Reading":
+        _, texts, _, known = self
+        values = np.full(len(texts) + 1, nan)
+        if all(parse(texts[n], style) is None for n in known[:: 1 + len(known) // 20]):
+            return _Reading(values, known)
+        values[known] = np.array([parse(texts[n], style) for n in known], float)
+        return _Reading(values, [n for n in known if values[n] != values[n]])
+
+    def doubtful(self, text: int, complaint: str, hint: str, of_dates: bool = False) -> Field:
+        message = f"{self.name} holds {self.texts[text]}, {complaint}"
+        doubt = Doubt(int(np.argmax(self.codes == text)), message, hint, of_dates)
+        return words(self.name, self.texts, self.codes)._replace(doubt=doubt)
+
+
+class _Reading(NamedTuple):
+    """Each text's value in one style, and the texts that have none."""
+
+    values: Floats
+    failed: list[int]
+
+
 def _interpreted(
     name: str, texts: Sequence[str], codes: Longs, point: str | None, any_case: bool
 ) -> Field:
@@ -186,58 +216,65 @@ def _interpreted(
     known = [n for n, text in enumerate(texts) if text.lower() not in _WEAK_GAPS]
     if not known and all(text.lower() in GAPS for text in texts):
         return Field(Column(name), np.full(len(codes), nan))
-    sample = [texts[n] for n in known[:: 1 + len(known) // 20]]
-
-    def read(parse: Callable[[str, str], float | None], style: str) -> tuple[Floats, list[int]]:
-        """Each text's value, and the texts that have none."""
-        values = np.full(len(texts) + 1, nan)
-        if all(parse(text, style) is None for text in sample):
-            return values, known
-        values[known] = np.array([parse(texts[n], style) for n in known], float)
-        return values, [n for n in known if values[n] != values[n]]
-
-    def doubtful(text: int, complaint: str, hint: str, of_dates: bool = False) -> Field:
-        message = f"{name} holds {texts[text]}, {complaint}"
-        doubt = Doubt(int(np.argmax(codes == text)), message, hint, of_dates)
-        return words(name, texts, codes)._replace(doubt=doubt)
-
     if not known or any(re.fullmatch(CODE, texts[n]) for n in known):
         return words(name, texts, codes, any_case)
-    marked = any("," in texts[n] or "." in texts[n] for n in known)
-    numbers = {mark: read(read_number, mark) for mark in (".," if marked else point or ".")}
-    fitting = [mark for mark, (_, failed) in numbers.items() if not failed]
-    if len(fitting) == 1 or (fitting and point):
-        mark = fitting[0] if len(fitting) == 1 else point or "."
-        is_plain = all(re.fullmatch(rf"[-+]?[\d{mark}]+(?:[eE][-+]?\d+)?", texts[n]) for n in known)
-        style = mark * marked + ADORNED * (not is_plain)
-        return Field(Column(name, style=style), numbers[mark][0][codes])
-    if fitting:
-        text = next(n for n in known if "," in texts[n] or "." in texts[n])
-        hint = "Save the file without marks between thousands, or with more or fewer decimals."
-        return doubtful(text, "whose mark could set off decimals or thousands", hint)
+    cells = _Cells(name, texts, codes, known)
+    numbers, failed_numbers = _as_numbers(cells, point)
+    if numbers:
+        return numbers
+    dates, failed_dates = _as_dates(cells)
+    return (
+        dates
+        or _as_spoilt(cells, failed_numbers, "numbers")
+        or _as_spoilt(cells, failed_dates, "dates")
+        or words(name, texts, codes, any_case)
+    )
 
+
+def _as_numbers(cells: _Cells, point: str | None) -> tuple[Field | None, list[int]]:
+    """Or else the fewest texts that stand in the way."""
+    name, texts, codes, known = cells
+    marked = next((n for n in known if "," in texts[n] or "." in texts[n]), None)
+    marks = (point or ".") if marked is None else ".,"
+    readings = {mark: cells.read(read_number, mark) for mark in marks}
+    if not (fitting := [mark for mark in marks if not readings[mark].failed]):
+        return None, min((each.failed for each in readings.values()), key=len)
+    if not (mark := fitting[0] if len(fitting) == 1 else point):
+        hint = "Save the file without marks between thousands, or with more or fewer decimals."
+        return cells.doubtful(
+            marked or 0, "whose mark could set off decimals or thousands", hint
+        ), []
+    is_plain = all(re.fullmatch(rf"[-+]?[\d{mark}]+(?:[eE][-+]?\d+)?", texts[n]) for n in known)
+    style = mark * (marked is not None) + ADORNED * (not is_plain)
+    return Field(Column(name, style=style), readings[mark].values[codes]), []
+
+
+def _as_dates(cells: _Cells) -> tuple[Field | None, list[int]]:
+    """Or else the fewest texts that stand in the way."""
+    name, texts, codes, known = cells
     slashed = any((found := _DATE.fullmatch(texts[n])) and found["first"] for n in known)
     orders = [DAY_FIRST, MONTH_FIRST] if slashed else [""]
-    dates = {order: read(read_date, order) for order in orders}
-    fitting = [order for order, (_, failed) in dates.items() if not failed]
+    readings = {order: cells.read(read_date, order) for order in orders}
+    if not (fitting := [order for order in orders if not readings[order].failed]):
+        return None, min((each.failed for each in readings.values()), key=len)
+    values = readings[fitting[0]].values
     if len(fitting) == 2 and not all("." in texts[n][:3] for n in known):  # 1.2.2020 is February
-        differing = np.flatnonzero(abs(dates[DAY_FIRST][0] - dates[MONTH_FIRST][0]) > 0)
+        differing = np.flatnonzero(abs(values - readings[MONTH_FIRST].values) > 0)
         if len(differing):
+            complaint = "in which the day or the month could come first"
             hint = "Write the dates as year-month-day, or leave the column out with --ignore."
-            return doubtful(
-                differing[0], "in which the day or the month could come first", hint, True
-            )
-    if fitting:
-        return Field(Column(name, "date", style=fitting[0] or SPELT), dates[fitting[0]][0][codes])
+            return cells.doubtful(differing[0], complaint, hint, True), []
+    return Field(Column(name, "date", style=fitting[0] or SPELT), values[codes]), []
 
-    for noun, readings in (("numbers", numbers), ("dates", dates)):
-        failed = min((failed for _, failed in readings.values()), key=len)
-        if len(known) - len(failed) < 4:
-            continue
-        rows = np.isin(codes, failed).sum() / np.isin(codes, known).sum()
-        if min(rows, len(failed) / len(known)) <= 1 - _MOSTLY:
-            hint = "Correct it or leave it empty; or name the column with --category or --ignore."
-            return doubtful(
-                failed[0], f"which does not read like its other {noun}", hint, noun == "dates"
-            )
-    return words(name, texts, codes, any_case)
+
+def _as_spoilt(cells: _Cells, failed: list[int], noun: str) -> Field | None:
+    """If all but a few of the rows, or of the texts, are of that kind."""
+    _, _, codes, known = cells
+    if len(known) - len(failed) < 4:
+        return None
+    rows = np.isin(codes, failed).sum() / np.isin(codes, known).sum()
+    if min(rows, len(failed) / len(known)) > 1 - _MOSTLY:
+        return None
+    complaint = f"which does not read like its other {noun}"
+    hint = "Correct it or leave it empty; or name the column with --category or --ignore."
+    return cells.doubtful(failed[0], complaint, hint, noun == "dates")

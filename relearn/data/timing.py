@@ -67,21 +67,24 @@ def choose_timing(
             {t: found + [Column("none")] * (t != source) for t, found in unsure.items()}
         )
     for table, own in columns.items():
-        gappy = [
-            c
-            for c in own
-            if c.kind == "date" and not _BIRTH.search(c.name) and (table, c.name) not in ignored
-        ]
         is_child = any(link.child == table for link in links) and table != home
         if is_child and not options[table] and table not in named:
             _refuse_unread(tables[table], table, own, f"--time {table}.none")
-        if gappy and is_child and not options[table] and table not in named:
-            problem = f"most rows of {table} have no {gappy[0].name}, so their time is unclear"
-            raise ambiguous({table: [*gappy, Column("none")]}, problem)
-    stamps, clock = (
-        {table: found[0] for table, found in options.items() if found},
-        options[source][0],
-    )
+            _refuse_gappy(table, [c for c in own if (table, c.name) not in ignored])
+    stamps = {table: found[0] for table, found in options.items() if found}
+    _refuse_mixed_kinds(stamps, source)
+    return Timing(stamps[source], through, stamps, source not in named)
+
+
+def _refuse_gappy(table: str, columns: Sequence[Column]) -> None:
+    """For a table with no time, where any date there is must be mostly empty."""
+    if gappy := [c for c in columns if c.kind == "date" and not _BIRTH.search(c.name)]:
+        problem = f"most rows of {table} have no {gappy[0].name}, so their time is unclear"
+        raise ambiguous({table: [*gappy, Column("none")]}, problem)
+
+
+def _refuse_mixed_kinds(stamps: Mapping[str, Column], source: str) -> None:
+    clock = stamps[source]
     for table, stamp in stamps.items():
         if stamp.kind != clock.kind:
             hint = f"Name another with --time, or say --time {table}.none if its rows are timeless."
@@ -90,7 +93,6 @@ def choose_timing(
                 f"{clock.kind}s of {source}.{clock.name}",
                 hint=hint,
             )
-    return Timing(clock, through, stamps, source not in named)
 
 
 def _refuse_unread(table: Table, title: str, columns: Sequence[Column], timeless: str) -> None:

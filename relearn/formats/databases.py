@@ -150,42 +150,41 @@ def _table(rows: Any, shown: str, title: str) -> Table:
 
 
 def _arrow(names: Sequence[str], batches: Iterable[Sequence[Any]]) -> Any:
-    """SQLite lets a column hold numbers and text together. Then all of it is read as text."""
     import pyarrow as pa
-
-    def array(cells: Sequence[Any]) -> Any:
-        try:
-            found = pa.array(cells)
-        except (pa.ArrowException, TypeError, OverflowError):
-            found = None
-        if found is None or isinstance(found.type, pa.BaseExtensionType):
-            return pa.array(
-                [None if cell is None else text_of(cell) for cell in cells], pa.string()
-            )
-        return (
-            found.cast(pa.string()).cast(pa.float64()) if pa.types.is_decimal(found.type) else found
-        )
-
-    def whole(parts: list[Any]) -> Any:
-        kinds = {part.type for part in parts} - {pa.null()} or {pa.float64()}
-        kind = (
-            kinds.pop()
-            if len(kinds) == 1
-            else pa.float64()
-            if kinds == {pa.int64(), pa.float64()}
-            else None
-        )
-        if kind is None:
-            texts = (
-                None if cell is None else text_of(cell)
-                for part in parts
-                for cell in part.to_pylist()
-            )
-            return pa.array(texts, pa.string())
-        return pa.chunked_array([part.cast(kind, safe=False) for part in parts], kind)
 
     columns: list[list[Any]] = [[] for _ in names]
     for batch in batches:
         for parts, cells in zip(columns, zip(*batch, strict=True), strict=True):
-            parts.append(array(cells))
-    return pa.table([*map(whole, columns)], names)
+            parts.append(_array(cells))
+    return pa.table([*map(_joined, columns)], names)
+
+
+def _array(cells: Sequence[Any]) -> Any:
+    """SQLite lets a column hold numbers and text together. Then all of it is read as text."""
+    import pyarrow as pa
+
+    try:
+        found = pa.array(cells)
+    except (pa.ArrowException, TypeError, OverflowError):
+        return _texts(cells)
+    if isinstance(found.type, pa.BaseExtensionType):
+        return _texts(cells)
+    return found.cast(pa.string()).cast(pa.float64()) if pa.types.is_decimal(found.type) else found
+
+
+def _joined(parts: list[Any]) -> Any:
+    import pyarrow as pa
+
+    kinds = {part.type for part in parts} - {pa.null()}
+    if kinds in (set(), {pa.int64(), pa.float64()}):
+        kinds = {pa.float64()}
+    if len(kinds) > 1:
+        return _texts(cell for part in parts for cell in part.to_pylist())
+    [kind] = kinds
+    return pa.chunked_array([part.cast(kind, safe=False) for part in parts], kind)
+
+
+def _texts(cells: Iterable[Any]) -> Any:
+    import pyarrow as pa
+
+    return pa.array([None if cell is None else text_of(cell) for cell in cells], pa.string())

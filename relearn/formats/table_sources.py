@@ -73,24 +73,9 @@ def load(
         if _is_alike(p, first) and (p.is_apart or not is_qualified or _stem(p) == _stem(first))
     ]
     main = [part for part in same if part.is_apart] or same
-    groups: dict[str, list[_Part]] = {}
-    for part in (part for part in parts if not any(part is each for each in main)):
-        name = next(
-            (n for n, (p, *_) in groups.items() if _stem(p) == _stem(part) and _is_alike(p, part)),
-            None,
-        )
-        if name is None and part.name in groups:
-            raise DataError(f"there are two tables called {part.name}", hint="Rename one of them.")
-        if name and any(_overlaps(part.sheet.table, p.sheet.table) for p in groups[name]):
-            hint = "Remove one of them, or the rows that they share."
-            raise DataError(f"{part.name} repeats rows of {name}, whose columns it has", hint=hint)
-        groups.setdefault(name or part.name, []).append(part)
     sheets = [part.sheet for part in main]
     table = by_rows(whole := stacked([sheet.table for sheet in sheets]))
-    related = {
-        (len(group) > 1 and _stem(group[0])) or name: stacked([p.sheet.table for p in group])
-        for name, group in groups.items()
-    }
+    related = _related([part for part in parts if not any(part is each for each in main)])
     displaced = (p.name for p in same if p.name in related)
     home = next(
         displaced, choices.table if choices.table and choices.table not in related else main[0].name
@@ -119,6 +104,26 @@ def load(
         is_settled=bool(target or choices.expected or main[0].is_apart),
     )
     return task.weighted_by(choices.weight.removeprefix(f"{home}.")) if choices.weight else task
+
+
+def _related(parts: Sequence[_Part]) -> dict[str, Table]:
+    """Files with the same columns are one table if their names say so."""
+    groups: dict[str, list[_Part]] = {}
+    for part in parts:
+        name = next(
+            (n for n, (p, *_) in groups.items() if _stem(p) == _stem(part) and _is_alike(p, part)),
+            None,
+        )
+        if name is None and part.name in groups:
+            raise DataError(f"there are two tables called {part.name}", hint="Rename one of them.")
+        if name and any(_overlaps(part.sheet.table, p.sheet.table) for p in groups[name]):
+            hint = "Remove one of them, or the rows that they share."
+            raise DataError(f"{part.name} repeats rows of {name}, whose columns it has", hint=hint)
+        groups.setdefault(name or part.name, []).append(part)
+    return {
+        (len(group) > 1 and _stem(group[0])) or name: stacked([p.sheet.table for p in group])
+        for name, group in groups.items()
+    }
 
 
 def _read(
