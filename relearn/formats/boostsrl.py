@@ -13,7 +13,9 @@ _ROLES: dict[str, Role] = {"pos": "positive", "neg": "negative"}
 _QUOTED = r""""[^"\n]*"|'[^'\n]*'"""
 _COMMENT = re.compile(rf"({_QUOTED})|//.*")
 # Prolog would take these for variables, or could not read them.
-_CONSTANT = re.compile(rf"({_QUOTED})|(?<![\w.])((?:[A-Z_]|\d+(?!\d|[eE][-+]?\d+\b)[A-Za-z_])\w*)")
+_CONSTANT = re.compile(
+    rf"({_QUOTED})|(?<![\w.\u0300-\u036f])((?:[^\W\da-z]|\d+(?!\d|[eE][-+]?\d+\b)[A-Za-z_])[\w\u0300-\u036f]*)"
+)
 _MODE = re.compile(
     r"(?m)^[ \t]*(?:mode:[ \t]*)?(\w+)\(((?:[ \t]*[-+#`@][ \t]*\w+[ \t]*,?)+)\)[ \t]*\."
 )
@@ -29,26 +31,33 @@ def part_of(path: Path) -> str | None:
 
 def folds_in(folder: Path) -> list[Path]:
     """The folders in it that have a part for training and one for tests."""
-    inside = (each for each in folder.iterdir() if _parts(each / "train") and _parts(each / "test"))
+    inside = (
+        f for f in folder.iterdir() if _parts(_inner(f, "train")) and _parts(_inner(f, "test"))
+    )
     return sorted(inside, key=lambda each: (len(each.name), each.name))
 
 
 def files_in(folder: Path, is_scored: bool) -> list[Path]:
     """A folder of folds stands for its first. Modes may lie up to two folders above."""
     for inner in folder, *folds_in(folder)[:1]:
-        for place in inner, inner / ("test" if is_scored else "train"):
+        for place in inner, _inner(inner, "test" if is_scored else "train"):
             if found := _parts(place):
-                above = (
-                    p
-                    for up in (place, *place.resolve().parents[:2])
-                    for p in sorted(up.glob("*.txt"))
-                )
+                above = (p for up in (place, *place.resolve().parents[:2]) for p in _texts(up))
                 return [*found, *(p for p in above if part_of(p) == "background")]
     return []
 
 
+def _inner(folder: Path, name: str) -> Path:
+    """In any letter case."""
+    return next((p for p in folder.glob("*") if p.name.lower() == name), folder / name)
+
+
+def _texts(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("*.[tT][xX][tT]")) if path.name[0] != "."]
+
+
 def _parts(folder: Path) -> list[Path]:
-    files = [p for p in sorted(folder.glob("*.txt")) if part_of(p) in ("facts", "pos", "neg")]
+    files = [p for p in _texts(folder) if part_of(p) in ("facts", "pos", "neg")]
     return files if {"facts", "pos"} <= {*map(part_of, files)} else []
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import relearn
+from benchmarks.exports import rows_agree
 from benchmarks.shop import shop
 from relearn.errors import RelearnError
 from relearn.formats import delimited
@@ -21,6 +22,11 @@ LAYOUTS = {
     "aleph": {"t.b": ":- modeh(1,t(+a)).\nknows(ann,zoë).\n", "t.f": "t(zoë).\n", "t.n": "t(b).\n"},
     "popper": {"bk.pl": "knows(ann,zoë).\n", "exs.pl": "pos(t(zoë)).\nneg(t(b)).\n"},
     "graph": {"train.txt": GRAPH, "test.txt": "bob\tknows\tann\n"},
+    "boostsrl": {
+        "t_facts.txt": "knows(Émile,zoë).\n",
+        "t_pos.txt": "t(zoë).\n",
+        "t_neg.txt": "t(b).\n",
+    },
     "arff": {"t.arff": "@relation r\n@attribute x real\n@attribute y {zoë,b}\n@data\n1,zoë\n2,b\n"},
     "c4.5": {"t.names": "zoë, b.\nx: continuous.\n", "t.data": "1,zoë\n2,b\n"},
     "csv": {"t.csv": "x,y\n1,zoë\n2,b\n"},
@@ -161,3 +167,16 @@ def test_keys_that_are_spelt_in_two_ways_do_not_silently_lose_their_rows():
     typed = saved_shop("c", named, lambda n: named(n) if n % 3 else f"c{n}")
     with pytest.raises(RelearnError, match=r"(?i)the key (c\d+) in \w+ is spelt \1"):
         relearn.Rules().fit(relearn.load(typed, target="churned"))
+
+
+def test_sql_knows_the_same_other_spellings(judge):
+    X = pd.DataFrame({"drink": ["café", "thé"] * 20, "hot": ["true"] * 20 + ["false"] * 20})
+    learner = relearn.Tree().fit(X, X["drink"] + X["hot"])
+    new = pd.DataFrame({"drink": [*map(decomposed, ["café", "thé"] * 2)], "hot": [*"Yyn", "No"]})
+    assert len(set(predicted := learner.predict(new))) == 4
+    assert rows_agree(judge, learner, new, predicted)
+
+
+def test_a_decomposed_accent_is_part_of_a_name():
+    task = relearn.load(text=decomposed("né(zoë)."))
+    assert [*relearn.query(task, decomposed("né(Élève)"))] == [(decomposed("zoë"),)]

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from math import inf, nextafter
+from unicodedata import normalize
 
 from relearn.data.dates import DAY
-from relearn.data.matching import meanings
+from relearn.data.matching import NO_AND_YES, meanings
 from relearn.data.spelling import ADORNED
 from relearn.data.table import Column, number_text
 from relearn.formats.sql import moments, syntax
@@ -44,10 +45,11 @@ def _spelt(stored: str, column: Column) -> tuple[str, _Levels, _Levels]:
     """The cell's text; and the level of each spelling, as it stands or in lower case."""
     margins = _SPACES + '"' * (ADORNED in column.style)
     text = f"trim({syntax.as_text(stored)}, {string(margins)})"
+    own = meanings(column.levels)
     spellings = [
         (spelt, level)
-        for level, meaning in zip(column.levels, meanings(column.levels), strict=True)
-        for spelt in _spellings(level, meaning)
+        for level, meaning in zip(column.levels, own, strict=True)
+        for spelt in _spellings(level, meaning, is_truth=set(own) == {0.0, 1.0})
     ]
     uses = Counter(folded for folded, _ in {(s.casefold(), level) for s, level in spellings})
     exact = [
@@ -82,13 +84,14 @@ def _number(stored: str, style: str, dialect: Dialect) -> str:
     return f"CASE WHEN {plain} THEN CAST({stored} AS DOUBLE PRECISION) ELSE ({read}) END"
 
 
-def _spellings(level: str, meaning: str | float) -> Iterator[str]:
+def _spellings(level: str, meaning: str | float, is_truth: bool) -> Iterator[str]:
     """A database may hold `true` as 1, 1 as 1.0, and 09:00 as 09:00:00."""
     yield (text := level.strip())
     if isinstance(meaning, str):
-        yield from {meaning} - {text.lower()}
+        yield from sorted({meaning, normalize("NFD", meaning)} - {text.lower()})
     else:
         others = {number_text(meaning), repr(meaning), _TRUTH.get(meaning, text.lower())}
+        others |= {pair[int(meaning)] for pair in NO_AND_YES if is_truth}
         yield from sorted(others - {text.lower()})
 
 
