@@ -18,26 +18,8 @@ from relearn.features.joined import Reach
 from relearn.search.word_choice import association, best_first
 
 _USUAL_DAYS = 1 / 24, 1, 7, 30, 90, 180, 365, 1095
-_FINER_DAYS = (
-    3 / 24,
-    6 / 24,
-    12 / 24,
-    2,
-    3,
-    5,
-    10,
-    14,
-    21,
-    28,
-    45,
-    60,
-    120,
-    150,
-    270,
-    540,
-    730,
-    1825,
-)
+_FINER_HOURS = 3, 6, 12
+_FINER_DAYS = 2, 3, 5, 10, 14, 21, 28, 45, 60, 120, 150, 270, 540, 730, 1825
 _USUAL_STEPS = [n * 10.0**power for power in range(13) for n in (1, 3)]
 _FINER_STEPS = [n * 10.0**power for power in range(13) for n in (2, 4, 5, 7)]
 _MOST_WINDOWS, _MOST_VALUES, _FEW_NUMBERS = 6, 32, 12
@@ -53,7 +35,8 @@ def spans(route: Route, fine: bool = False) -> list[float]:
         return []
     if route.clock.unit != DAY:
         return sorted([*_USUAL_STEPS, *_FINER_STEPS * fine])
-    return sorted(float(round(days * DAY)) for days in (*_USUAL_DAYS, *_FINER_DAYS * fine))
+    finer = [*(hours / 24 for hours in _FINER_HOURS), *_FINER_DAYS]
+    return sorted(float(round(days * DAY)) for days in (*_USUAL_DAYS, *finer * fine))
 
 
 class Offering:
@@ -216,12 +199,8 @@ class Offering:
         fixed = {(f.step, f.column.name) for f in aggregate.filters if f.sign in ("=", "missing")}
         fixed |= {(self.reach.last, aggregate.column.name)} if aggregate.column else set()
         for new in self.filters if len(aggregate.filters) < 3 else ():
-            if (new.step, new.column.name) not in fixed and (
-                new.step,
-                new.column.name,
-                new.sign,
-                new.word,
-            ) not in tested:
+            column = new.step, new.column.name
+            if column not in fixed and (*column, new.sign, new.word) not in tested:
                 filters = sorted([*aggregate.filters, new], key=self.filters.index)
                 yield replace(aggregate, filters=tuple(filters))
         if aggregate.window == self.rows.window:

@@ -120,13 +120,9 @@ class AggregateSearch:
                     self.unseen += [route] * (not reach.size and len(route.joins) == 1)
                     signals = relevance.standardised(self.signals[:, inside])
                     rows = reach.size / reach.examples * distinct
-                    return (
-                        _Sample(
-                            reach, horizon, places[inside], signals, rows, self.labels.take(inside)
-                        )
-                        if reach.size
-                        else None
-                    )
+                    labels = self.labels.take(inside)
+                    sample = _Sample(reach, horizon, places[inside], signals, rows, labels)
+                    return sample if reach.size else None
         self.too_large.append(route)
         return None
 

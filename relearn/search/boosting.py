@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import log
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from relearn.control import Watch, Workers
 from relearn.data.dataset import Dataset
-from relearn.engine.jit import Floats, Rows, kernel
+from relearn.engine.jit import Rows
 from relearn.models.ensembles import TreeSum, Trial, Vote
 from relearn.models.predictor import Predictor, greatest, logistic, probabilities
 from relearn.models.tree import Tree
+from relearn.search.boost_kernels import draw_rows
 from relearn.search.growing import NO_LABELS, Grower, Statistics, TreeSpace
 from relearn.search.record_kernels import Growth
 
@@ -90,40 +91,13 @@ class Adaptive:
         return Vote(tuple(self.members), np.array(self.says), classes, tuple(self.trials))
 
 
-@kernel
-def _sample(
-    truth: Floats,
-    guess: Floats,
-    weights: Floats,
-    is_chance: bool,
-    share: float,
-    seed: int,
-    amounts: Floats,
-    rows: Rows,
-    riders: Rows,
-) -> int:
-    """Draw about a share of the rows, those with a steep loss more often, and weigh them to match.
+class _Lane(NamedTuple):
+    """What one thread works in."""
 
-    Gives their number. The others become riders.
-    """
-    total = 1e-300
-    for row in range(0, len(truth), 1 + len(truth) // 4096):
-        total += abs(truth[row] - guess[row])
-    mean = total / len(range(0, len(truth), 1 + len(truth) // 4096))
-    floor, scale = 0.25 * share if share < 1 else 1.0, 0.75 * share / mean
-    for row in range(len(truth)):
-        slope = truth[row] - guess[row]
-        curve = max(guess[row] * (1 - guess[row]), 1e-6) if is_chance else 1.0
-        chance = min(1.0, floor + scale * abs(slope))
-        mixed = (row + seed) * 0x2545F4914F6CDD1D
-        mixed = (mixed ^ (mixed >> 29 & 0x7FFFFFFFF)) * 0x5851F42D4C957F2D
-        weight = weights[row] / chance * ((mixed >> 40 & 0xFFFFFF) < chance * 0x1000000)
-        amounts[row, 0], amounts[row, 1] = slope * weight, curve * weight
-    drawn = 0
-    for row in range(len(truth)):
-        rows[np.uint64(drawn)] = riders[np.uint64(row - drawn)] = row
-        drawn += amounts[row, 1] > 0
-    return drawn
+    space: TreeSpace
+    statistics: Statistics
+    rows: Rows
+    riders: Rows
 
 
 @dataclass
@@ -159,15 +133,10 @@ class Gradient:
         )
         self.lanes = [self._lane() for _ in self.outputs]
 
-    def _lane(self) -> tuple[TreeSpace, Statistics, Rows]:
-        """What one thread works in."""
-        rows = len(self.data)
-        statistics = Statistics(NO_LABELS, np.empty((rows, 2)), 2)
-        return (
-            TreeSpace(self.binned),
-            statistics,
-            np.empty((2, rows + 1), np.uint32),
-        )
+    def _lane(self) -> _Lane:
+        statistics = Statistics(NO_LABELS, np.empty((len(self.data), 2)), 2)
+        rows, riders = np.empty((2, len(self.data) + 1), np.uint32)
+        return _Lane(TreeSpace(self.binned), statistics, rows, riders)
 
     def reweigh(self) -> None:
         if self.classes == 2:
@@ -209,14 +178,14 @@ class Gradient:
         return "there is only one class" if self.classes == 1 else None
 
     def _tree(self, output: int, seed: int, lane: int) -> tuple[Tree, dict[int, float]]:
-        data, (space, statistics, (rows, riders)) = self.data, self.lanes[lane]
+        data, (space, statistics, rows, riders) = self.data, self.lanes[lane]
         truth = (
             (data.y == output + self.classes - len(self.base)).astype(float)
             if self.classes
             else data.y
         )
         guess = np.ascontiguousarray(self.guesses[output])
-        drawn = _sample(
+        drawn = draw_rows(
             truth,
             guess,
             data.weights,

@@ -13,7 +13,7 @@ _BOUNDS, _TILT = (4.0, 8.0, SURE - 1), 1e-6  # the tilt keeps the order of what 
 def calibration(
     method: str, chances: Floats, actual: np.ndarray, weights: Floats
 ) -> tuple[Floats, ...]:
-    classes = range(chances.shape[1])[-1 if chances.shape[1] == 2 else 0 :]
+    classes = [1] if chances.shape[1] == 2 else range(chances.shape[1])
     fit = _sigmoid if method == "sigmoid" else _isotonic
     return tuple(
         fit(log_odds(chances[:, n]), _targets(actual == n, weights), weights) for n in classes
@@ -23,11 +23,7 @@ def calibration(
 def _targets(is_true: Mask, weights: Floats) -> Floats:
     """Platt's: a little short of 0 and 1, so that no probability comes out as either."""
     true, false = (np.count_nonzero(weights[side]) for side in (is_true, ~is_true))
-    return (
-        np.where(is_true, (true + 1) / (true + 2), 1 / (false + 2))
-        if true
-        else np.full(len(weights), 1 / (false + 2))
-    )
+    return np.where(is_true & (true > 0), (true + 1) / (true + 2), 1 / (false + 2))
 
 
 def _sigmoid(odds: Floats, targets: Floats, weights: Floats) -> Floats:

@@ -79,10 +79,8 @@ class ConjunctionSearch:
         self.sides = np.column_stack([weights * is_positive, weights * ~is_positive]).astype(
             np.float32
         )
-        self.prior, self.heuristic = (
-            float(np.average(is_positive, weights=weights)),
-            HEURISTICS[heuristic],
-        )
+        self.prior = float(np.average(is_positive, weights=weights))
+        self.heuristic = HEURISTICS[heuristic]
 
     def scores(self, covers: Mask) -> Floats:
         """Of (conjunctions, rows). One with no positive is the worst."""

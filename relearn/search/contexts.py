@@ -62,10 +62,8 @@ def markov_chain(
 def _left_out(level: Level, shorter: Floats, own: Floats, smoothing: float) -> Floats:
     """The probability of each symbol, if it had not been counted."""
     contexts = level.arcs[0][level.taken]
-    seen, total = (
-        level.counts[level.taken] - own,
-        np.bincount(level.arcs[0], level.counts)[contexts] - own,
-    )
+    seen = level.counts[level.taken] - own
+    total = np.bincount(level.arcs[0], level.counts)[contexts] - own
     spare = smoothing * (np.bincount(level.arcs[0])[contexts] - (seen < 1e-9)) + 1e-9
     return (seen + spare * shorter) / (total + spare)
 

@@ -101,9 +101,8 @@ class Criterion:
 
     def price(self, bits: Count, positives: Count, negatives: Count) -> Count:
         """What a rule costs for each positive that it adds: greedy set cover takes the cheapest."""
-        price: Count = (self.weight * bits + label_bits(positives, negatives)) / (
-            positives + 1e-300
-        )
+        total = self.weight * bits + label_bits(positives, negatives)
+        price: Count = total / (positives + 1e-300)
         return price
 
     def errors(self, positives: float, negatives: float) -> float:

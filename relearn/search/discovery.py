@@ -6,7 +6,7 @@ the labels for their length, beyond what the query that they extend said.
 """
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
@@ -51,16 +51,65 @@ class _Entry(NamedTuple):
     relevance: float
 
 
+class _Sieve:
+    """Keeps the best offers, and those to go on from. An example stands for `scale` of them."""
+
+    def __init__(self, signals: Floats, scale: float, most: int) -> None:
+        self.signals, self.scale, self.most = signals, scale, most
+        self._kept: list[_Entry] = []
+        self._spare: list[_Entry] = []  # short ones that say little alone, but may beside others
+        self._further: tuple[list[_Entry], ...] = [], []  # steps that test, and those that open
+        self._seen: set[object] = set()
+        self._serial = count(0, -1)
+
+    def sift(self, place: Place, offers: Iterable[Offer], before: float, level: int) -> None:
+        """`before` is the greatest relevance on the way to the place."""
+        offers = sorted(offers, key=lambda offer: offer.bits)
+        are_counts = [offer.summary == "count" for offer in offers]
+        scores = relevance_of([offer.cells for offer in offers], are_counts, self.signals)
+        for offer, relevance in zip(offers, scores, strict=True):
+            key, price = hash(offer.cells.tobytes()), BIT_COST * (place.query.bits + offer.bits)
+            is_again = offer.opens and offer.step in place.route
+            if relevance >= 0 and not is_again and self._is_new(key):
+                worth = min(relevance - price, relevance - before - BIT_COST * offer.bits)
+                worth += 1e9 * _is_attribute(place, offer)
+                entry = _Entry(worth, next(self._serial), place, offer, relevance)
+                if worth > 0 or level + offer.opens * bool(level) < _FREE_STEPS:
+                    _keep(self._kept, entry, self.most)
+                elif offer.solutions <= _SPARE_SOLUTIONS * self.signals.shape[1]:
+                    _keep(self._spare, entry._replace(worth=-price), self.most // 3)
+            # Two literals that count alike may still bind other things.
+            binds = offer.opens and offer.step and offer.step.test
+            if _leads_on(place, offer) and self._is_new((key, place.query.layout, binds)):
+                best = max(relevance, before * offer.opens)
+                entry = _Entry(best - price, next(self._serial), place, offer, best)
+                self._further[offer.opens].append(entry)
+
+    def _is_new(self, key: object) -> bool:
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
+    def next_beam(self, width: int) -> list[_Entry]:
+        further, self._further = self._further, ([], [])
+        return sorted((e for part in further for e in heapq.nlargest(width, part)), reverse=True)
+
+    def best(self, most_solutions: float) -> list[_Entry]:
+        """In the order in which they were met, which has the shortest first."""
+        kept = sorted(self._kept, reverse=True)
+        kept += heapq.nlargest(self.most // 3 - len(kept), self._spare)
+        solutions = np.cumsum([entry.offer.solutions * self.scale for entry in kept])
+        return sorted(kept[: (solutions <= most_solutions).sum()], key=lambda entry: -entry.serial)
+
+
 class Discovery:
     """`signals`, (kinds, examples), are what a feature should go with: classes, or a number."""
 
     def __init__(self, offering: Offering, signals: Floats) -> None:
-        self.offering, self.space, self.watch, self.signals = (
-            offering,
-            offering.space,
-            offering.watch,
-            signals,
-        )
+        self.offering = offering
+        self.space = offering.space
+        self.watch = offering.watch
+        self.signals = signals
         self.started = self.watch.work
         literals = self.space.layout.vocabulary.literals
         self.order = {literal.mode.predicate: n for n, literal in reversed([*enumerate(literals)])}
@@ -82,67 +131,21 @@ class Discovery:
     ) -> list[Found]:
         """Features of the query at the end of `route`, and of those up to `steps` beyond it."""
         self.offering.look_at(examples)
-        signals, scale = (
-            standardised(self.signals[:, examples]),
-            self.signals.shape[1] / len(examples),
-        )
-        limit, serial = self.watch.work + _WORK, count(0, -1)
-        kept: list[_Entry] = []
-        spare: list[_Entry] = []  # short ones that say little alone, but may beside others
-        seen: set[object] = set()
+        signals = standardised(self.signals[:, examples])
+        sieve = _Sieve(signals, self.signals.shape[1] / len(examples), most)
+        limit = self.watch.work + _WORK
         with self.watch.stoppable():
             start = self.space.after(self.space.root(examples, (), False), route)
             places = [(Place(start, tuple(route), not route), 0.0)] if start else []
             for level in range(max(1, steps)):
-                further: tuple[list[_Entry], ...] = [], []  # steps that test, and those that open
                 for place, before in places:
                     if self.watch.work > limit:
                         break
-                    offers = sorted(self._affordable(place, scale), key=lambda offer: offer.bits)
-                    are_counts = [offer.summary == "count" for offer in offers]
-                    scores = relevance_of([offer.cells for offer in offers], are_counts, signals)
-                    for offer, relevance in zip(offers, scores, strict=True):
-                        key, price = (
-                            hash(offer.cells.tobytes()),
-                            BIT_COST * (place.query.bits + offer.bits),
-                        )
-                        is_again = offer.opens and offer.step in place.route
-                        if key not in seen and relevance >= 0 and not is_again:
-                            seen.add(key)
-                            worth = min(
-                                relevance - price, relevance - before - BIT_COST * offer.bits
-                            )
-                            worth += 1e9 * _is_attribute(place, offer)
-                            entry = _Entry(worth, next(serial), place, offer, relevance)
-                            if worth > 0 or level + offer.opens * bool(level) < _FREE_STEPS:
-                                _keep(kept, entry, most)
-                            elif offer.solutions <= _SPARE_SOLUTIONS * len(examples):
-                                _keep(spare, entry._replace(worth=-price), most // 3)
-                        # Two literals that count alike may still bind other things.
-                        same = (
-                            key,
-                            place.query.layout,
-                            offer.opens and offer.step and offer.step.test,
-                        )
-                        if self._leads_on(place, offer, scale) and same not in seen:
-                            seen.add(same)
-                            best = max(relevance, before * offer.opens)
-                            further[offer.opens].append(
-                                _Entry(best - price, next(serial), place, offer, best)
-                            )
-                width = beam or (_BEAM if level else _FIRST_BEAM)
-                chosen = sorted(
-                    (entry for part in further for entry in heapq.nlargest(width, part)),
-                    reverse=True,
-                )
+                    sieve.sift(place, self._affordable(place, sieve.scale), before, level)
+                chosen = sieve.next_beam(beam or (_BEAM if level else _FIRST_BEAM))
                 places = [*self._entered(chosen)] if level + 1 < steps else []
-        kept = sorted(kept, reverse=True) + heapq.nlargest(most // 3 - len(kept), spare)
-        affordable = (
-            np.cumsum([entry.offer.solutions * scale for entry in kept])
-            <= _ALL_SOLUTIONS * self.most_solutions
-        )
-        shortest = sorted(kept[: affordable.sum()], key=lambda entry: -entry.serial)
-        return sorted((self._found(entry.place, entry.offer) for entry in shortest), key=self._rank)
+        kept = sieve.best(_ALL_SOLUTIONS * self.most_solutions)
+        return sorted((self._found(entry.place, entry.offer) for entry in kept), key=self._rank)
 
     def _affordable(self, place: Place, scale: float) -> Iterator[Offer]:
         """To ask whether a last step has an answer costs nothing, however many it has."""
@@ -156,14 +159,6 @@ class Discovery:
                     solutions=place.query.table.shape[1],
                     opens=False,
                 )
-
-    def _leads_on(self, place: Place, offer: Offer, scale: float) -> bool:
-        """A second car is worth a variable only once something has been said of the first."""
-        if offer.step is None or offer.summary == "category":
-            return False
-        if offer.opens:
-            return place.route[-1:] != (offer.step,)
-        return not place.is_single and not place.query.layout.tests[offer.step.test].new_arguments
 
     def _entered(self, chosen: Sequence[_Entry]) -> Iterator[tuple[Place, float]]:
         for _, _, place, offer, relevance in chosen:
@@ -182,10 +177,8 @@ class Discovery:
         value: Var | None
         if offer.step is None:
             assert offer.column is not None
-            draft, value = (
-                self.space.draft_binding(query, offer.column),
-                query.layout.columns[offer.column].variable,
-            )
+            draft = self.space.draft_binding(query, offer.column)
+            value = query.layout.columns[offer.column].variable
         else:
             value = Var() if offer.summary == "category" else None
             draft, route = self.space.draft_after(query, offer.step, value), (*route, offer.step)
@@ -193,11 +186,8 @@ class Discovery:
         head = compound("f", *arguments(draft.head), *([] if value is None else [value]))
         feature = Feature(offer.summary, replace(draft, head=head).clause)
         is_plain = _is_attribute(place, offer) and len(feature.clause.body) <= 1
-        bits = (
-            0.0
-            if is_plain
-            else _STATED_SHARE * max(0.0, query.bits + offer.bits - 2 * self.space.blank.head_bits)
-        )
+        beyond = max(0.0, query.bits + offer.bits - 2 * self.space.blank.head_bits)
+        bits = 0.0 if is_plain else _STATED_SHARE * beyond
         return Found(feature, offer.cells, bits, route, offer.column, is_single)
 
     def _rank(self, found: Found) -> tuple[int, ...]:
@@ -235,3 +225,12 @@ def _keep(heap: list[_Entry], entry: _Entry, most: int) -> None:
 
 def _is_attribute(place: Place, offer: Offer) -> bool:
     return place.is_single and offer.summary in ("category", "number")
+
+
+def _leads_on(place: Place, offer: Offer) -> bool:
+    """A second car is worth a variable only once something has been said of the first."""
+    if offer.step is None or offer.summary == "category":
+        return False
+    if offer.opens:
+        return place.route[-1:] != (offer.step,)
+    return not place.is_single and not place.query.layout.tests[offer.step.test].new_arguments

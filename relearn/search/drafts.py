@@ -68,9 +68,8 @@ class Draft:
                 kept, lost = (substitute(side, merged) for side in arguments(condition.goals[0]))
                 kept, lost = (kept, lost) if type(lost) is Var else (lost, kept)
                 if type(lost) is Var:
-                    merged = {v: substitute(t, {lost: kept}) for v, t in merged.items()} | {
-                        lost: kept
-                    }
+                    merged = {v: substitute(t, {lost: kept}) for v, t in merged.items()}
+                    merged[lost] = kept
         goals = [goal for c in self.conditions if not c.merges for goal in c.goals]
         goals = list(dict.fromkeys(substitute(goal, merged) for goal in goals))
         body = (goal for part in independent_parts(goals, self.inputs) for goal in part)

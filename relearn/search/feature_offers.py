@@ -149,10 +149,8 @@ class Offering:
                 )
                 return
         elif (held := self.space.scorer.holds(layout, test, table)) is not None:
-            owners, values = (
-                owners[held >= 0],
-                held[held >= 0] if test.kind == kinds.VALUE else None,
-            )
+            owners = owners[held >= 0]
+            values = held[held >= 0] if test.kind == kinds.VALUE else None
         else:
             return
         if values is not None:
@@ -186,12 +184,5 @@ class Offering:
 
 def _link_bits(query: Query, needs: int) -> float:
     needs &= ~query.links
-    return (
-        sum(
-            link.test.bits
-            for n, link in enumerate(query.layout.links)
-            if link.test and needs >> n & 1
-        )
-        if needs
-        else 0.0
-    )
+    links = enumerate(query.layout.links if needs else ())
+    return sum(link.test.bits for n, link in links if link.test and needs >> n & 1)

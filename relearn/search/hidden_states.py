@@ -24,10 +24,8 @@ def from_counts(
 ) -> Hidden:
     """Each state's emissions have a count of `smoothing` more, spread as the symbols are."""
     usual = emitted.sum(axis=1, keepdims=True) + 1
-    first, moved = (
-        first + (smoothing / len(first) + 1e-300),
-        moved + (smoothing / len(first) + 1e-300),
-    )
+    prior = smoothing / len(first) + 1e-300
+    first, moved = first + prior, moved + prior
     emitted = emitted + (smoothing + 1e-200) * usual / usual.sum()
     return Hidden(
         names,
@@ -82,9 +80,8 @@ class BaumWelch:
             guesses = (self._guess(size, random) for _ in range(_STARTS if size > 1 else 1))
             starts = [sample.improved(guess, min(epochs, _FIRST_EPOCHS)) for guess in guesses]
             model, fit = sample.improved(max(starts, key=lambda each: each[1])[0], epochs)
-            if (
-                cost := (size * (size + self.letters - 1) - 1) * log(symbols + 1) / 2 - fit
-            ) < least:
+            parameters = size * (size + self.letters - 1) - 1
+            if (cost := parameters * log(symbols + 1) / 2 - fit) < least:
                 best, least = model, cost
         return self._in_order(self.improved(best, epochs)[0])
 

@@ -50,12 +50,10 @@ def fill(
     """Add the rows to each column's bins, which begin at its place. Amounts are gathered."""
     whole = len(columns) - len(columns) % AT_ONCE
     for k in range(0, whole, AT_ONCE):
-        a, b, c, d = (
-            codes[columns[k]],
-            codes[columns[k + 1]],
-            codes[columns[k + 2]],
-            codes[columns[k + 3]],
-        )
+        a = codes[columns[k]]
+        b = codes[columns[k + 1]]
+        c = codes[columns[k + 2]]
+        d = codes[columns[k + 3]]
         at_a, at_b = histogram[places[k] * width :], histogram[places[k + 1] * width :]
         at_c, at_d = histogram[places[k + 2] * width :], histogram[places[k + 3] * width :]
         if len(labels):

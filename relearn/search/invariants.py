@@ -80,9 +80,8 @@ def _steadiest(covariance: np.ndarray, needed: int | None) -> Sequence[int] | No
     for degree in range(2, _DEGREE + 1):
         terms = (terms[:, None] + np.vstack([factors, -factors])).reshape(-1, len(factors))
         terms = terms[abs(terms).sum(axis=1) == degree]
-        first = terms[
-            np.arange(len(terms)), (terms != 0).argmax(axis=1) if needed is None else needed
-        ]
+        leading = (terms != 0).argmax(axis=1) if needed is None else needed
+        first = terms[np.arange(len(terms)), leading]
         terms = np.unique(terms * np.sign(first)[:, None], axis=0)
         spreads = np.sqrt(abs(((terms @ covariance) * terms).sum(axis=1)))
         shares = spreads / np.sqrt(terms**2 @ covariance.diagonal())

@@ -29,6 +29,12 @@ def moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Float
     return found
 
 
+def means_and_spreads(values: Matrix, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Of each column, after the weight of its known cells."""
+    weight, means, squares = moments(values, np.zeros(len(weights), np.int32), weights, 1)[..., 0]
+    return weight, means, np.sqrt(squares / np.maximum(weight, 1e-300))
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def _sparse_moments(values: Matrix, labels: Ids, weights: Floats, classes: int) -> Floats:
     sizes, is_known = np.diff(values.indptr), np.isfinite(values.data)
@@ -36,11 +42,8 @@ def _sparse_moments(values: Matrix, labels: Ids, weights: Floats, classes: int) 
     cells, known = np.where(is_known, values.data, 0), own * is_known
 
     def summed(amounts: Floats) -> Floats:
-        return (
-            np.bincount(places, amounts, values.shape[1] * classes)
-            .reshape(-1, classes)
-            .astype(float)
-        )
+        sums = np.bincount(places, amounts, values.shape[1] * classes)
+        return sums.reshape(-1, classes).astype(float)
 
     whole = np.bincount(labels, weights, classes)
     zeros = whole - summed(own)
@@ -88,10 +91,7 @@ class Encoding:
         self.levels = Lookup(nominal.astype(np.int32), grid.select(nominal), np.empty((0, 0)))
         self.width = len(self.numeric) + int(self.levels.grid.starts[-1]) + 1
         numbers = dense(columns_at(values, full) if len(full) < self.columns else values)
-        weight, self.means, squares = moments(numbers, np.zeros(rows, np.int32), data.weights, 1)[
-            ..., 0
-        ]
-        self.spreads = np.sqrt(squares / np.maximum(weight, 1e-300))
+        _, self.means, self.spreads = means_and_spreads(numbers, data.weights)
         self.spreads[self.spreads <= 1e-14 * abs(self.means)] = np.inf
         scaled: np.ndarray = np.empty(numbers.shape, dtype)
         kernels.standardise(
@@ -122,10 +122,8 @@ class Encoding:
         shape, scaled = (len(numbers), self.width), values.data / largest[values.indices]
         both = csr_array((scaled, values.indices + numbers.shape[1], values.indptr), shape)
         both = both + csr_array((ones, indices, starts), shape) if len(ones) else both
-        self.means, self.spreads = (
-            np.append(self.means, 0 * largest),
-            np.append(self.spreads, largest),
-        )
+        self.means = np.append(self.means, 0 * largest)
+        self.spreads = np.append(self.spreads, largest)
         self.design = kernels.Design(
             numbers,
             both.indptr.astype(np.int64),
@@ -138,15 +136,11 @@ class Encoding:
     ) -> Linear:
         """From weights, (outputs, width), in the units of the table."""
         count = len(self.numeric)
-        slopes, (means, spreads) = (
-            np.zeros((self.columns, len(weights))),
-            np.zeros((2, self.columns)),
-        )
+        slopes = np.zeros((self.columns, len(weights)))
+        means, spreads = np.zeros((2, self.columns))
         slopes[self.numeric] = (weights[:, :count] / self.spreads).T
-        means[self.numeric], spreads[self.numeric] = (
-            self.means,
-            np.where(np.isfinite(self.spreads), self.spreads, 0),
-        )
+        means[self.numeric] = self.means
+        spreads[self.numeric] = np.where(np.isfinite(self.spreads), self.spreads, 0)
         levels = Lookup(self.levels.columns, self.levels.grid, weights[:, count:-1].copy())
         return Linear(
             weights[:, -1] - means @ slopes, slopes, means, spreads, levels, classes, link
@@ -181,10 +175,8 @@ def minimise(
             scores = full @ weights[:count]
             scores += weights[-1] if thin is None else thin @ weights + weights[-1]
             value, slopes = loss(scores)
-            total, gradient = (
-                total + value,
-                gradient if thin is None else gradient + thin.T @ slopes,
-            )
+            total = total + value
+            gradient = gradient if thin is None else gradient + thin.T @ slopes
             gradient[:count] += full.T @ slopes
             gradient[-1] += slopes.sum(axis=0)
         return total / rows, gradient / rows

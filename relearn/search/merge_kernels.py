@@ -94,12 +94,10 @@ def _clash(one: Floats, other: Floats) -> tuple[float, float, int]:
     most = own = theirs = total = rest = 0.0
     label = 0
     for k in range(len(one) - 1):
-        own, theirs, total, rest = (
-            max(own, one[k]),
-            max(theirs, other[k]),
-            total + one[k],
-            rest + other[k],
-        )
+        own = max(own, one[k])
+        theirs = max(theirs, other[k])
+        total = total + one[k]
+        rest = rest + other[k]
         if one[k] + other[k] > most:
             most, label = one[k] + other[k], k
     return own + theirs - most, min(total, rest), label

@@ -42,9 +42,8 @@ class PrefixTree:
         child = np.full(
             (min(len(sequences.symbols) + 1, MOST_CELLS // letters), letters), -1, np.int32
         )
-        if not (
-            size := kernels.plant(*sequences, child, ends := np.empty(sequences.size, np.int32))
-        ):
+        ends = np.empty(sequences.size, np.int32)
+        if not (size := kernels.plant(*sequences, child, ends)):
             message = f"the distinct prefixes times the {letters:,} symbols are over {MOST_CELLS:,}"
             raise DataError(message, hint="Use fewer sequences, or markov or hmm.")
         kernels.add_up(child[:size], through := np.bincount(ends, weights, size).astype(float))
@@ -87,9 +86,8 @@ def _data_bits(counts: Floats) -> float:
     kinds = counts.shape[1]
     prior = min(0.5, 2 / kinds)
     own = (gammaln(counts[counts > 0] + prior) - gammaln(prior)).sum()
-    return float(
-        (gammaln(counts.sum(axis=1) + kinds * prior) - gammaln(kinds * prior)).sum() - own
-    ) / log(2)
+    totals = (gammaln(counts.sum(axis=1) + kinds * prior) - gammaln(kinds * prior)).sum()
+    return float(totals - own) / log(2)
 
 
 def _arc_bits(moves: Ids) -> float:
@@ -117,19 +115,15 @@ class AcceptorSearch:
         watch: Watch,
     ) -> None:
         self.sequences, self.letters, self.default, self.watch = sequences, letters, default, watch
-        self.tree, self.labels, self.weights = (
-            PrefixTree.of(sequences, letters, weights),
-            labels,
-            weights,
-        )
+        self.tree = PrefixTree.of(sequences, letters, weights)
+        self.labels = labels
+        self.weights = weights
         self.totals = np.bincount(labels, weights).astype(float)
         self.counts = self._counted(self.tree.ends, len(self.tree.child))
         self.plain_bits = _data_bits(self.totals[None])
-        self.best, self.bits, self.noise = (
-            Merged(np.full_like(self.tree.child[:1], -1), self.totals[None], False),
-            inf,
-            0.0,
-        )
+        self.best = Merged(np.full_like(self.tree.child[:1], -1), self.totals[None], False)
+        self.bits = inf
+        self.noise = 0.0
 
     @property
     def is_rote(self) -> bool:
@@ -148,13 +142,8 @@ class AcceptorSearch:
         self._searches(search, noise or 0.0, min(most_states, _FIRST_STATES))
         if noise is None and self.bits > _CLEAR_SAVING * self.plain_bits:
             for each in _NOISES:
-                self._try(
-                    search,
-                    each,
-                    most_states,
-                    min(self.bits / (1 if self.noise else _EXACT_LEEWAY), self.plain_bits)
-                    - _CLEAR_BITS,
-                )
+                rival = min(self.bits / (1 if self.noise else _EXACT_LEEWAY), self.plain_bits)
+                self._try(search, each, most_states, rival - _CLEAR_BITS)
         if most_states > _FIRST_STATES:
             self._searches(search, noise or 0.0, most_states)
         return self._minimal()
@@ -185,9 +174,7 @@ class AcceptorSearch:
             1 << 30 if search == "edsm" else 1,
         )
         most = most_states
-        while (
-            most > 1 and most * log2(most + 1) > to_beat
-        ):  # each state has an arc that leads to it
+        while most > 1 and most * log2(most + 1) > to_beat:  # an arc leads to each state
             most = most * 9 // 10
         work = _FRINGE_WORK if search == "edsm" and is_spare else _WORK
         found = self.tree.merged(self.counts, taste, most, self.watch, work)

@@ -55,10 +55,8 @@ def quantise(
                 next_least = least if is_first else total if is_second else next_least
                 first, least = k if is_first else first, min(total, least)
             rate -= fall
-            step, is_right = (
-                np.float32(min(rate * weights[row], 0.5)),
-                classes[first] == labels[row],
-            )
+            step = np.float32(min(rate * weights[row], 0.5))
+            is_right = classes[first] == labels[row]
             if window > 0:
                 if is_right or classes[second] != labels[row] or least <= edge * next_least:
                     continue

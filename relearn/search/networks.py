@@ -73,6 +73,14 @@ class Lesson(NamedTuple):
         return replace(found, layers=(*found.layers[:-1], last))
 
 
+class _Best(NamedTuple):
+    """So far. It came `after` so many epochs or units."""
+
+    cost: float
+    after: int
+    weights: np.ndarray
+
+
 class Backpropagation:
     """All the weights are one array, of which the layers are views."""
 
@@ -150,11 +158,9 @@ class Backpropagation:
         judged, rows = self.lesson.cloud.take(order[:apart]), order[apart:]
         _, points, y, weights, _ = self.lesson.cloud
         batch = ceil(len(rows) / ceil(len(rows) / batch))
-        shares, moments = (
-            (weights / batch).astype(np.float32),
-            np.zeros((2, len(self.weights)), np.float32),
-        )
-        steps, step, best = epochs * ceil(len(rows) / batch), 0, (np.inf, 0, self.weights)
+        shares = (weights / batch).astype(np.float32)
+        moments = np.zeros((2, len(self.weights)), np.float32)
+        steps, step, best = epochs * ceil(len(rows) / batch), 0, _Best(np.inf, 0, self.weights)
         with watch.stoppable():
             for epoch in range(1, epochs + 1):
                 self.random.shuffle(rows)
@@ -170,12 +176,12 @@ class Backpropagation:
                 if apart:
                     scores = self._forward(judged.points)[-1]
                     loss = float(self.criterion(scores, judged.y)[0].dot(judged.weights))
-                if loss < best[0]:
-                    best = loss, epoch, self.weights.copy() if apart else self.weights
-                elif epoch - best[1] >= max(_PATIENCE, epochs // 4):
+                if loss < best.cost:
+                    best = _Best(loss, epoch, self.weights.copy() if apart else self.weights)
+                elif epoch - best.after >= max(_PATIENCE, epochs // 4):
                     break
-        self.weights[:] = best[2]
-        return best[1]
+        self.weights[:] = best.weights
+        return best.after
 
 
 def last_layer(
@@ -215,9 +221,9 @@ def cascade_correlation(
             size * np.log(loss / size + 1e-12) + prunes * (hidden + last.size) * np.log(size)
         )
 
-    best = cost(), 0, last
+    best = _Best(cost(), 0, last)
     while (
-        len(units) < min(most, best[1] + _IDLE_UNITS if prunes else most)
+        len(units) < min(most, best.after + _IDLE_UNITS if prunes else most)
         and loss > 1e-2
         and not watch.is_over
     ):
@@ -225,8 +231,8 @@ def cascade_correlation(
         units.append(_best_unit(seen[some], errors[some], random, watch))
         seen = side_by_side([seen, through(units[-1], seen, "tanh")])
         last, loss, errors = last_layer(seen, lesson, l2, np.insert(last, -1, 0, axis=0), watch)
-        best = (cost(), len(units), last) if cost() < best[0] else best
-    return lesson.network([*units[: best[1]], best[2]], "tanh", shortcuts=True)
+        best = _Best(cost(), len(units), last) if cost() < best.cost else best
+    return lesson.network([*units[: best.after], best.weights], "tanh", shortcuts=True)
 
 
 def _best_unit(seen: Points, errors: Floats, random: np.random.Generator, watch: Watch) -> Points:

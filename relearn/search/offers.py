@@ -13,8 +13,19 @@ from relearn.search.scoring import Menu, encode
 
 _ROOMY = 12  # no one refinement adds more literals or variables than this
 
-# What adding a test or a link does to a clause.
-BITS, PAID, RECURSIVE, LITERALS, VARIABLES, FORBIDDEN = range(6)
+
+class _Effects(NamedTuple):
+    """What adding a test or a link does to a clause."""
+
+    bits: float = 0
+    paid: float = 0
+    recursive: float = 0
+    literals: float = 0
+    variables: float = 0
+    forbidden: float = 0
+
+
+BITS, PAID, RECURSIVE, LITERALS, VARIABLES, FORBIDDEN, _EFFECTS = range(7)  # the same as columns
 
 
 class Offer(NamedTuple):
@@ -100,28 +111,29 @@ class Offers:
             links = [
                 _effects(link.test)
                 if link.test
-                else (0, self.required >> n & 1, 0, 0, 0, self.gates >> n & 1)
+                else _Effects(paid=self.required >> n & 1, forbidden=self.gates >> n & 1)
                 for n, link in enumerate(layout.links)
             ]
             self._prices[layout] = _Prices(
                 encode(tests, self._width),
                 _bit_rows([test.needs for test in tests], len(links)),
-                np.array([*map(_effects, tests)], float).reshape(len(tests), 6),
+                np.array([*map(_effects, tests)], float).reshape(len(tests), _EFFECTS),
                 np.array([bool(test.new_arguments) for test in tests], float),
-                np.array(links, float).reshape(len(links), 6),
+                np.array(links, float).reshape(len(links), _EFFECTS),
             )
         return self._prices[layout]
 
 
-def _effects(test: Test) -> tuple[float, ...]:
+def _effects(test: Test) -> _Effects:
     if test.is_presence:
-        return 0, 0, 0, 0, 0, 0
+        return _Effects()
     if test.source is None or test.kind == kinds.VALUE:
-        return test.bits, 0, 0, 0, -1, 0
+        return _Effects(test.bits, variables=-1)
     if not isinstance(test.source, Literal) or test.source.only_names:
-        return test.bits, 0, 0, 1, 0, 0
+        return _Effects(test.bits, literals=1)
     names = len(test.source.names)
-    return test.bits, 0, test.source.recursive, 1 + names, len(test.new_arguments) + names, 0
+    literals, variables = 1 + names, len(test.new_arguments) + names
+    return _Effects(test.bits, 0, test.source.recursive, literals, variables)
 
 
 def _bit_rows(sets: list[int], count: int) -> Floats:

@@ -126,19 +126,15 @@ class RuleSearch:
         """In a large graph the false answers are the best scored, and a sample of the rest."""
         for start in self._some(np.unique(self.pairs[side]), _QUESTIONS).tolist():
             self.watch.check()
-            answers, is_false = (
-                self.edges.after(start, self.step + side),
-                np.ones(self.edges.nodes, np.bool_),
-            )
+            answers = self.edges.after(start, self.step + side)
+            is_false = np.ones(self.edges.nodes, np.bool_)
             is_false[answers] = is_false[start] = False
             rivals = np.flatnonzero(is_false).astype(np.int32)
             stands_for = np.ones(len(rivals))
             if len(rivals) > _RIVALS and not self.settings.closed_world:
                 scores = self.walker.scores(rules, np.array([start], np.int32))[0, rivals]
-                order, half = (
-                    np.argpartition(self.random.random(len(rivals)) - scores, _RIVALS // 2),
-                    _RIVALS // 2,
-                )
+                order = np.argpartition(self.random.random(len(rivals)) - scores, _RIVALS // 2)
+                half = _RIVALS // 2
                 stands_for = np.repeat([1.0, (len(rivals) - half) / half], half)
                 rivals = np.append(
                     rivals[order[:half]], self._some(np.sort(rivals[order[half:]]), half)
@@ -169,9 +165,8 @@ class RuleSearch:
             totals = np.add.reduceat(odds * stands_for, starts)[asked] + odds[is_true]
             slopes = odds * stands_for * np.bincount(asked, 1 / totals, len(sizes))[owners]
             slopes[is_true] = odds[is_true] / totals - 1
-            loss = (np.log(totals) - scores[is_true]).sum() + (
-                l2 / 2 * weights + _SPARSITY
-            ) @ weights
+            penalty = (l2 / 2 * weights + _SPARSITY) @ weights
+            loss = (np.log(totals) - scores[is_true]).sum() + penalty
             return float(loss), slopes @ design + l2 * weights + _SPARSITY
 
         bounds, options = [(0, None)] * size, {"maxiter": _STEPS}

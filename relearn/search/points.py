@@ -12,7 +12,7 @@ from relearn.data.thin import thin_columns
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import DataError
 from relearn.models.vectors import Nearest, Points, Scaling, squared_distances, squared_lengths
-from relearn.search.linear import moments
+from relearn.search.linear import means_and_spreads
 from relearn.search.trees import random_gains
 
 _GLANCE, _GLANCE_CELLS, _LONG_TAIL = 2000, 1 << 22, 4.0
@@ -57,10 +57,7 @@ def fit_scaling(data: Dataset, method: str = "standard") -> Scaling:
     """
     values, size = data.table.values, len(data.table.columns)
     levels = np.array([len(column.levels) for column in data.table.columns], np.int32)
-    weight, centres, squares = moments(values, np.zeros(len(data), np.int32), data.weights, 1)[
-        ..., 0
-    ]
-    spreads = np.sqrt(squares / np.maximum(weight, 1e-300))
+    weight, centres, spreads = means_and_spreads(values, data.weights)
     has_gaps = (weight < data.weights.sum() * (1 - 1e-9)) & (weight > 0)
     varies, (origins, bends) = spreads > 1e-14 * abs(centres), np.zeros((2, size))
     is_plain = (levels > 0) | (is_thin := thin_columns(values))
@@ -121,13 +118,11 @@ def k_means(points: Points, weights: Floats, k: int, random: np.random.Generator
         chosen.append(random.choice(len(weights), p=weights * least / (weights @ least)))
     centres = dense(points[chosen])
     for _ in range(_MOVES):
-        shares = (
-            squared_distances(points, centres).argmin(axis=1) == np.arange(len(centres))[:, None]
-        ) * weights
+        nearest = squared_distances(points, centres).argmin(axis=1)
+        shares = (nearest == np.arange(len(centres))[:, None]) * weights
         totals = shares.sum(axis=1, keepdims=True)
-        centres = np.where(
-            totals > 0, shares @ points / np.maximum(totals, 1e-300), centres
-        ).astype(np.float32)
+        means = shares @ points / np.maximum(totals, 1e-300)
+        centres = np.where(totals > 0, means, centres).astype(np.float32)
     return centres
 
 
@@ -137,9 +132,8 @@ def centres_by_class(
     """And their classes, each of which has at least one. Or random points, if not `clustered`."""
     labels = cloud.y if cloud.classes else np.zeros(len(cloud.y), np.int32)
     sizes = np.sqrt(np.bincount(labels, cloud.weights))
-    quotas = np.maximum(
-        np.diff(np.rint(np.cumsum(sizes) / sizes.sum() * total), prepend=0), 1
-    ).astype(int)
+    ends = np.rint(np.cumsum(sizes) / sizes.sum() * total)
+    quotas = np.maximum(np.diff(ends, prepend=0), 1).astype(int)
     found = {}
     for label in np.flatnonzero(sizes).tolist():
         rows = np.flatnonzero(labels == label)
@@ -152,9 +146,8 @@ def centres_by_class(
             if clustered
             else dense(own.points)
         )
-    return np.vstack([*found.values()]), np.repeat(
-        np.array([*found], np.int32), [*map(len, found.values())]
-    )
+    classes = np.repeat(np.array([*found], np.int32), [*map(len, found.values())])
+    return np.vstack([*found.values()]), classes
 
 
 def spacing(centres: Points, points: Points) -> float:

@@ -1,5 +1,6 @@
 """Puts the literals of a finished clause in the order that a person would write them."""
 
+from relearn.data.modes import INPUT
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Term, Var, arguments, predicate_of, variables
 from relearn.search.vocabulary import Vocabulary
@@ -16,9 +17,8 @@ def in_reading_order(clause: Clause, inputs: tuple[Var, ...], vocabulary: Vocabu
         mode = literal.mode
         plain = mode.is_flat and not (literal.negated or literal.recursive or literal.spread_bits)
         if plain and vocabulary.database.relation(mode.predicate) is not None:
-            ways.setdefault(mode.predicate, []).append(
-                [n for n, r in enumerate(mode.roles) if r == "+"]
-            )
+            places = [n for n, role in enumerate(mode.roles) if role == INPUT]
+            ways.setdefault(mode.predicate, []).append(places)
 
     bound, needs = list(variables(clause.head)), {}
     if not set(bound) <= set(inputs):

@@ -68,13 +68,12 @@ def prototype_loss(cloud: Cloud, classes: Ids, criterion: Criterion, scale: floa
 
     loss, size = weighted(criterion, cloud.y, cloud.weights / len(cloud.y)), len(cloud.y)
     starts = np.arange(size + 1) * cloud.classes
+    is_present = np.isin(np.arange(cloud.classes), classes)
 
     def objective(centres: Floats) -> tuple[float, Floats]:
         distances, which = class_distances(cloud.points, centres, classes, cloud.classes)
         value, slopes = loss(scale * (distances.mean(axis=1, keepdims=True) - distances))
-        slopes = (slopes - slopes.mean(axis=1, keepdims=True)) * np.isin(
-            np.arange(cloud.classes), classes
-        )
+        slopes = (slopes - slopes.mean(axis=1, keepdims=True)) * is_present
         pulls = csr_array(
             (2 * scale * slopes.ravel(), which.ravel(), starts), (size, len(centres))
         ).T

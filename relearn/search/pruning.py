@@ -41,11 +41,9 @@ def by_error_estimate(grown: Grown, confidence: float) -> Grown:
 def with_subtrees_raised(grown: Grown, grower: Grower, values: Floats, confidence: float) -> Grown:
     """As in C4.5, a test also goes if its larger branch does as well on all of its rows."""
     z, (labels, amounts, _) = NormalDist().inv_cdf(1 - confidence), grower.statistics
-    shape, sums, gains = (
-        deepcopy(grown.shape),
-        grown.sums.copy(),
-        grown.gains.copy(),
-    )
+    shape = deepcopy(grown.shape)
+    sums = grown.sums.copy()
+    gains = grown.gains.copy()
     costs, (spans, rows) = np.empty(len(sums)), grower.spans()
     kernels.estimate_all(sums, confidence, z, costs)
     room = np.empty(len(rows), np.int32), np.zeros(len(sums), np.bool_)

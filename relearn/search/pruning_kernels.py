@@ -111,29 +111,19 @@ def raise_subtrees(
         for n in range(len(moved)):
             leaf = leaves[n] = _leaf_of(tests, values[moved[n]], large)
             if not is_touched[leaf]:
-                is_touched[leaf], raised = (
-                    True,
-                    raised - estimated_errors(sums[leaf], confidence, z),
-                )
+                is_touched[leaf] = True
+                raised -= estimated_errors(sums[leaf], confidence, z)
             sums[leaf, labels[moved[n]]] += weights[moved[n]]
         for leaf in leaves[: len(moved)]:
             if is_touched[leaf]:
-                is_touched[leaf], raised = (
-                    False,
-                    raised + estimated_errors(sums[leaf], confidence, z),
-                )
+                is_touched[leaf] = False
+                raised += estimated_errors(sums[leaf], confidence, z)
         if costs[node] <= min(whole, raised):
             child[node] = 0
         elif raised <= whole:
-            tests.column[node], child[node], gains[node] = (
-                tests.column[large],
-                child[large],
-                gains[large],
-            )
-            tests.threshold[node], tests.gaps_high[node] = (
-                tests.threshold[large],
-                tests.gaps_high[large],
-            )
+            child[node], gains[node] = child[large], gains[large]
+            tests.column[node], tests.threshold[node] = tests.column[large], tests.threshold[large]
+            tests.gaps_high[node] = tests.gaps_high[large]
             tests.set_at[node], tests.set_size[node] = tests.set_at[large], tests.set_size[large]
             costs[node] = raised
         else:

@@ -25,14 +25,11 @@ class Routes:
         wiring, last = self.wiring, route.joins[-1] if route.joins else None
         table = last.table if last else wiring.home
         before = route.joins[-2].table if len(route.joins) > 1 else wiring.home
+        back = last and (before, last.far, last.near)
         for link in wiring.links:
             for upward in [True] * (link.child == table) + [False] * (link.parent == table):
                 join = self._join(link, upward)
-                is_back = last and (join.table, join.near, join.far) == (
-                    before,
-                    last.far,
-                    last.near,
-                )
+                is_back = last and (join.table, join.near, join.far) == back
                 if is_back and last and (join.is_single or not last.is_single):
                     continue
                 if join.table == wiring.home and not wiring.is_whole:

@@ -14,10 +14,8 @@ from relearn.search.table_space import TableSpace, Test
 
 Body = tuple[Test, ...]
 
-_BIT_COST, _GROWING_BIT_COST = (
-    0.75,
-    0.5,
-)  # many rules say the same thing, so a naive code is too long
+# Many rules say the same thing, so a naive code is too long.
+_BIT_COST, _GROWING_BIT_COST = 0.75, 0.5
 _HEAD_BITS = 2.0
 _OVERHEAD = 40.0  # bits added in pricing a rule, as the positives that it leaves will cost more
 _SLACK = 10.0
@@ -146,9 +144,8 @@ class RuleSet:
 
         best = price(body)
         while len(body) > 1:
-            options = [body[:n] + body[n + 1 :] for n in range(len(body))] + [
-                body[:n] for n in range(1, len(body) - 1)
-            ]
+            options = [body[:n] + body[n + 1 :] for n in range(len(body))]
+            options += [body[:n] for n in range(1, len(body) - 1)]
             cheapest, n = min((price(option), n) for n, option in enumerate(options))
             if cheapest > best or cheapest == inf:
                 break
@@ -225,9 +222,8 @@ class RuleSet:
             # Rules that share no row can go together.
             dropped, lost = set[int](), 0
             for number in sorted(range(len(rules)), key=without.__getitem__):
-                if (without[number] <= needed or (len(rules) > most and not dropped)) and not rules[
-                    number
-                ].rows & lost:
+                must_go = without[number] <= needed or (len(rules) > most and not dropped)
+                if must_go and not rules[number].rows & lost:
                     dropped.add(number)
                     lost |= rules[number].rows & twice
             if not dropped:

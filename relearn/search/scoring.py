@@ -142,14 +142,7 @@ class Scorer:
                 )
                 entries, sums = np.empty((3, room), np.int32), np.empty((len(statistics), room))
                 used = kernels.tally(
-                    self.indexes,
-                    table,
-                    encoded,
-                    numbers,
-                    statistics,
-                    scratch,
-                    entries,
-                    sums,
+                    self.indexes, table, encoded, numbers, statistics, scratch, entries, sums
                 )
                 found.append(Scores(entries[0, :used] + start, entries[1, :used], sums[:, :used]))
             return found

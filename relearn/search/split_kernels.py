@@ -78,13 +78,11 @@ def _best_cut(
     scan: Scan,
 ) -> tuple[float, int, float]:
     """Cut the bins in this order. Gives the purity, the last bin below the cut, and its weight."""
-    weights, lows, highs, width, cuts = (
-        scan.sums[0],
-        scan.sums[1],
-        scan.sums[2],
-        len(totals),
-        len(order) - 1,
-    )
+    weights = scan.sums[0]
+    lows = scan.sums[1]
+    highs = scan.sums[2]
+    width = len(totals)
+    cuts = len(order) - 1
     if growth.criterion == SQUARES:
         slope = curve = 0.0
         for n in range(cuts):

@@ -24,9 +24,7 @@ class Limits(NamedTuple):
     max_rules: int | None = None
     max_length: int | None = None
     lengths: np.ndarray | None = None  # of a condition on each column, if not 1
-    extra_bits: Floats | None = (
-        None  # (columns, 3), for each kind of condition; infinity forbids it
-    )
+    extra_bits: Floats | None = None  # (columns, kinds of condition); infinity forbids one
 
 
 class Test(NamedTuple):
@@ -64,17 +62,13 @@ class TableSpace:
             make_exact(np.arange(size, dtype=np.uint32), self.amounts)
         self._served = np.zeros(count, np.bool_)
         self._columns = np.arange(count, dtype=np.int32)
-        self._rows, self._labels, self._amounts = (
-            np.empty(size, np.uint32),
-            np.empty(size, np.int32),
-            np.empty((size, 1)),
-        )
+        self._rows = np.empty(size, np.uint32)
+        self._labels = np.empty(size, np.int32)
+        self._amounts = np.empty((size, 1))
         most = int(self.grid.sizes.max(initial=1))
-        self._histogram, self._order, self._keys = (
-            np.zeros(2 * self.starts[-1]),
-            np.empty(most, np.int32),
-            np.empty(most),
-        )
+        self._histogram = np.zeros(2 * self.starts[-1])
+        self._order = np.empty(most, np.int32)
+        self._keys = np.empty(most)
         self._sides = np.empty(most, np.uint8)
         if is_sparse(values := data.table.values):
             self.cells = lru_cache(1)(by_column(values))
@@ -138,10 +132,10 @@ class TableSpace:
             columns = columns[self._served]
         columns = columns if room == inf else columns[self.lengths[columns] <= room]
         self._fill(columns, listed)
-        best, taste = (
-            np.array([-1, least, 0, positives, negatives, 0, 0, 0], float),
-            kernels.Taste(error_bits, bit_cost, self.column_bits),
-        )
+        best = np.zeros(kernels.GAPS + 1)
+        best[kernels.COLUMN], best[kernels.WORTH] = -1, least
+        best[kernels.POSITIVES], best[kernels.NEGATIVES] = positives, negatives
+        taste = kernels.Taste(error_bits, bit_cost, self.column_bits)
         kernels.best_condition(
             self._histogram,
             self.starts,
@@ -197,10 +191,7 @@ class TableSpace:
         bins, named = int(self.grid.sizes[column]) - 1, self.column_bits + self.own_bits[column]
         if levels is not None:
             return [
-                Test(
-                    condition,
-                    named + kernels.SET_SHARE * log2(max(2, comb(bins, len(levels)))),
-                )
+                Test(condition, named + kernels.SET_SHARE * log2(max(2, comb(bins, len(levels)))))
             ]
         bits = named + 1 + kernels.CUT_SHARE * log2(max(1, bins - 1))
         if isfinite(above) and isfinite(up_to):
@@ -227,10 +218,8 @@ class TableSpace:
         start, end = np.searchsorted(edges, [low.max(), high.min()])
         near = (cells > edges[start - 1]) & (cells <= min(edges[end], high.max()))
         values, codes = np.unique(cells[near], return_inverse=True)
-        net, now = (
-            np.cumsum(np.bincount(codes, gains[near]))[:-1],
-            int(np.searchsorted(values, cut, "right")) - 1,
-        )
+        net = np.cumsum(np.bincount(codes, gains[near]))[:-1]
+        now = int(np.searchsorted(values, cut, "right")) - 1
         at = now if net[now] >= net.max() - 1e-9 else int(net.argmax())
         sharp = float(thresholds(values[at : at + 1], values[at + 1 : at + 2])[0])
         return test._replace(

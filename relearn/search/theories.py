@@ -10,7 +10,7 @@ from relearn.engine.jit import Floats, Mask
 from relearn.search.criteria import Criterion, Fit
 from relearn.search.space import NodeType, RuleType, Space
 
-BENEFIT_OF_DOUBT = 6.0  # bits
+BENEFIT_OF_DOUBT = 6.0  # bits: a weak rule tells the user more than none
 FEW_POSITIVES = 2  # too few to tell noise by, so a single exact rule may be long
 _LOOSE_END = 3.0  # conditions
 
@@ -20,6 +20,10 @@ class Theory(NamedTuple, Generic[RuleType]):
     covers: Mask  # (rules, examples)
     covered: Mask
     fit: Fit
+
+    @property
+    def loose_ends(self) -> int:
+        return sum(rule.loose_ends for rule in self.rules)
 
 
 @dataclass(frozen=True)
@@ -70,9 +74,7 @@ class Judge(Generic[NodeType, RuleType]):
                 ):
                     return exact
                 # In a small graph, some "has a neighbour" sets nearly any one example apart.
-                loose = sum(r.loose_ends for r in exact.rules) - sum(
-                    r.loose_ends for r in short.rules
-                )
+                loose = exact.loose_ends - short.loose_ends
                 extra = _LOOSE_END * self.criterion.condition_bits * max(0, loose)
                 fit = exact.fit._replace(
                     rule_bits=exact.fit.rule_bits + extra * bool(short.fit.negatives)
@@ -115,7 +117,6 @@ class Judge(Generic[NodeType, RuleType]):
         self, theory: Theory[RuleType], max_errors: float = np.inf
     ) -> Theory[RuleType]:
         while theory.rules:
-            # A weak rule tells the user more than none.
             needed = self.bits(theory) - (BENEFIT_OF_DOUBT if len(theory.rules) == 1 else 0)
             shorter = self._without_one_rule(theory, needed, max_errors)
             if shorter is None:

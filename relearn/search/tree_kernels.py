@@ -169,10 +169,8 @@ def _split(
     """Give a node its test and two children. Gives the child with fewer rows."""
     links, marks, test = nodes.links[node], nodes.marks[node], room.tests[column]
     slot, child = data.slots[column], nodes.counts[NODES]
-    rows, riders = (
-        nodes.rows[links[START] : links[END]],
-        nodes.riders[links[RIDERS] : links[RIDERS_END]],
-    )
+    rows = nodes.rows[links[START] : links[END]]
+    riders = nodes.riders[links[RIDERS] : links[RIDERS_END]]
     codes = room.codes if slot < 0 else data.codes[slot]
     if slot < 0:
         spread_out(thin, column, ~slot, rows, codes)
@@ -281,19 +279,16 @@ def grow(
         else 1 << 40
     )
     while counts[PENDING] and work < allowance:
-        if counts[NODES] + 2 > len(nodes.links) or counts[SETS] + len(blank.order) > len(
-            nodes.sets
-        ):
+        no_room_for_a_set = counts[SETS] + len(blank.order) > len(nodes.sets)
+        if counts[NODES] + 2 > len(nodes.links) or no_room_for_a_set:
             break
         top = counts[PENDING] = counts[PENDING] - 1
         node, is_filled = nodes.pending[top, 0], nodes.pending[top, 1]
         links, totals = nodes.links[node], nodes.sums[node]
         rows, present = nodes.rows[links[START] : links[END]], 0
         for label in range(width):
-            blank.classes[present], present = (
-                label,
-                present + (totals[label] > 0 or not len(labels)),
-            )
+            blank.classes[present] = label
+            present += totals[label] > 0 or not len(labels)
         if present < 2 or (links[DEPTH] >= growth.max_depth and links[CHAIN] < 0):
             continue
         scan = Scan(blank.order, blank.keys, blank.sums, blank.classes[:present], blank.logs)
@@ -327,9 +322,8 @@ def grow(
         whole, column = room.pool[top] if is_filled else nothing, -1
 
         if links[CHAIN] >= 0:
-            if judge(data, links[CHAIN : CHAIN + 1], rows, whole, totals, True, growth, scan, room)[
-                0
-            ]:
+            chained = links[CHAIN : CHAIN + 1]
+            if judge(data, chained, rows, whole, totals, True, growth, scan, room)[0]:
                 column = links[CHAIN]
             else:
                 links[CHAIN] = -1

@@ -89,9 +89,8 @@ class Recipe(NamedTuple):
             )
         elif self.prune and classes:
             # A larger tree has had more chances to fit noise.
-            confidence = self.confidence or _CONFIDENCE * min(1, 100 / grown.sums[0].sum()) ** (
-                1 / 3
-            )
+            smallness = min(1, 100 / grown.sums[0].sum()) ** (1 / 3)
+            confidence = self.confidence or _CONFIDENCE * smallness
             if len(space.values):
                 grown = pruning.with_subtrees_raised(grown, grower, space.cells(data), confidence)
             grown = pruning.by_error_estimate(grown, confidence)

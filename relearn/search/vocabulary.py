@@ -252,10 +252,8 @@ class Vocabulary:
             kind, constant = mode.types[0], int(relation.since()[0, 0])
             if kind not in self.names:
                 kept.append(self._literal(Mode.of("=", INPUT + CONSTANT, [kind, kind]), {}))
-                kept[-1].names, kept[-1].bits = (
-                    [self.names.setdefault(kind, {})],
-                    1.0 + self.condition_bits / 2,
-                )
+                kept[-1].names = [self.names.setdefault(kind, {})]
+                kept[-1].bits = 1.0 + self.condition_bits / 2
                 kept[-1].signature = -len(self.names)
             self.names[kind].setdefault(constant, compound(mode.predicate.name, Var()))
         return kept

@@ -10,7 +10,7 @@ import pytest
 
 import relearn
 from relearn.control import Watch
-from relearn.search.programs import enumeration, lanes
+from relearn.search.programs import crew, lanes
 from relearn.search.programs.enumeration import Penalties, packed
 from relearn.search.programs.optimum import optimise
 from relearn.search.programs.pool import Pool
@@ -48,7 +48,7 @@ def test_a_noisy_task_is_proved_at_the_least_size_plus_errors(seed):
 
 def test_lanes_that_meet_after_every_few_steps_lose_nothing_on_any_number_of_threads(monkeypatch):
     relieve, shared = lanes.Lane.relieve, []
-    monkeypatch.setattr(enumeration, "_ROUND", 8)
+    monkeypatch.setattr(crew, "_ROUND", 8)
     monkeypatch.setattr(lanes.Lane, "relieve", lambda *a: (shared.append(a[-1]), relieve(*a)))
     for puzzle in (random_puzzle(seed, noise=0.25) for seed in SEEDS):
         if len(set(puzzle.labels.values())) == 2:

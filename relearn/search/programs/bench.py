@@ -10,7 +10,7 @@ from relearn.data.bias import Constraints
 from relearn.data.modes import variable_types
 from relearn.engine.calls import independent_parts
 from relearn.engine.database import Limits
-from relearn.engine.jit import Floats, Mask
+from relearn.engine.jit import Floats, Longs, Mask
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Var, predicate_of, variables
 from relearn.search.clause_space import ClauseSpace
@@ -19,13 +19,13 @@ from relearn.search.programs.enumeration import FORBIDDEN, Penalties
 from relearn.search.programs.invention import Definitions, Inventor
 from relearn.search.programs.prices import Tariff
 from relearn.search.runner import TRIAL
+from relearn.search.theories import BENEFIT_OF_DOUBT
 
 # Far less than it takes to write a literal down, since very many clauses say the same thing.
 _LITERAL_BITS = 2.2
 _LEAST_PENALTY = 0.5
 # A missed positive may be a rare case with a rule of its own. An exception is less likely.
 _LITERALS_PER_MISS, _LITERALS_PER_EXCEPTION = 8.0, 2.5
-_BENEFIT_OF_DOUBT = 6.0  # bits: a weak rule tells the user more than none
 _STEPS_PER_TRIAL = 50_000
 
 
@@ -74,11 +74,8 @@ class Bench:
     def covers(self, clause: Clause) -> Mask | None:
         """Of a clause that does not recurse. None if it goes wrong, or the bias forbids it."""
         covers = self.space.runner.clause(clause) if self._is_allowed(clause, 0) else None
-        return (
-            covers
-            if covers is not None and self.criterion.allows(*self.statistics @ covers)
-            else None
-        )
+        is_allowed = covers is not None and self.criterion.allows(*self.statistics @ covers)
+        return covers if is_allowed else None
 
     def run(self, clauses: Sequence[Clause], price: float | None = None) -> Program | None:
         """None if it goes wrong on some example, or the bias forbids it."""
@@ -91,7 +88,7 @@ class Bench:
     def _run(self, clauses: list[Clause], price: float | None) -> Program | None:
         earlier, runner = self.space.earlier, self.space.runner
         if any(map(self.is_recursive, clauses)):
-            orders = clauses, [*clauses[:-2], *clauses[:-3:-1]]
+            orders = clauses, [*clauses[:-2], *reversed(clauses[-2:])]
             allowed = (o for o in orders if all(self._is_allowed(c, n) for n, c in enumerate(o)))
             if not (clauses := next(allowed, [])):
                 return None
@@ -165,17 +162,21 @@ class Bench:
         shorter: Program | None = program
         while shorter and len(shorter.clauses) > 1:
             alone = self.own_positives(shorter) / [*map(self.tariff.clause, shorter.clauses)]
-            if alone.min() > self.penalties(clean=False).miss ** -1 * 2:
+            if alone.min() > 2 / self.penalties(clean=False).miss:
                 return
-            self.offer(
-                shorter := self.run(
-                    [c for n, c in enumerate(shorter.clauses) if n != alone.argmin()]
-                )
-            )
+            self.offer(shorter := self.without(shorter, int(alone.argmin())))
+
+    def without(self, program: Program, number: int) -> Program | None:
+        return self.run(program.clauses[:number] + program.clauses[number + 1 :])
 
     def own_positives(self, program: Program) -> Floats:
         """Those that each clause alone covers."""
         return (program.covers & (program.covers.sum(axis=0) == 1)) @ self.statistics[0]
+
+    def mistakes(self, covered: Mask, positives: Longs, negatives: Longs) -> tuple[Longs, Longs]:
+        """The positives that are missed and the negatives that are covered, other than these."""
+        missed = np.setdiff1d(self.positives[~covered[self.positives]], positives)
+        return missed, np.setdiff1d(self.negatives[covered[self.negatives]], negatives)
 
     def fix(self, penalties: Penalties) -> None:
         self.fixed, self.short, self.exact = penalties, self.empty, None
@@ -198,10 +199,9 @@ class Bench:
             bits += label_bits(program.missed, max(0.0, negatives - program.wrong))
         else:
             errors = min(self.errors(program), (positives + negatives) / 2)
-            bits = label_bits(errors, positives + negatives - errors) + (
-                self.errors(program) - errors
-            )
-        bits += _BENEFIT_OF_DOUBT * (self.errors(program) >= trivial > 0)
+            bits = label_bits(errors, positives + negatives - errors)
+            bits += self.errors(program) - errors
+        bits += BENEFIT_OF_DOUBT * (self.errors(program) >= trivial > 0)
         return program.price + bits / self.literal_bits
 
     @property

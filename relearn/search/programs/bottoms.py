@@ -15,7 +15,8 @@ from relearn.logic.terms import Term, Var, conjunction, substitute
 from relearn.search.drafts import threshold
 from relearn.search.literals import Comparison
 from relearn.search.programs import kernels
-from relearn.search.programs.forms import Form, Forms, comparison_form, comparison_forms, lookups
+from relearn.search.programs.forms import Forms
+from relearn.search.programs.literal_forms import Form, comparison_form, comparison_forms, lookups
 
 MOST_LITERALS = 4096  # of one bottom clause, the shallowest first
 _MOST_CALLS = 2_000_000  # of one mode, for all the examples together
@@ -110,11 +111,11 @@ class Saturation:
         layers[np.concatenate([examples[:0], *known])] = 0
         found, sizes = [np.empty((2 + kernels.MAX_ARITY, 0), np.int32)], np.zeros(count, np.int64)
         for layer in range(self.layers):
-            ready = np.vstack([terms.since(), np.arange(len(terms), dtype=np.int32)])[
-                :, layers >= 0
-            ]
+            numbered = np.vstack([terms.since(), np.arange(len(terms), dtype=np.int32)])
+            owners, types, values, numbers = numbered[:, layers >= 0]
+            ready = np.array([owners, values, numbers])
             pools = {
-                kind: ready[[0, 2, 3]].compress(ready[1] == number, axis=1)
+                kind: ready.compress(types == number, axis=1)
                 for kind, number in forms.types.items()
             }
             before = len(found)

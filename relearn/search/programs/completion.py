@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from relearn.data.modes import OUTPUT
-from relearn.engine.jit import Floats, Ids
+from relearn.engine.jit import Floats, Ids, Longs
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Var
-from relearn.search.programs import cover_kernels, kernels
+from relearn.search.programs import kernels
 from relearn.search.programs.answers import Answers
 from relearn.search.programs.bench import Bench
 from relearn.search.programs.call_graphs import CallGraph
+from relearn.search.programs.call_paths import Paths
 from relearn.search.programs.descents import FORWARD, Descent
 from relearn.search.programs.enumeration import (
     Aim,
@@ -21,15 +22,15 @@ from relearn.search.programs.enumeration import (
     Extent,
     Penalties,
     packed,
-    unpacked,
 )
-from relearn.search.programs.forms import Form, Start, scheduled
+from relearn.search.programs.forms import Start, scheduled
 from relearn.search.programs.kernels import Found
+from relearn.search.programs.literal_forms import Form
 from relearn.search.programs.optimum import optimise
 from relearn.search.programs.pool import Pool
 
 _MOST_BASES, _MOST_GUARDS, _MOST_PAIRS, _MOST_COMBINED = 1024, 4096, 4096, 6
-_STEPS_PER_WORK, _WORK_PER_GRAPH, _WORK_PER_CHOICE = 6, 40_000, 40_000
+_WORK_PER_GRAPH, _WORK_PER_CHOICE = 40_000, 40_000
 
 
 class Step(NamedTuple):
@@ -142,46 +143,15 @@ class Completion:
         order: Order,
     ) -> Iterator[tuple[int, Candidate]]:
         """Bound what each choice of guards could cost, and choose bases for the most hopeful."""
-        penalties, ceilings = order.penalties, order.ceilings()
+        ceilings = order.ceilings()
         if prod(len(found.prices) for found in guards) > _MOST_GUARDS**2:
             self.is_lossless = False
             return
-        grids = np.meshgrid(*(np.arange(len(found.prices)) for found in guards), indexing="ij")
-        choices = np.column_stack([grid.ravel() for grid in grids])
-        own = [found.prices[column] - 1 for found, column in zip(guards, choices.T, strict=True)]
-        prices = fixed + np.sum(own, axis=0)
-        kept = np.argsort(prices, kind="stable")[
-            : _MOST_PAIRS if len(guards) > 1 and not self.exact else None
-        ]
-        kept = kept[prices[kept] + bases.prices.min() < ceilings.max()]
-        choices, prices = choices[kept], prices[kept]
-        pairs = np.ascontiguousarray(choices[:, [0, -1]])
-        pairs[:, 1] += len(guards[0].prices) * (len(guards) - 1)
-        width = max(found.covers.shape[1] for found in guards)
-        enabled = np.vstack(
-            [np.pad(g.covers, ((0, 0), (0, width - g.covers.shape[1]))) for g in guards]
-        )
-        edges = np.hstack(
-            [
-                np.vstack([e, np.full(e.shape[1], n), np.arange(e.shape[1])])
-                for n, e in enumerate(graph.edges)
-            ]
-        )
-        edges = np.ascontiguousarray(edges[:, np.argsort(edges[0], kind="stable")])
-        ending = packed(unpacked(bases.covers, graph.calls.shape[1]).T)
-        proved, examples = np.empty_like(ending), graph.examples.astype(np.int64)
-        rows = np.array([(*each, 0.0 if self.exact else each.error) for each in penalties])
-        bounds, counts = np.empty((len(pairs), len(rows))), np.empty((3, len(bases.prices)))
-        for at in range(
-            0, len(pairs), batch := 1 + 20_000_000 // (edges.shape[1] * (4 + ending.shape[1]))
-        ):
-            self.watch.check()
-            self.watch.work += cover_kernels.bound_steps(
-                ending, bases.prices, edges, enabled, pairs[at : at + batch], examples,
-                order.positives, rows, proved, counts, bounds[at : at + batch],
-            ) // _STEPS_PER_WORK  # fmt: skip
-        most = self.max_clauses
-        for row, each in enumerate(penalties):
+        choices, prices = self._choices(guards, fixed, bases.prices.min(), ceilings.max())
+        paths = Paths(graph, bases, guards, choices, order.positives, self.watch)
+        bounds = paths.bounds(order.penalties, self.exact)
+        most = self.max_clauses and self.max_clauses - len(steps)
+        for row, penalties in enumerate(order.penalties):
             hopes = bounds[:, row] + prices
             for tried, n in enumerate(np.argsort(hopes, kind="stable").tolist()):
                 if hopes[n] >= ceilings[row]:
@@ -189,34 +159,37 @@ class Completion:
                 if tried == _MOST_COMBINED and not self.exact:
                     self.is_lossless = False
                     break
-                cover_kernels.spread(ending, edges, enabled, pairs[n, 0], pairs[n, 1], proved)
-                covers = unpacked(proved[examples], len(bases.prices)).T
-                pool = Pool[Ids](
-                    order.positives,
-                    len(examples) - order.positives,
-                    each,
-                    most and most - len(steps),
-                    self.watch,
-                )
-                pool.add(
-                    bases.literals, bases.prices, packed(*np.hsplit(covers, [order.positives]))
-                )
-                self.watch.work += _WORK_PER_CHOICE
-                if self.exact:
-                    self.is_lossless &= optimise(pool)
-                else:
-                    pool.combine(6)
-                    self.is_lossless &= pool.cost(pool.chosen) <= bounds[n, row] + 1e-6
-                if (
-                    len(pool.chosen)
-                    and (cost := prices[n] + pool.cost(pool.chosen)) < ceilings[row]
-                ):
+                pool = paths.pool(n, penalties, most)
+                self._choose(pool, bounds[n, row])
+                cost = prices[n] + pool.cost(pool.chosen)
+                if len(pool.chosen) and cost < ceilings[row]:
                     chosen = [
-                        Step(*step, g.literals[k])
-                        for step, g, k in zip(steps, guards, choices[n], strict=True)
+                        Step(*step, found.literals[k])
+                        for step, found, k in zip(steps, guards, choices[n], strict=True)
                     ]
                     yield row, Candidate(cost, [pool.items[k] for k in pool.chosen], chosen)
                     ceilings = order.ceilings()
+
+    def _choices(
+        self, guards: list[Found], fixed: float, base: float, ceiling: float
+    ) -> tuple[Longs, Floats]:
+        """Of a guard for each descent, with their prices: those that leave room for a `base`."""
+        grids = np.meshgrid(*(np.arange(len(found.prices)) for found in guards), indexing="ij")
+        choices = np.column_stack([grid.ravel() for grid in grids])
+        own = [found.prices[column] - 1 for found, column in zip(guards, choices.T, strict=True)]
+        prices = fixed + np.sum(own, axis=0)
+        most = _MOST_PAIRS if len(guards) > 1 and not self.exact else None
+        kept = np.argsort(prices, kind="stable")[:most]
+        kept = kept[prices[kept] + base < ceiling]
+        return choices[kept], prices[kept]
+
+    def _choose(self, pool: Pool[Ids], bound: float) -> None:
+        self.watch.work += _WORK_PER_CHOICE
+        if self.exact:
+            self.is_lossless &= optimise(pool)
+        else:
+            pool.combine(6)
+            self.is_lossless &= pool.cost(pool.chosen) <= bound + 1e-6
 
     def clause(self, step: Step) -> Clause | None:
         """None if its literals have no order in which each gets its inputs."""

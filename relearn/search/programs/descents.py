@@ -13,7 +13,8 @@ from relearn.data.modes import OUTPUT, Mode
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import arguments, predicate_of
 from relearn.search.programs import kernels
-from relearn.search.programs.forms import Form, Forms, Start
+from relearn.search.programs.forms import Forms, Start
+from relearn.search.programs.literal_forms import Form
 
 FORWARD = -1
 _MOST_CHAINS = 30_000  # of one length

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import combinations, groupby
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ import numpy as np
 from relearn.data.bias import Bias
 from relearn.data.modes import CONSTANT, INPUT, OUTPUT
 from relearn.data.problems import Problem
-from relearn.engine import join_kernels
 from relearn.engine.database import Database
 from relearn.engine.jit import Ids, Longs
 from relearn.engine.views import Stored
@@ -21,69 +19,18 @@ from relearn.logic.terms import (
     Var,
     arguments,
     compound,
-    is_ground,
     match,
     predicate_of,
     substitute,
     variables,
-    variant_key,
 )
-from relearn.search.drafts import comparison_goals, threshold
-from relearn.search.literals import Comparison, Literal
 from relearn.search.programs import kernels
+from relearn.search.programs.islands import links_of, local_types
+from relearn.search.programs.literal_forms import Form, comparison_forms, lookups
 from relearn.search.programs.prices import Tariff
 from relearn.search.vocabulary import Vocabulary
 
-_KINDS = {
-    join_kernels.EQUAL: kernels.EQUAL,
-    join_kernels.UNEQUAL: kernels.UNEQUAL,
-    join_kernels.LESS: kernels.LESS,
-    join_kernels.OFFSET: kernels.OFFSET,
-    join_kernels.AT_LEAST: kernels.AT_LEAST,
-    join_kernels.AT_MOST: kernels.AT_MOST,
-}
 _ONCE_BITS, _MOST_COMPARED = 30, 500
-
-
-class Form(NamedTuple):
-    """`goals` are what the clause gets. The kernel looks up `call`, or compares by `constant`."""
-
-    kind: int
-    goals: tuple[Term, ...]
-    variables: tuple[Var, ...]
-    types: tuple[str, ...]
-    inputs: tuple[int, ...]
-    call: Term = "true"
-    constant: float = 0.0
-
-    @property
-    def outputs(self) -> list[int]:
-        return [n for n in range(len(self.variables)) if n not in self.inputs]
-
-    @property
-    def output_types(self) -> list[str]:
-        return [self.types[n] for n in self.outputs]
-
-    @property
-    def is_flat(self) -> bool:
-        return arguments(self.call) == self.variables
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it has no constant, and neither compares nor negates."""
-        return self.kind == kernels.EQUAL or (
-            self.kind == kernels.HOLDS and not any(map(is_ground, arguments(self.call)))
-        )
-
-    @property
-    def key(self) -> object:
-        """Equal for forms that differ only in direction."""
-        return self.kind, variant_key(*self.variables, *self.goals), self.types
-
-    def applied(self, terms: Iterable[Term]) -> list[Term]:
-        values: dict[Var, Term] = {v: Var() for v in variables(*self.goals)}
-        values |= zip(self.variables, terms, strict=False)
-        return [substitute(goal, values) for goal in self.goals]
 
 
 class Start(NamedTuple):
@@ -137,7 +84,7 @@ class Forms:
         self.compares = False  # whether any form needs the values of numbers
         self._goals: dict[object, int] = {}
         self._rows = np.empty((0, kernels.FORM_WIDTH), np.int32)
-        self._numbers = np.empty((2, 0))
+        self._numbers = np.empty((2, 0))  # prices and constants
 
     def type_number(self, name: str) -> int:
         return self.types.setdefault(name, len(self.types))
@@ -146,24 +93,26 @@ class Forms:
         number, goal = len(self.forms), self._goals.setdefault(form.key, len(self._goals))
         self.forms.append(form)
         self.compares |= form.kind >= kernels.LESS
-        self.calls[goal:] = self.calls[goal:] or [form]
+        if goal == len(self.calls):
+            self.calls.append(form)
         if number == len(self._rows):
             self._rows = np.resize(self._rows, (2 * number + 16, kernels.FORM_WIDTH))
             self._numbers = np.hstack([self._numbers, np.empty((2, number + 16))])
+        self._encode(form, goal, self._rows[number])
+        self._numbers[:, number] = self.tariff.body(form.goals), form.constant
+        return number
+
+    def _encode(self, form: Form, goal: int, row: Ids) -> None:
         constraints, predicate = self.bias.constraints, predicate_of(form.call)
         once = constraints.only_once[:_ONCE_BITS]
-        relation = self.database.relation(predicate)
-        row = self._rows[number]
+        is_computed = self.database.relation(predicate) is None
         row[:] = -1
-        row[: kernels.TYPES] = (
-            form.kind,
-            len(form.variables),
-            sum(1 << n for n in form.inputs),
-            goal,
-            1 << once.index(predicate.name) if predicate.name in once else 0,
-            self._may_repeat(form),
-            relation is None and self.database.dependencies.is_steadfast(form.call),
-        )
+        row[kernels.KIND], row[kernels.GOAL] = form.kind, goal
+        row[kernels.ARITY] = len(form.variables)
+        row[kernels.INPUTS] = sum(1 << n for n in form.inputs)
+        row[kernels.ONCE] = 1 << once.index(predicate.name) if predicate.name in once else 0
+        row[kernels.REPEATS] = self._may_repeat(form)
+        row[kernels.BY_INPUTS] = is_computed and self.database.dependencies.is_steadfast(form.call)
         row[kernels.TYPES :][: len(form.types)] = [*map(self.type_number, form.types)]
         head = arguments(self.start.head)
         for fixed in constraints.fixed_arguments:
@@ -172,8 +121,6 @@ class Forms:
                 if own in form.variables and target in self.start.variables:
                     at = kernels.FIXED + form.variables.index(own)
                     row[at] = self.start.variables.index(target)
-        self._numbers[:, number] = self.tariff.body(form.goals), form.constant
-        return number
 
     def add_all(self, forms: Iterable[Form]) -> "Forms":
         """With the directions of each goal side by side."""
@@ -259,36 +206,12 @@ class Forms:
         )
 
     def _links(self, room: Ids) -> Longs:
-        """Two islands can only meet by a literal that the earlier one could not have had first."""
-        shared = Counter(t for n, t in enumerate(self.start.types) if self.start.available >> n & 1)
-        shapes = {(form.types, form.inputs): form for form in self.forms}
-        made = {t for form in shapes.values() for t in form.output_types}
-        local = {
-            t
-            for t in made.union(self.start.types)
-            if room[self.types[t]] > shared[t]
-            and (t in made or self.start.types.count(t) > shared[t])
-        }
-        leads, meets = np.eye(len(room), dtype=np.bool_), np.zeros((len(room),) * 2, np.bool_)
         goals = groupby(range(len(self.forms)), self._rows[:, kernels.GOAL].item)
         groups = ([self.forms[n] for n in numbers] for _, numbers in goals)
-        for names, directions in {(g[0].types, tuple(f.inputs for f in g)) for g in groups}:
-            types = [self.types[t] for t in names]
-            places = {n for n, t in enumerate(names) if t in local}
-            for old in places:
-                others = [places.intersection(inputs) - {old} for inputs in directions]
-                for new in places - {old}:
-                    leads[types[old], types[new]] = True
-                    meets[types[new], types[old]] |= all(others)
-        for _ in range(len(room).bit_length()):
-            leads = leads @ leads
-        meets = leads @ meets @ leads.T
-        bits = np.bitwise_or.reduce(meets << (np.arange(len(room)) & 63), axis=1, initial=0)
-        own = {
-            shape: np.bitwise_or.reduce(bits[[self.types[t] for t in form.output_types]])
-            for shape, form in shapes.items()
-        }
-        return np.array([own[form.types, form.inputs] for form in self.forms], np.int64)
+        shapes = {(group[0].types, tuple(form.inputs for form in group)) for group in groups}
+        head, most = self.start.types, dict(zip(self.types, room.tolist(), strict=True))
+        shared = Counter(kind for n, kind in enumerate(head) if self.start.available >> n & 1)
+        return links_of(self.forms, shapes, local_types(self.forms, head, shared, most), self.types)
 
     def goals(self, literals: Ids, known: Sequence[Var]) -> list[tuple[Form, list[Var]]]:
         """The literals of a body as the kernel gives them, with variables for their numbers."""
@@ -345,9 +268,8 @@ def spelled_out(
                     kernels.HOLDS, (goal,), (*variables(goal),), literal.mode.types[:1], (0,), goal
                 )
         elif not literal.recursive and not literal.names:
-            for each in (
-                vocabulary.instances(literal, constants) if literal.constants else [literal]
-            ):
+            filled = vocabulary.instances(literal, constants) if literal.constants else [literal]
+            for each in filled:
                 yield from lookups(each)
     for comparison in vocabulary.comparisons:
         yield from comparison_forms(vocabulary, comparison, constants, cuts)
@@ -355,65 +277,3 @@ def spelled_out(
         for kind in (kind for kind, count in Counter(start.types).items() if count > 1):
             pair = Var(), Var()
             yield Form(kernels.EQUAL, (compound("=", *pair),), pair, (kind, kind), (0, 1))
-
-
-def lookups(literal: Literal) -> Iterator[Form]:
-    """Under negation an output is either an input or anonymous."""
-
-    def form(kind: int, goal: Term, places: Sequence[int], inputs: Iterable[int]) -> Form:
-        args = [literal.arguments[n] for n in places]
-        names, types = tuple(a.variable for a in args), tuple(a.type for a in args)
-        return Form(kind, (goal,), names, types, tuple(inputs), literal.goal)
-
-    if not literal.negated:
-        yield form(kernels.HOLDS, literal.goal, range(len(literal.arguments)), literal.inputs)
-        return
-    negation = compound(predicate_of(literal.mode.template).name, literal.goal)
-    for size in {0, 1, len(literal.outputs)}:
-        for bound in combinations(literal.outputs, size):
-            places = sorted([*literal.inputs, *bound])
-            yield form(kernels.FAILS, negation, places, range(len(places)))
-
-
-def comparison_form(
-    vocabulary: Vocabulary, comparison: Comparison, value: Term | None, constant: float = 0.0
-) -> Form:
-    """`value` is what the clause says, and `constant` what the kernel compares with."""
-    types = tuple(a.type for a in comparison.mode.arguments if a.role != CONSTANT)
-    names = tuple(Var() for _ in types)
-    goals = comparison_goals(vocabulary, comparison, [*names], value)
-    kind = _KINDS.get(comparison.kind, kernels.HOLDS)
-    return Form(kind, goals, names, types, tuple(range(len(types))), goals[-1], constant)
-
-
-def comparison_forms(
-    vocabulary: Vocabulary, comparison: Comparison, constants: int, cuts: int
-) -> Iterator[Form]:
-    types = tuple(a.type for a in comparison.mode.arguments if a.role != CONSTANT)
-    form, symbols = partial(comparison_form, vocabulary, comparison), vocabulary.database.symbols
-    if comparison.kind == join_kernels.OFFSET:
-        most = join_kernels.MAX_OFFSET if constants > 100 else 1
-        vocabulary.is_abridged |= most == 1
-        yield from (form(step, step) for step in range(1, most + 1))
-    elif len(types) == 2:
-        yield form(None)
-    else:
-        runs = [ids for _, ids in vocabulary.values({types[0]})]
-        ids, counts = np.unique(np.concatenate([np.empty(0, np.int32), *runs]), return_counts=True)
-        vocabulary.is_abridged |= types[0] in vocabulary.computed_types
-        if comparison.kind == join_kernels.VALUE:
-            vocabulary.is_abridged |= len(ids) > constants
-            common = ids[np.argsort(-counts, kind="stable")[:constants]]
-            yield from (form(symbols.term(value)) for value in common.tolist())
-            return
-        order = np.argsort(symbols.numbers[ids])[: np.isfinite(symbols.numbers[ids]).sum()]
-        order = order[::-1] if comparison.kind == join_kernels.AT_LEAST else order
-        ids, places = ids[order].tolist(), np.arange(len(order) - 1)
-        if len(places) > cuts:
-            vocabulary.is_abridged = True
-            shares = np.cumsum(counts[order])[:-1] / counts[order].sum()
-            wanted = np.arange(1, cuts + 1) / (cuts + 1)
-            places = np.unique(np.searchsorted(shares, wanted).clip(max=len(places) - 1))
-        for n in places.tolist():
-            value = threshold(comparison, symbols.term(ids[n]), symbols.term(ids[n + 1]))
-            yield form(value, float(symbols.numbers[ids[n]]))

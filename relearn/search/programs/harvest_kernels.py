@@ -10,7 +10,6 @@ from relearn.search.programs.kernels import (
     AT,
     BODY,
     CEILING,
-    CHOSEN,
     COVERAGE,
     CURSOR,
     CUT,
@@ -25,6 +24,7 @@ from relearn.search.programs.kernels import (
     LAPLACE,
     LAST,
     LENGTH,
+    LIMIT,
     LOCALS,
     MAX_ARITY,
     MENTIONS,
@@ -32,6 +32,7 @@ from relearn.search.programs.kernels import (
     MOST_WRONG,
     NEXT,
     NODES,
+    PART_LIMITS,
     PART_ONCE,
     PART_WRONG,
     PARTS,
@@ -39,11 +40,12 @@ from relearn.search.programs.kernels import (
     PENDING,
     POSONLY,
     PRECISION,
+    PRICE,
     PRIOR,
     SEEN,
+    SIZE,
     SKIPPED,
     SLACK,
-    SPLIT,
     STRIDE,
     USED_ONCE,
     USEFUL,
@@ -51,6 +53,8 @@ from relearn.search.programs.kernels import (
     VARS,
     WEIGHT,
     WORK,
+    WRONG,
+    Conjunctions,
     Found,
     Harvest,
     Parts,
@@ -155,7 +159,7 @@ def reap(harvest: Harvest, state: Longs, hits: int, wrong: int, price: float) ->
         if value <= aims[FLOOR] + SLACK:
             return False
         aims[FLOOR] = value
-    elif not is_news(harvest.hashes, harvest.cheapest, state, covers, aim - aim, price):
+    elif not is_news(harvest.hashes, harvest.cheapest, state, covers, as_long(0), price):
         return False
     harvest.found.prices[state[FOUND]] = price
     state[FOUND] += 1
@@ -193,10 +197,8 @@ def absorb(
         _copy(found, number, harvest.found, state[FOUND])
         hits = wrong = 0
         for word in range(found.covers.shape[1]):
-            ones, is_positive = (
-                bit_count(found.covers[number, word]),
-                word < harvest.judges.shape[1],
-            )
+            ones = bit_count(found.covers[number, word])
+            is_positive = word < harvest.judges.shape[1]
             hits, wrong = hits + ones * is_positive, wrong + ones * (not is_positive)
         reap(harvest, state, hits, wrong, found.prices[number])
     for number in range(count):
@@ -211,13 +213,11 @@ def absorb(
 
 
 @inner
-def _write(
-    parts: Parts, lists: Ids, nodes: Longs, depth: int, last: int, head: int, out: Ids
-) -> None:
+def _write(parts: Parts, stack: Conjunctions, depth: int, last: int, head: int, out: Ids) -> None:
     """The literals of a conjunction. Each part's local variables follow those before."""
     length = offset = 0
     for level in range(depth + 1):
-        part = lists[level, nodes[level, CURSOR]] if level < depth else last
+        part = stack.lists[level, stack.nodes[level, CURSOR]] if level < depth else last
         for literal in range(parts.facts[part, LENGTH]):
             for k in range(1 + MAX_ARITY):
                 value = parts.found.literals[part, literal, k]
@@ -229,24 +229,18 @@ def _write(
 
 @inner
 def _try_parts(
-    parts: Parts,
-    harvest: Harvest,
-    state: Longs,
-    lists: Ids,
-    nodes: Longs,
-    bounds: Floats,
-    bits: Longs,
-    depth: int,
+    parts: Parts, harvest: Harvest, state: Longs, stack: Conjunctions, depth: int
 ) -> int:
     """Add to a conjunction each part that comes before its last one, and list those that go on."""
+    lists, nodes, bounds, bits = stack
     aims, aim, facts, covers = harvest.aims, state[AIM], parts.facts, parts.found.covers
     node, split, words = nodes[depth], harvest.judges.shape[1], covers.shape[1]
     own, node[LAST] = bits[depth], 0
     for place in range(nodes[depth - 1, CURSOR]):
         part = lists[depth - 1, place]
-        spare = state[BODY] - node[CHOSEN] - facts[part, LENGTH]
+        spare = state[BODY] - node[SIZE] - facts[part, LENGTH]
         if spare < 0:
-            state[CUT] |= bounds[depth, 0] + facts[part, LENGTH] < bounds[depth, 1] - SLACK
+            state[CUT] |= bounds[depth, PRICE] + facts[part, LENGTH] < bounds[depth, LIMIT] - SLACK
             break
         state[WORK] += 1
         if (
@@ -254,11 +248,9 @@ def _try_parts(
             or node[USED_ONCE] & facts[part, PART_ONCE]
         ):
             continue
-        price, pending = (
-            bounds[depth, 0] + parts.found.prices[part] - 1,
-            node[PENDING] & ~facts[part, MENTIONS],
-        )
-        limit = min(bounds[depth, 1], parts.limits[part], aims[CEILING])
+        price = bounds[depth, PRICE] + parts.found.prices[part] - 1
+        pending = node[PENDING] & ~facts[part, MENTIONS]
+        limit = min(bounds[depth, LIMIT], parts.limits[part], aims[CEILING])
         if price + (pending != 0) >= limit - SLACK:
             continue
         if pending and not spare:
@@ -280,7 +272,7 @@ def _try_parts(
             wrong += bit_count(both[word])
         state[WORK] += 4 + (words - split) // 2
         # Either side is idle if it turns away no negative that the other lets in, and pays no debt.
-        if wrong == node[SPLIT] and pending == node[PENDING]:
+        if wrong == node[WRONG] and pending == node[PENDING]:
             continue
         if (
             wrong == facts[part, PART_WRONG]
@@ -292,48 +284,29 @@ def _try_parts(
             limit = judged(harvest.judges, harvest.verdicts, state, both, hits, aims[MISS], limit)
         if wanted and price < limit - SLACK:
             if reap(harvest, state, hits, wrong, price):
-                _write(
-                    parts,
-                    lists,
-                    nodes,
-                    depth,
-                    as_long(part),
-                    state[HEAD],
-                    harvest.found.literals[state[FOUND] - 1],
-                )
+                literals = harvest.found.literals[state[FOUND] - 1]
+                _write(parts, stack, depth, as_long(part), state[HEAD], literals)
             limit = min(limit, price + aims[ERROR] * wrong) if aim <= GAIN or not wrong else limit
         if could_do(aims, harvest.least, aim, hits, price + 1, limit):
             state[CUT] |= spare == 0
             if spare:
                 lists[depth, node[LAST]] = part
-                bounds[depth, 2 + node[LAST]] = limit
+                bounds[depth, PART_LIMITS + node[LAST]] = limit
                 node[LAST] += 1
     return DONE
 
 
 @kernel
-def conjoin(
-    parts: Parts,
-    harvest: Harvest,
-    state: Longs,
-    lists: Ids,
-    nodes: Longs,
-    bounds: Floats,
-    bits: Longs,
-    work: int,
-) -> int:
-    """Try the conjunctions of parts, depth first. `lists[0]` has them all, the shortest first.
-
-    A node has its length in CHOSEN and its negatives in SPLIT. Its row of `bounds` has its price,
-    its limit, and the limit with each part in its list.
-    """
+def conjoin(parts: Parts, harvest: Harvest, state: Longs, stack: Conjunctions, work: int) -> int:
+    """Try the conjunctions of parts, depth first."""
+    lists, nodes, bounds, bits = stack
     while state[AT] >= 0:
         depth = state[AT]
         node = nodes[depth]
         if node[CURSOR] < 0:
             if state[WORK] > work:
                 return PAUSED
-            if _try_parts(parts, harvest, state, lists, nodes, bounds, bits, depth) == FULL:
+            if _try_parts(parts, harvest, state, stack, depth) == FULL:
                 return FULL
             node[CURSOR], node[NEXT], node[STRIDE] = 0, 1, 1
         elif node[NEXT] >= node[LAST]:
@@ -342,16 +315,16 @@ def conjoin(
             node[CURSOR] = node[NEXT]
             node[NEXT] += node[STRIDE]
             part, child = lists[depth, node[CURSOR]], nodes[depth + 1]
-            facts, child[SPLIT] = parts.facts[part], 0
+            facts, child[WRONG] = parts.facts[part], 0
             for word in range(bits.shape[1]):
                 bits[depth + 1, word] = bits[depth, word] & parts.found.covers[part, word]
                 if word >= harvest.judges.shape[1]:
-                    child[SPLIT] += bit_count(bits[depth + 1, word])
-            child[CHOSEN], child[VARS] = node[CHOSEN] + facts[LENGTH], node[VARS] + facts[LOCALS]
+                    child[WRONG] += bit_count(bits[depth + 1, word])
+            child[SIZE], child[VARS] = node[SIZE] + facts[LENGTH], node[VARS] + facts[LOCALS]
             child[PENDING] = node[PENDING] & ~facts[MENTIONS]
             child[USED_ONCE], child[CURSOR] = node[USED_ONCE] | facts[PART_ONCE], -1
-            bounds[depth + 1, 0] = bounds[depth, 0] + parts.found.prices[part] - 1
-            bounds[depth + 1, 1] = bounds[depth, 2 + node[CURSOR]]
+            bounds[depth + 1, PRICE] = bounds[depth, PRICE] + parts.found.prices[part] - 1
+            bounds[depth + 1, LIMIT] = bounds[depth, PART_LIMITS + node[CURSOR]]
             state[WORK] += 8 + bits.shape[1]
             state[AT] += 1
     return DONE

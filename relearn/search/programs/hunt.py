@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from relearn.engine.jit import Floats, Ids, Longs
+from relearn.engine.jit import Floats, Ids, Longs, Mask
 from relearn.logic.clauses import Clause
 from relearn.search.presentation import in_reading_order
 from relearn.search.programs import kernels
@@ -26,6 +26,7 @@ _CLEAN_SAMPLE, _NOISY_SAMPLE = (24, 48), (4096, 4096)  # positives, negatives
 _LEAST_ADDED = 8
 _POOL_WORDS = 150_000
 _MOST_FAILURES = 20
+_PENALTIES = [kernels.MISS, kernels.ERROR]
 _MOST_ROWS = 10_000  # for each example
 
 
@@ -146,9 +147,8 @@ class Hunt:
             self._spent[-1] += self.watch.work - before
             if ended:
                 # Each length repeats the work of those before, so hurry once that stops growing.
-                self._more = (
-                    1 if self._spent[-1] > 2.5 * self._spent[-2] or self.enumeration.body < 4 else 3
-                )
+                grows = self._spent[-1] > 2.5 * self._spent[-2] or self.enumeration.body < 4
+                self._more = 1 if grows else 3
                 self._spent = [self._spent[-1], 0]
             if len(found.prices) or (ended and self._is_unchecked):
                 self._settle(restarts=ended)
@@ -210,10 +210,8 @@ class Hunt:
             if pool is not self.pool or pool.penalties == self._penalties():
                 return
 
-    def _learn_from(self, covered: np.ndarray) -> None:
-        bench = self.bench
-        wrong = np.setdiff1d(bench.negatives[covered[bench.negatives]], self.negatives)
-        missed = np.setdiff1d(bench.positives[~covered[bench.positives]], self.positives)
+    def _learn_from(self, covered: Mask) -> None:
+        missed, wrong = self.bench.mistakes(covered, self.positives, self.negatives)
         missed = missed if covered[self.positives].all() else missed[:0]
         if len(wrong) or len(missed):
             self.positives, self.negatives = (
@@ -235,7 +233,7 @@ class Hunt:
         elif self.exact:
             ceiling = min(ceiling, self.bench.cost(self.bench.best))
         else:
-            enumeration.aims[:2] = np.maximum(enumeration.aims[:2], pool.penalties)
+            enumeration.aims[_PENALTIES] = np.maximum(enumeration.aims[_PENALTIES], pool.penalties)
         enumeration.aims[kernels.CEILING] = ceiling
         costs = pool.prices + enumeration.aims[kernels.ERROR] * pool.counts(pool.covers)[1]
         brief = costs < 2 + enumeration.extent.body

@@ -22,7 +22,8 @@ from relearn.logic.terms import (
     variant_key,
 )
 from relearn.search.programs import kernels
-from relearn.search.programs.forms import Form, Forms
+from relearn.search.programs.forms import Forms
+from relearn.search.programs.literal_forms import Form
 
 _LONGEST_SHARED, _LONGEST_SEARCHED = 5, 10  # literals of a shared part, and of a body that has one
 
@@ -112,9 +113,8 @@ class Inventor:
             useful = (uses for uses in self._uses(program) if uses[0].clause in large)
             ranked = sorted(useful, key=lambda uses: (_saving(uses), len(uses)), reverse=True)
             folds = (self._with_name_for(uses, program) for uses in ranked)
-            if not (
-                smaller := next((fold for fold in folds if self.fits(fold.invented[-1])), None)
-            ):
+            smaller = next((fold for fold in folds if self.fits(fold.invented[-1])), None)
+            if not smaller:
                 break
             program = smaller
         return program

@@ -26,7 +26,11 @@ START, SPLIT, WORDS, ENDS, LIVE, BITS, VARS, AVAILABLE, PENDING, USED_ONCE = ran
 FIRST, LAST, CURSOR, NEXT, STRIDE, CHOSEN, OPENED, ISLANDS, ISLAND = range(10, 19)
 # An island is a set of local variables that literals connect. Several have yet to meet.
 NODE_WIDTH = ISLAND + MAX_VARS
-TYPE, DEPTH, GROUP, WITNESS = range(4)  # of a variable
+# A node's bounds: its price, and the price from which a clause below it is useless. That of a
+# conjunction goes on with such a limit for each part in its list.
+PRICE, LIMIT, PART_LIMITS = range(3)
+SIZE, WRONG = CHOSEN, SPLIT  # what the node of a conjunction has there: its literals and negatives
+TYPE, DEPTH, GROUP, WITNESS, VARIABLE_WIDTH = range(5)
 
 # The state of a search. CUT: a longer clause could be of use. SKIPPED: some table did not fit.
 AT, WORK, NODES, ASKED, FOUND, PARTS, JUDGES, SEEN, CUT, SKIPPED, DROPPED, BODY = range(12)
@@ -69,7 +73,7 @@ class Lookups(NamedTuple):
 class Stack(NamedTuple):
     state: Longs
     nodes: Longs
-    bounds: Floats  # (nodes, 2): the price, and the price from which a clause below is useless
+    bounds: Floats  # (nodes, 2)
     variables: Ids
     cells: Ids  # (1 + variables, rows); row 0 has the examples, the positives first
     candidates: Ids
@@ -95,6 +99,15 @@ class Parts(NamedTuple):
     found: Found
     facts: Ids
     limits: Floats
+
+
+class Conjunctions(NamedTuple):
+    """The stack of `conjoin`, with a row of each array for each node."""
+
+    lists: Ids  # of the parts that may be added. The root has them all, the shortest first
+    nodes: Longs
+    bounds: Floats
+    bits: Longs
 
 
 class Harvest(NamedTuple):

@@ -1,33 +1,19 @@
-"""Shares a long enumeration among a fixed number of lanes, each with a stack of its own.
-
-Lanes advance in rounds of so much work, and hand over their finds and their spare branches only
-between rounds, in order. So the result does not depend on how many threads run them.
-"""
-
-from typing import NamedTuple
+"""A lane is all that one thread needs to walk a part of an enumeration."""
 
 import numpy as np
 
 from relearn.engine.jit import Floats, Ids, Longs
 from relearn.search.programs import harvest_kernels, kernels, walk_kernels
-from relearn.search.programs.kernels import AT, LAST, NEXT, STRIDE, Found
+from relearn.search.programs.kernels import AT, LAST, NEXT, STRIDE, Conjunctions, Found
 
 MAX_BODY = 20
 # For all the tables of a path, and all their bitsets. A power of two would put all the columns of a
 # row in one set of the cache.
 ROWS, _WORDS = (1 << 21) + 1088, 1 << 22
+ROOT_BOUNDS = 1.0, np.inf  # the price of the head, and no limit
 _HARVEST, _JUDGES, _QUESTIONS = 2048, 256, 1 << 14
 _PARTS, _PART_WORDS = 1 << 17, 1 << 23
 _TALLIES = [kernels.NODES, kernels.CUT, kernels.SKIPPED, kernels.DROPPED]
-
-
-class Conjunctions(NamedTuple):
-    """The stack of `harvest_kernels.conjoin`."""
-
-    lists: Ids
-    nodes: Longs
-    bounds: Floats
-    bits: Longs
 
 
 class Lane:
@@ -40,7 +26,7 @@ class Lane:
             np.zeros(kernels.STATE_WIDTH, np.int64),
             np.zeros((levels, kernels.NODE_WIDTH), np.int64),
             np.zeros((levels, 2)),
-            np.zeros((kernels.MAX_VARS + kernels.MAX_ARITY + 1, 4), np.int32),
+            np.zeros((kernels.MAX_VARS + kernels.MAX_ARITY + 1, kernels.VARIABLE_WIDTH), np.int32),
             np.empty((1 + variables, ROWS), np.int32),
             np.empty((candidates, kernels.CANDIDATE_WIDTH), np.int32),
             np.empty(candidates),
@@ -89,16 +75,18 @@ class Lane:
         return walk_kernels.search(language, lookups, self.stack, self.harvest, self.parts, steps)
 
     def conjoin(self, parts: kernels.Parts, steps: int) -> int:
-        return harvest_kernels.conjoin(parts, self.harvest, self.state, *self.conjunctions, steps)
+        return harvest_kernels.conjoin(parts, self.harvest, self.state, self.conjunctions, steps)
 
     def start_conjoining(self) -> None:
         count, levels = self.state[kernels.PARTS], self.state[kernels.BODY] + 2
-        lists, bounds = np.empty((levels, count), np.int32), np.empty((levels, 2 + count))
+        lists = np.empty((levels, count), np.int32)
+        bounds = np.empty((levels, kernels.PART_LIMITS + count))
         lists[0] = np.argsort(self.parts.facts[:count, kernels.LENGTH], kind="stable")
-        bounds[0, :2], bounds[0, 2:] = (1.0, np.inf), self.parts.limits[lists[0]]
+        bounds[0, : kernels.PART_LIMITS] = ROOT_BOUNDS
+        bounds[0, kernels.PART_LIMITS :] = self.parts.limits[lists[0]]
         nodes = np.zeros((levels, kernels.NODE_WIDTH), np.int64)
         nodes[0], self.state[AT] = self.stack.nodes[0], 0
-        nodes[0, [kernels.CHOSEN, kernels.CURSOR, NEXT, STRIDE, LAST]] = 0, 0, 1, 1, count
+        nodes[0, [kernels.SIZE, kernels.CURSOR, NEXT, STRIDE, LAST]] = 0, 0, 1, 1, count
         bits = np.full((levels, self.parts.found.covers.shape[1]), -1)
         self.conjunctions = Conjunctions(lists, nodes, bounds, bits)
 
@@ -130,16 +118,14 @@ class Lane:
         own, node = self.stack, theirs.nodes[depth].tolist()
         words = node[kernels.BITS] + (node[LAST] - node[kernels.FIRST]) * node[kernels.WORDS]
         table = np.s_[: 1 + node[kernels.VARS], : node[kernels.START] + 64 * node[kernels.WORDS]]
-        own.nodes[:], own.bounds[:], own.variables[:] = (
-            theirs.nodes,
-            theirs.bounds,
-            theirs.variables,
-        )
+        own.nodes[:], own.bounds[:] = theirs.nodes, theirs.bounds
+        own.variables[:] = theirs.variables
         own.cells[table], own.bits[:words] = theirs.cells[table], theirs.bits[:words]
         own.candidates[: node[LAST]] = theirs.candidates[: node[LAST]]
         own.limits[: node[LAST]] = theirs.limits[: node[LAST]]
 
     def brief(self, helper: "Lane") -> None:
+        """Give it this lane's judges."""
         count = helper.state[kernels.JUDGES] = self.state[kernels.JUDGES]
         helper.harvest.judges[:count] = self.harvest.judges[:count]
         helper.harvest.verdicts[:count] = self.harvest.verdicts[:count]

@@ -8,8 +8,9 @@ from relearn.search.programs import kernels
 from relearn.search.programs.answers import Answers
 from relearn.search.programs.bench import Bench
 from relearn.search.programs.enumeration import Aim, Enumeration, Extent, Penalties
-from relearn.search.programs.forms import Form, Forms, Start
+from relearn.search.programs.forms import Forms, Start
 from relearn.search.programs.hunt import sample_of
+from relearn.search.programs.literal_forms import Form
 
 _SAMPLE, _MOST_EXCEPTIONS, _LONGEST = 512, 3, 4
 _MOST_QUANTIFIED = 150
@@ -44,12 +45,7 @@ def quantified(forms: Forms) -> Iterator[Form]:
 
 
 def with_exceptions(
-    bench: Bench,
-    answers: Answers,
-    start: Start,
-    extent: Extent,
-    clause: Clause,
-    work: float,
+    bench: Bench, answers: Answers, start: Start, extent: Extent, clause: Clause, work: float
 ) -> Iterator[Clause]:
     """The clause with one exception after another: bodies that hold for the negatives it covers."""
     forms, watch, random = answers.forms, answers.database.watch, bench.space.random
@@ -57,10 +53,8 @@ def with_exceptions(
     if covers is None or variables(clause.head) != list(start.variables):
         return
     start = start._replace(available=(1 << len(start.variables)) - 1, pending=0)
-    enumeration, language = (
-        Enumeration(answers, extent._replace(body=_LONGEST), hashes=1 << 14),
-        forms.language(),
-    )
+    enumeration = Enumeration(answers, extent._replace(body=_LONGEST), hashes=1 << 14)
+    language = forms.language()
     aim = Aim(kernels.GAIN, Penalties(*[max(2.0, bench.penalties(clean=False).miss)] * 2))
     for _ in range(_MOST_EXCEPTIONS):
         wrong, right = (

@@ -192,7 +192,7 @@ def offer(language: Language, stack: Stack, depth: int, draft: Ids, tops: Ids) -
             if len(language.bottom):
                 _lift(language, stack, depth, number, -1.0, draft, tops)
             else:
-                _fill(language, stack, depth, form, number - number - 1, draft, tops)
+                _fill(language, stack, depth, form, as_long(-1), draft, tops)
     for model in range(node[CHOSEN], parent[LAST] if depth else 0):
         old = stack.candidates[model]
         if old[SOURCE] >= 0:

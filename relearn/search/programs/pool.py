@@ -11,7 +11,7 @@ from relearn.search.programs import cover_kernels
 from relearn.search.programs.enumeration import FORBIDDEN, Penalties, bit_counts, words
 
 Item = TypeVar("Item")
-_STEPS_PER_WORK = 6
+STEPS_PER_WORK = 6  # of the cover kernels
 _MOST_CHOSEN = 1000
 _STEPS_PER_CALL = 50_000_000
 
@@ -72,7 +72,7 @@ class Pool(Generic[Item]):
                 best, size, min(at_once, rounds - done), done, scratch,
             )  # fmt: skip
             self.chosen = np.sort(best[:size])
-            self.watch.work += steps // _STEPS_PER_WORK
+            self.watch.work += steps // STEPS_PER_WORK
             if self.watch.is_over:
                 break
 
@@ -95,7 +95,7 @@ class Pool(Generic[Item]):
                 self.covers, self.prices, self.split, miss, error, batch, kept, count
             )
             done += len(batch)
-            self.watch.work += steps // _STEPS_PER_WORK
+            self.watch.work += steps // STEPS_PER_WORK
         self.keep(kept[:count])
 
     def trim(self, size: int) -> None:

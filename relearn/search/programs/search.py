@@ -1,34 +1,32 @@
 """The search for the best program: what to try, in which order, and for how long."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from relearn.control import Stop, Stopped
+from relearn.control import Stop
 from relearn.logic.clauses import Clause
-from relearn.search.closures import is_transitive, transitive_closures
-from relearn.search.covering import Covering
 from relearn.search.drafts import Draft
-from relearn.search.presentation import in_reading_order
 from relearn.search.probes import Query
 from relearn.search.programs import kernels
 from relearn.search.programs.answers import Answers
+from relearn.search.programs.beam_pass import BeamPass
 from relearn.search.programs.bench import Bench, Program
 from relearn.search.programs.enumeration import ANY_ROWS, Extent, Penalties
-from relearn.search.programs.forms import Form, Forms, Start
+from relearn.search.programs.extents import unfolded, usual_extent
+from relearn.search.programs.forms import Forms, Start
 from relearn.search.programs.hunt import Hunt
 from relearn.search.programs.invention import union_forms
+from relearn.search.programs.literal_forms import Form
 from relearn.search.programs.loose_ends import allow_one_exception, tie_up
 from relearn.search.programs.negation import quantified, with_exceptions
 from relearn.search.programs.recursion import Recursion
 from relearn.search.theories import Judge
 
-_USUAL_BODY, _USUAL_VARS, _OWN_VARS = 10, 6, 3  # where the bias sets no limit
-_ROWS, _FEW_ROWS = 32, 3  # of a table, for each example, until smaller ones have run out
+_FEW_ROWS = 3  # of a table, for each example
 # Shares of the effort.
 _FIRST_LOOK, _SECOND_LOOK, _LAST_LOOK = 0.03, 0.3, 0.1
 _RECURSION, _BEAM, _PLAIN, _INVENTION, _REPEATS = 0.7, 0.2, 0.25, 0.03, 2.0
@@ -58,21 +56,12 @@ class ProgramSearch:
         self.bench, self.judge, self.answers, self.options = bench, judge, answers, options
         self.space, self.watch, self.forms = bench.space, answers.database.watch, answers.forms
         self.start = Start.of(self.space.problem, self.space.bias)
-        limits, known = self.space.bias.limits, len(self.start.variables)
-        self.extent = Extent(
-            _USUAL_BODY if limits.max_body is None else limits.max_body,
-            max(
-                limits.max_vars or max(_USUAL_VARS, known + _OWN_VARS * self.space.bias.inferred),
-                known,
-            ),
-            kernels.MAX_VARS if limits.max_depth is None else limits.max_depth,
-            _ROWS,
-        )
+        self.extent = usual_extent(self.space.bias, self.start)
         if options.counts_errors:
             error = bench.penalties(clean=False).error if bench.criterion.open_world else 1.0
             bench.fix(Penalties(1.0, error))
         self.started = self.watch.work
-        self.enumerates = known < kernels.MAX_VARS and self.extent.body > 0
+        self.enumerates = len(self.start.variables) < kernels.MAX_VARS and self.extent.body > 0
         self.hunts: dict[bool, Hunt] = {}  # by whether they are clean
         self.clauses: list[Clause] = []  # from anywhere but a hunt
         self.narrow: Hunt | None = None
@@ -111,13 +100,12 @@ class ProgramSearch:
 
     def _hunt(self, clean: bool) -> Hunt:
         if clean not in self.hunts:
-            hunt = self.hunts[clean] = Hunt(
-                self.bench, self.answers, self.start, self.extent, clean
-            )
-            hunt.consider(
-                [*self.clauses, *(c for each in self.hunts.values() for c in each.known.values())]
-            )
+            self.hunts[clean] = Hunt(self.bench, self.answers, self.start, self.extent, clean)
+            self.hunts[clean].consider([*self.clauses, *self._hunted()])
         return self.hunts[clean]
+
+    def _hunted(self) -> list[Clause]:
+        return [clause for hunt in self.hunts.values() for clause in hunt.known.values()]
 
     def _start_recursion(self) -> None:
         literals, mode = self.forms.vocabulary.literals, self.space.problem.mode
@@ -166,49 +154,12 @@ class ProgramSearch:
             hunt.consider(clauses)
 
     def _beam(self, share: float) -> bool:
-        """Covering by beam search reaches long clauses, fine thresholds, and more than one call.
-
-        Returns whether it ran out of work.
-        """
-        space, bench = self.space, self.bench
-        covering = Covering(
-            self.judge, self.options.beam, space.bias.limits.max_clauses, lambda _: None
-        )
-        work = share * self.options.effort * self.options.scale if self.enumerates else np.inf
-        try:
-            with self.watch.allowing(work) as allowance:
-                covering.run(prune=True)
-            if allowance.ran_out:
-                covering.wind_up()
-            if space.recurses and not (
-                bench.fits
-                and any(map(bench.is_recursive, bench.best.clauses))
-                and not bench.criterion.open_world
-            ):
-                with self.watch.allowing(
-                    _BEAM * self.options.effort if bench.criterion.open_world else work
-                ):
-                    covering.try_recursion(transitive_closures(space))
-        except Stopped:
-            self.watch.restart(0.3)
-            with suppress(Stopped):
-                self._take_theory(covering)
-            raise
-        self._take_theory(covering)
-        return allowance.ran_out
-
-    def _take_theory(self, covering: Covering[Query, Draft]) -> None:
-        bench, vocabulary, rules = self.bench, self.forms.vocabulary, covering.theory.rules
-        clauses = [
-            in_reading_order(r.clause, r.inputs, vocabulary) for r in (*rules, *covering.learned)
-        ]
-        # A transitive closure has a given form, and costs only the naming of its predicates.
-        is_closure = (
-            bench.criterion.open_world and not bench.fixed and is_transitive(clauses[: len(rules)])
-        )
-        price = covering.theory.fit.rule_bits / bench.literal_bits if is_closure else None
-        bench.offer(bench.run(clauses[: len(rules)], price))
-        self._take(clauses)
+        """Returns whether it ran out of work."""
+        effort = self.options.effort
+        work = share * effort * self.options.scale if self.enumerates else np.inf
+        recursion_work = _BEAM * effort if self.bench.criterion.open_world else work
+        beam = BeamPass(self.bench, self.judge, self.options.beam, self._take)
+        return beam.run(work, recursion_work)
 
     def _go_on(self, end: float) -> None:
         """Give each search its turn, until the effort is spent or a fit has stood long enough."""
@@ -226,14 +177,9 @@ class ProgramSearch:
 
     def _go_narrow(self, until: float) -> None:
         """Where large tables hold the hunt back, one that skips them gets to longer clauses."""
-        hunt = self._hunt(True)
+        hunt, extent = self._hunt(clean=True), self.extent._replace(rows=_FEW_ROWS)
         self.narrow = self.narrow or Hunt(
-            self.bench,
-            self.answers,
-            self.start,
-            self.extent._replace(rows=_FEW_ROWS),
-            True,
-            repeats=False,
+            self.bench, self.answers, self.start, extent, clean=True, repeats=False
         )
         self.narrow.consider(hunt.known.values())
         self.narrow.go_on(until)
@@ -263,11 +209,9 @@ class ProgramSearch:
                 yield self._go_narrow, 4
         if not bench.fits or bench.fixed or self._may_memorise():
             hunt = self._hunt(clean=False)
+            is_close = bench.fits or bench.errors(bench.short) <= _FEW_ERRORS
             if not hunt.is_finished:
-                yield (
-                    hunt.go_on,
-                    0.3 if bench.fits or bench.errors(bench.short) <= _FEW_ERRORS else 1,
-                )
+                yield hunt.go_on, 0.3 if is_close else 1
         for number, recursion in enumerate(r for r in self.recursions if not r.is_finished):
             yield recursion.go_on, 1 if number else 4 if recursion.is_likely else 0.3
 
@@ -282,7 +226,8 @@ class ProgramSearch:
                 self._take([*found])
             self._hunt_with([*quantified(self.forms)], work)
         if self.options.unites and (not bench.fits or bench.best.price >= _SHORTEST_INVENTED):
-            if (roomy := self._unfolded(self.extent)) != self.extent and not bench.fits:
+            roomy = unfolded(self.extent, self.space.bias)
+            if roomy != self.extent and not bench.fits:
                 self._hunt_in(self.answers, roomy, _SECOND_LOOK * self.options.effort)
             for directions in islice(union_forms(self.forms), _MOST_UNIONS):
                 self._hunt_with(directions, work)
@@ -317,15 +262,15 @@ class ProgramSearch:
         bench.fix(bench.penalties(clean, is_final=True))
         if not self.enumerates:
             return "the head has too many variables, or the body no room"
-        known = [c for hunt in self.hunts.values() for c in hunt.known.values()]
+        known = self._hunted()
         extent = self.extent._replace(rows=ANY_ROWS)
         if self.options.unites and self._is_short():
             # A shorter program with invented predicates would unfold to one within these limits.
-            extent = self._unfolded(extent)
+            extent = unfolded(extent, self.space.bias)
         # Popper has no literal with one variable twice, so under its bias those get just one try.
         for repeats in (True, False):
             self.repeats = repeats
-            hunt = Hunt(bench, self.answers, self.start, extent, clean, True, self.repeats)
+            hunt = Hunt(bench, self.answers, self.start, extent, clean, exact=True, repeats=repeats)
             self.hunts = {clean: hunt}
             hunt.consider([*bench.best.clauses, *known])
             if self.space.bias.equate or not hunt.language.forms[:, kernels.REPEATS].any():
@@ -338,14 +283,6 @@ class ProgramSearch:
         hunt.prove()
         tie_up(bench)
         return self._obstacle(hunt)
-
-    def _unfolded(self, extent: Extent) -> Extent:
-        """How large a clause within the bias can get if its invented predicates are spelled out."""
-        limits = self.space.bias.limits
-        body = max(extent.body, min(extent.body**2, _USUAL_BODY))
-        return extent._replace(
-            body=body, variables=extent.variables * (3 if limits.max_vars else 1)
-        )
 
     def _is_short(self) -> bool:
         return self.bench.cost(self.bench.best) <= _SHORTEST_INVENTED

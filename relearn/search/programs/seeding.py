@@ -44,16 +44,12 @@ class Seeding:
         self, bench: Bench, answers: Answers, saturation: Saturation, limits: Limits
     ) -> None:
         assert limits.max_body is not None
-        self.bench, self.forms, self.saturation, self.limits = (
-            bench,
-            answers.forms,
-            saturation,
-            limits,
-        )
-        self.values, self.start = (
-            bench.space.problem.values,
-            Start.of(bench.space.problem, bench.space.bias),
-        )
+        self.bench = bench
+        self.forms = answers.forms
+        self.saturation = saturation
+        self.limits = limits
+        self.values = bench.space.problem.values
+        self.start = Start.of(bench.space.problem, bench.space.bias)
         if (known := len(self.start.variables)) > kernels.MAX_VARS:
             raise RelearnError(
                 f"progol takes a head of at most {kernels.MAX_VARS} variables, not {known}",
@@ -145,18 +141,11 @@ class Seeding:
             available |= (start.available >> n & 1) << places.index(place)
             pending |= (start.pending >> n & 1) << places.index(place)
         for n, place in enumerate(first):
-            pending &= ~(
-                (n != place and available >> places.index(place) & 1) << places.index(place)
-            )
+            if n != place:  # the head itself mentions it, which will do for an input
+                pending &= ~(available & 1 << places.index(place))
+        same = {start.variables[n]: start.variables[at] for n, at in enumerate(first) if n != at}
         merged = Start(
-            substitute(
-                start.head,
-                {
-                    start.variables[n]: start.variables[place]
-                    for n, place in enumerate(first)
-                    if n != place
-                },
-            ),
+            substitute(start.head, same),
             tuple(start.variables[n] for n in places),
             tuple(start.types[n] for n in places),
             available,

@@ -48,6 +48,7 @@ from relearn.search.programs.kernels import (
     JUDGES,
     LAST,
     LENGTH,
+    LIMIT,
     LIVE,
     LOCALS,
     MAX_ARITY,
@@ -67,6 +68,7 @@ from relearn.search.programs.kernels import (
     PARTS,
     PAUSED,
     PENDING,
+    PRICE,
     SHARED,
     SKIPPED,
     SLACK,
@@ -185,25 +187,20 @@ def _keep_part(
     at: int,
     price: float,
 ) -> None:
-    state, node, candidate, part = (
-        stack.state,
-        stack.nodes[depth],
-        stack.candidates[number],
-        stack.state[PARTS],
-    )
+    state = stack.state
+    node = stack.nodes[depth]
+    candidate = stack.candidates[number]
+    part = stack.state[PARTS]
     if part == len(parts.limits):
         state[SKIPPED] += 1
         return
     facts, covers = parts.facts[part], parts.found.covers[part]
     project(stack.bits, at, node, node[WORDS], stack.cells[0], covers)
     state[WORK] += candidate[HITS] + candidate[MISSES]
-    facts[MENTIONS] = (
-        _write(stack, depth, number, parts.found.literals[part]) & stack.nodes[0, PENDING]
-    )
+    root, mentioned = stack.nodes[0], _write(stack, depth, number, parts.found.literals[part])
+    facts[MENTIONS] = mentioned & root[PENDING]
     facts[LENGTH], facts[LOCALS] = depth + 1, node[VARS] + candidate[NEW] - state[HEAD]
-    facts[PART_ONCE] = (node[USED_ONCE] | language.forms[candidate[FORM], ONCE]) & ~stack.nodes[
-        0, USED_ONCE
-    ]
+    facts[PART_ONCE] = (node[USED_ONCE] | language.forms[candidate[FORM], ONCE]) & ~root[USED_ONCE]
     facts[PART_WRONG] = candidate[MISSES]
     if is_new_part(harvest, state, facts, covers, price):
         parts.found.prices[part], parts.limits[part] = price, stack.limits[number]
@@ -224,8 +221,8 @@ def _weigh(
     """Score a candidate, and keep its clause if that is good. True if longer ones could be."""
     state, node, bits, aims = stack.state, stack.nodes[depth], stack.bits, harvest.aims
     candidate, aim, spare = stack.candidates[number], state[AIM], state[BODY] - depth - 1
-    price = stack.bounds[depth, 0] + language.prices[candidate[FORM]]
-    limit = min(stack.bounds[depth, 1], stack.limits[number], aims[CEILING])
+    price = stack.bounds[depth, PRICE] + language.prices[candidate[FORM]]
+    limit = min(stack.bounds[depth, LIMIT], stack.limits[number], aims[CEILING])
     uses, debts = as_long(candidate[USES]), (1 << state[HEAD]) - 1
     pending, apart = _paid(stack.variables, node[PENDING], uses), _islands(node, uses) > 1
     if price + (pending != 0 or apart) >= limit - SLACK:
@@ -238,8 +235,8 @@ def _weigh(
         return True  # only so that the clauses below can have it with their own variables
     state[NODES] += spare == 0
     split, words, ends = node[SPLIT], node[WORDS], node[ENDS]
-    trouble = mark_rows(language, lookups, stack, depth, number, at, split - split, split)
-    hits = count_examples(bits, at, ends, split - split, split)
+    trouble = mark_rows(language, lookups, stack, depth, number, at, as_long(0), split)
+    hits = count_examples(bits, at, ends, as_long(0), split)
     limit = min(limit, aims[MISS] * hits) if aim == USEFUL else limit
     if trouble or not could_do(aims, harvest.least, aim, hits, price, limit):
         state[DROPPED] += trouble == DOUBTFUL
@@ -383,8 +380,8 @@ def _descend(language: Language, stack: Stack, depth: int, chosen: int) -> bool:
         child[ENDS] = child[BITS]
     else:
         child[LIVE] = node[BITS] + (chosen - node[FIRST]) * node[WORDS]
-    stack.bounds[depth + 1, 0] = stack.bounds[depth, 0] + language.prices[form]
-    stack.bounds[depth + 1, 1] = stack.limits[chosen]
+    stack.bounds[depth + 1, PRICE] = stack.bounds[depth, PRICE] + language.prices[form]
+    stack.bounds[depth + 1, LIMIT] = stack.limits[chosen]
     return True
 
 
@@ -412,7 +409,7 @@ def search(
             chosen = node[NEXT]
             node[NEXT] += node[STRIDE]
             hits = as_long(stack.candidates[chosen, HITS])
-            price = stack.bounds[depth, 0] + language.prices[stack.candidates[chosen, FORM]]
+            price = stack.bounds[depth, PRICE] + language.prices[stack.candidates[chosen, FORM]]
             if could_do(
                 harvest.aims, harvest.least, state[AIM], hits, price + 1, harvest.aims[CEILING]
             ):
