@@ -119,8 +119,7 @@ class Tables:
                 return table.compress(matches.found, axis=1)
             rows, child = int((matches.last - matches.first).sum()), layout.child(number)
             usual = max(self.usual_rows * self.effort, 2 * matches.payload.shape[1])
-            room = min(_MAX_CELLS, self.scorer.database.watch.spare_bytes() / _BYTES_PER_CELL)
-            if rows > usual or rows * len(child.columns) > room:
+            if rows > usual or not self._fits(rows * len(child.columns)):
                 return None
             return self._joined(child, matches, table)
         values = self.scorer.holds(layout, test, table)
@@ -135,6 +134,15 @@ class Tables:
             beyond = numbers > value if test.kind == kernels.AT_LEAST else numbers < value
             holds &= beyond if test.source.strict else beyond | (numbers == value)
         return table.compress(holds, axis=1)
+
+    def _fits(self, cells: int) -> bool:
+        """Where the memory limit decides, the search goes on, but the run is no longer complete."""
+        if cells > _MAX_CELLS:
+            return False
+        watch = self.scorer.database.watch
+        if not (fits := cells * _BYTES_PER_CELL <= watch.spare_bytes()):
+            watch.stop = "memory"
+        return fits
 
     def matches(self, layout: Layout, test: Test, code: int, table: Ids) -> Matches | None:
         assert test.access is not None

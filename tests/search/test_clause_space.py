@@ -111,3 +111,12 @@ def test_scores_and_tables_agree_with_running_each_clause(make, seed):
 def test_thresholds_are_round_and_separate_their_neighbours(inside, outside, strict, expected):
     kind = join_kernels.AT_LEAST if inside > outside else join_kernels.AT_MOST
     assert repr(threshold(Comparison(kind, None, strict), inside, outside)) == repr(expected)
+
+
+def test_a_run_says_so_if_a_table_was_passed_over_for_want_of_memory(monkeypatch):
+    task = relearn.load(text=scenes(random.Random(0)))
+    assert relearn.learner("foil", memory_limit="64GB").fit(task).stop_ == "complete"
+    monkeypatch.setattr(Watch, "spare_bytes", lambda _: 100.0)
+    learner = relearn.learner("foil", memory_limit="64GB").fit(task)
+    assert learner.stop_ == "budget"
+    assert any("memory limit" in note for note in learner.run_.notes)

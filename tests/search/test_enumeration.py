@@ -10,7 +10,7 @@ import pytest
 
 import relearn
 from relearn.control import Watch
-from relearn.search.programs import crew, lanes
+from relearn.search.programs import answers, crew, lanes
 from relearn.search.programs.enumeration import Penalties, packed
 from relearn.search.programs.optimum import optimise
 from relearn.search.programs.pool import Pool
@@ -20,10 +20,11 @@ from tests.tasks import mistakes
 SEEDS = range(int(os.environ.get("RELEARN_EXAMPLES", "20")))
 
 
-def proved(puzzle, **settings):
+def proved(puzzle, text=None, **settings):
     if len(set(puzzle.labels.values())) < 2:
         pytest.skip("the labels came out all alike")
-    learner = relearn.learner("mdl", exact=True, **settings).fit(relearn.load(text=puzzle.text))
+    task = relearn.load(text=text or puzzle.text)
+    learner = relearn.learner("mdl", exact=True, **settings).fit(task)
     assert learner.stop_ == "proved"
     return learner
 
@@ -56,6 +57,42 @@ def test_lanes_that_meet_after_every_few_steps_lose_nothing_on_any_number_of_thr
             assert one.model_.literals + mistakes(one) == least_cost(puzzle, 1)
             assert str(one) == str(three)
     assert set(shared) == {False, True}  # both bodies and conjunctions of parts
+
+
+def behind_rules(puzzle):
+    """Its relations as rules that only the solver can run, so that the kernel has to ask."""
+    text = re.sub(r"(?<![\w(])r(\d\([ab]\d)", r"stored\1", puzzle.text)
+    for name, types, _, _ in puzzle.relations:
+        args = ",".join("ABC"[: len(types)])
+        text += f"\n{name}({args}) :- atom_length(A,_), stored{name[1:]}({args})."
+    return text
+
+
+@pytest.mark.parametrize("seed", SEEDS[:6])
+def test_lanes_that_ask_the_solver_and_are_often_paused_lose_nothing(seed, monkeypatch):
+    go_on = crew.Crew.go_on
+
+    def in_fits_and_starts(self, until):
+        while self.watch.work < until:
+            if go_on(self, min(until, self.watch.work + 1)):
+                return True
+        return False
+
+    monkeypatch.setattr(crew, "_ROUND", 8)
+    monkeypatch.setattr(crew.Crew, "go_on", in_fits_and_starts)
+    puzzle = random_puzzle(seed, noise=0.25)
+    one, three = (proved(puzzle, behind_rules(puzzle), cost="size+errors", jobs=n) for n in (1, 3))
+    assert one.model_.literals + mistakes(one) == least_cost(puzzle, 1)
+    assert str(one) == str(three)
+
+
+def test_an_index_that_several_lanes_ask_for_is_stored_once(monkeypatch):
+    store, stored = answers.Answers._store, []
+    monkeypatch.setattr(crew, "_ROUND", 8)
+    monkeypatch.setattr(answers.Answers, "_store", lambda *a: (stored.append(a), store(*a))[1])
+    for seed in (130, 138):
+        proved(random_puzzle(seed, noise=0.25), cost="size+errors")
+    assert len({tuple(map(id, each)) for each in stored}) == len(stored) > 0
 
 
 @pytest.mark.parametrize("seed", SEEDS)

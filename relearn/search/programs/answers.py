@@ -62,6 +62,8 @@ class Answers:
             self.database.watch.work += _WORK_PER_BATCH
             self.database.watch.check()
             if (goal, keyed) not in self._partial:
+                if self._places[goal, keyed]:  # another lane has just asked for the same index
+                    continue
                 form = self.forms.calls[goal]
                 inputs = [v for n, v in enumerate(form.variables) if keyed >> n & 1]
                 view = self.database.view(form.call, inputs)
