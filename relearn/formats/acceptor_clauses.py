@@ -6,10 +6,16 @@ from relearn.data.labels import Target
 from relearn.formats.export import indicator, permission
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import CONS, NIL, Predicate, Term, Var, compound
+from relearn.logic.writer import write
 from relearn.models.acceptor import Automaton
+
+# To SWI-Prolog a bare [] is no atom, but the writer has only the one. So this stands in for it.
+_BRACKETS = Var()
 
 
 def _constant(text: str) -> Term:
+    if text == NIL:
+        return _BRACKETS
     return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else text
 
 
@@ -33,12 +39,12 @@ def acceptor_as_prolog(model: Automaton, target: Target) -> str:
         head = compound(walk, compound(CONS, symbol, Var()), state, *label)
         clauses.append(Clause(head, (stuck, compound(final, "sink", *label))))
     finals = [
-        Clause(compound(final, model.name(q), *[_constant(target.texts[own])] * len(label)))
+        compound(final, model.name(q), *[_constant(target.texts[own])] * len(label))
         for q, own in enumerate(model.labels[: model.sink + speaks].tolist())
         if not is_two or own == target.positive_class
     ]
     arcs = [
-        Clause(compound(arc, model.name(q), _constant(model.alphabet.symbols[a]), model.name(r)))
+        compound(arc, model.name(q), _constant(model.alphabet.symbols[a]), model.name(r))
         for q in range(model.sink)
         for a, r in model.arcs(q)
     ]
@@ -47,4 +53,5 @@ def acceptor_as_prolog(model: Automaton, target: Target) -> str:
         *permission(Predicate(name, 1 + len(label))),
         *(f":- dynamic {indicator(p)}." for p in empty),
     ]
-    return "\n".join([*lines, *map(str, [*clauses, *finals, *arcs])])
+    facts = (write(fact, {_BRACKETS: "'[]'"}) + "." for fact in [*finals, *arcs])
+    return "\n".join([*lines, *map(str, clauses), *facts])

@@ -138,6 +138,16 @@ def test_the_clauses_accept_what_the_acceptor_does(swi, language, settings):
     assert [relearn.query(task, goal).count() for goal in goals] == expected
 
 
+def test_the_symbol_of_two_brackets_is_exported_as_an_atom(swi):
+    texts = [["[]"], ["a"], ["[]", "a"], ["a", "a"], ["a", "[]"], ["[]", "[]"]]
+    labels = [text[0] == "[]" for text in texts]
+    learner = relearn.Acceptor(predicate="opens").fit(texts, labels)
+    goals = [f"opens({text})" for text in texts]
+    assert [len(found) > 2 for found in swi.answers(learner.export("prolog"), goals)] == labels
+    task = relearn.load(text=learner.export("prolog"))
+    assert [relearn.query(task, goal).count() for goal in goals] == labels
+
+
 def test_rebers_grammar_is_found_from_positives():
     learner = relearn.Grammar(smoothing=0).fit(reber(1000))
     assert learner.model.size == (6, 11)
