@@ -40,6 +40,10 @@ EVERY = CLASSES | FOR_TWO_CLASSES | FOR_TEXTS | {"paths": "Paths"}
 FOR_RELATIONS, FOR_CLASSES, FOR_NUMBERS, FOR_GRAPHS = "mdl", "rules", "tree", "paths"
 
 
+def for_numbers() -> list[str]:
+    return [name for name in CLASSES if learner_class(name).regresses]
+
+
 def learner_class(name: str) -> "type[Learner]":
     if name not in EVERY:
         hint = did_you_mean(name, EVERY) or f"The learners are: {', '.join(EVERY)}."

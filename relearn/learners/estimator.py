@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from relearn.errors import DataError, RelearnError
+from relearn.learners import for_numbers
 from relearn.learners.settings import find, setting, settings_of
 
 if TYPE_CHECKING:
@@ -154,15 +155,11 @@ class Estimator:
     @property
     def aim(self) -> "Aim":
         if self.task == "regress" and not self.regresses:
-            hint = "For a number, use tree, forest, bagging, boost or perceptron."
+            hint = f"For a number, use one of {', '.join(for_numbers())}."
             raise DataError(f"{self.name} predicts only classes", hint=hint)
-        return (
-            "regress"
-            if self.task == "regress"
-            else "auto"
-            if self.task == "auto" and self.regresses
-            else "classify"
-        )
+        if self.task == "regress":
+            return "regress"
+        return "auto" if self.task == "auto" and self.regresses else "classify"
 
     def as_task(
         self, X: Any, y: Any = None, weights: Any = None, aim: "Aim | None" = None
