@@ -57,9 +57,13 @@ class Result:
         """Of each example in each fold."""
         return [part.losses(self.costs) for part in alike(self.parts)]
 
+    def _means(self, by_fold: Sequence[Floats]) -> Floats:
+        pairs = zip(by_fold, self.parts, strict=True)
+        return np.array([np.average(each, weights=part.weights) for each, part in pairs])
+
     @property
     def by_fold(self) -> list[float]:
-        means = np.array([losses.mean() for losses in self.losses])
+        means = self._means(self.losses)
         return {"accuracy": 1 - means, "rmse": np.sqrt(abs(means))}.get(
             self.measure, means
         ).tolist()
@@ -83,11 +87,9 @@ class Result:
         """That the two are as good as each other. With one fold, its examples are compared."""
         differences = [own - theirs for own, theirs in zip(self.losses, other.losses, strict=True)]
         if len(differences) == 1:
-            return paired_p_value(differences[0])
+            return paired_p_value(differences[0] * self.parts[0].amounts)
         tested = np.mean([len(each) for each in differences])
-        return paired_p_value(
-            np.array([each.mean() for each in differences]), tested / self.trained_on
-        )
+        return paired_p_value(self._means(differences), tested / self.trained_on)
 
     def as_dict(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("learner", "rules", "literals", "seconds")}

@@ -48,7 +48,7 @@ def learning_curves(validation: Validation, shares: Sequence[float]) -> Learning
 
     def fold(learner: Learner, share: float, train: AnyTask, test: AnyTask) -> Fold:
         some = some_of_each(train, share, np.random.default_rng(validation.plan.seed))
-        return fitted_fold(learner, some, test, validation.watch)
+        return fitted_fold(learner, some, test, validation.watch, validation.plan)
 
     results = dict[str, list[Result]]()
     with validation.watch.catching_interrupts():

@@ -137,13 +137,17 @@ def of_curves(
     return chart
 
 
-def of_calibration(chances: Floats, is_true: np.ndarray) -> Chart:
+def of_calibration(chances: Floats, is_true: np.ndarray, weights: Floats) -> Chart:
+    chances, is_true, weights = (each[weights > 0] for each in (chances, is_true, weights))
     chart, parts = Chart(), np.unique(np.quantile(chances, np.arange(1, _BINS) / _BINS))
     bins = np.unique(np.searchsorted(parts, chances), return_inverse=True)[1]
     with _styled():
         [axes] = chart.axes
         axes.plot(
-            *(np.bincount(bins, x) / np.bincount(bins) for x in (chances, is_true)),
+            *(
+                np.bincount(bins, x * weights) / np.bincount(bins, weights)
+                for x in (chances, is_true)
+            ),
             marker="o",
             markersize=3,
         )

@@ -130,14 +130,18 @@ class Report:
             return None
         rows = zip(scores.by_class.items(), scores.confusion.tolist(), strict=False)
         return [
-            (name, [(n, n / max(1, sum(row))) for n in row[: len(scores.names)]], rates)
+            (name, [(n, n / (sum(row) or 1)) for n in row[: len(scores.names)]], rates)
             for (name, rates), row in rows
         ]
 
     def charts(self) -> Iterator[str]:
-        target, actual, predicted, chances, _ = self.outcomes
+        target, actual, chances = (
+            self.outcomes.target,
+            self.outcomes.actual,
+            self.outcomes.probabilities,
+        )
         if chances is None:
-            yield plots.of_numbers(actual, predicted)._repr_svg_()
+            yield plots.of_numbers(actual, self.outcomes.predicted)._repr_svg_()
             return
         common = np.argsort(-np.bincount(actual), kind="stable")[:_CURVES].tolist()
         judged = [
@@ -151,7 +155,8 @@ class Report:
         for kind in ("roc", "pr", "lift") if target.outputs == 2 else ("roc", "gain"):
             yield plots.of_curves(curves, [kind])._repr_svg_()
         own = np.full(len(actual), judged[0]) if target.outputs == 2 else chances.argmax(axis=1)
-        yield plots.of_calibration(chances[np.arange(len(own)), own], actual == own)._repr_svg_()
+        given = chances[np.arange(len(own)), own]
+        yield plots.of_calibration(given, actual == own, self.outcomes.amounts)._repr_svg_()
 
     def tree(self) -> Branch | None:
         """Cut off at the depth where it would have too many leaves to draw."""
@@ -161,8 +166,13 @@ class Report:
         assert isinstance(self.evaluation, TableEvaluation) and hasattr(found, "values")
         tree, rule, columns = model.predictor.tree, model.predictor.rule_at(), model.schema.columns
         leaves, child = leaves_reached(tree.shape, found.values), tree.shape.child
+        amounts = self.outcomes.amounts
         totals = np.array(
-            [np.bincount(leaves, x, len(child)) for x in (None, self.outcomes.losses())], float
+            [
+                np.bincount(leaves, x, len(child))
+                for x in (amounts, amounts * self.outcomes.losses())
+            ],
+            float,
         )
         for node in np.flatnonzero(child)[::-1].tolist():
             totals[:, node] = totals[:, child[node]] + totals[:, child[node] + 1]
@@ -177,9 +187,9 @@ class Report:
                 "…" * (level == depth) if child[node] else rule(node, ()).outcome_text(model.target)
             )
             size, loss = totals[:, node].tolist()
-            errors = loss if model.target.classes else (loss / max(1, size)) ** 0.5
+            errors = loss if model.target.classes else (loss / (size or 1)) ** 0.5
             branch = Branch(
-                condition.text(columns) if condition else "all", outcome, int(size), errors, []
+                condition.text(columns) if condition else "all", outcome, round(size), errors, []
             )
             path[level + 1 :] = [branch]
             if level >= 0:
@@ -220,7 +230,11 @@ class Report:
 
     def errors(self) -> Iterator[tuple[str, Explanation, list[Any]]]:
         """The dearest, and among those the surest. Each with its true label, and its reasons."""
-        target, actual, _, chances, _ = self.outcomes
+        target, actual, chances = (
+            self.outcomes.target,
+            self.outcomes.actual,
+            self.outcomes.probabilities,
+        )
         losses = self.outcomes.losses(self.evaluation.costs) * (self.outcomes.losses() > 0)
         own = (
             np.zeros(len(actual))

@@ -12,7 +12,7 @@ from relearn.control import Watch
 from relearn.errors import RelearnError, SettingError, aligned, count, printable
 from relearn.evaluate.comparison import Comparison
 from relearn.evaluate.criteria import CRITERIA, criteria
-from relearn.evaluate.validation import AnyTask, Fold, Plan, Validation, fitted_fold
+from relearn.evaluate.validation import AnyTask, Fold, Plan, Validation, fitted_fold, fitted_whole
 from relearn.learners.base import Learner
 from relearn.learners.run import Progress
 from relearn.learners.settings import settings_of
@@ -135,7 +135,7 @@ def tune(
         for settings, each in zip(options, learners, strict=True):
             outer.progress(f"trial {len(trials) + 1} of {len(options)}")
             if measure in CRITERIA:
-                fitted = replace(each, jobs=jobs).fit(part, within=watch)
+                fitted = fitted_whole(replace(each, jobs=jobs), part, plan, watch)
                 value, size = criteria(fitted, part)[measure], float(fitted.model.size.literals)
             elif result := validation.result(each):
                 measures[0] = name = measure or result.measure
@@ -152,7 +152,7 @@ def tune(
         if not (trials := ranked(train, 1, outer.watch)):
             return None
         chosen = replace(learner, jobs=1).set_params(**trials[0].settings)
-        return trials[0].settings, fitted_fold(chosen, train, test, outer.watch)
+        return trials[0].settings, fitted_fold(chosen, train, test, outer.watch, plan)
 
     with outer.watch.catching_interrupts():
         trials = ranked(outer.task, learner.jobs, outer.watch)
@@ -160,6 +160,6 @@ def tune(
     if not trials:
         raise RelearnError("interrupted before any trial had finished")
     result = outer.pooled(learner.name, [each for _, each in done])
-    best = replace(learner).set_params(**trials[0].settings).fit(task)
+    best = fitted_whole(replace(learner).set_params(**trials[0].settings), task, plan)
     estimate = outer.comparison([result]) if result else None
     return Tuning(best, str(measures[0]), trials, estimate, [settings for settings, _ in done])

@@ -13,13 +13,15 @@ from relearn.cluster import link_to, workers_for
 from relearn.control import Stop, Watch
 from relearn.data.identifiers import words_of
 from relearn.data.splits import Folds, by_periods, held_out, split
+from relearn.data.table import positions_of
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.errors import DataError, RelearnError, SettingError, count, did_you_mean
 from relearn.evaluate.comparison import Comparison, Result
 from relearn.learners import FOR_GRAPHS
 from relearn.learners.base import Learner
-from relearn.learners.run import AtHome, Progress, silence
+from relearn.learners.preparation import weighty
+from relearn.learners.run import AtHome, Progress, Separation, silence
 from relearn.metrics.outcomes import Outcomes
 from relearn.models.size import Size
 
@@ -61,6 +63,10 @@ class Plan:
         if self.by_time and (self.group or self.folds in ("given", "loo")):
             raise SettingError("--by-time takes a number of folds, and no groups")
 
+    @property
+    def separation(self) -> Separation:
+        return Separation(self.group, self.by_time)
+
     def parts(self, task: AnyTask, learner: Learner, notes: list[str]) -> list[Parts]:
         if self.folds == "given" and isinstance(task, Task) and task.folds and not self.group:
             return [*task.folds]
@@ -91,14 +97,24 @@ class Fold(NamedTuple):
     timing: str | None
 
 
-def fitted_fold(learner: Learner, train: AnyTask, test: AnyTask, watch: Watch) -> Fold:
+def fitted_fold(learner: Learner, train: AnyTask, test: AnyTask, watch: Watch, plan: Plan) -> Fold:
     started = time.perf_counter()
-    fitted = replace(learner).fit(train, within=watch)
+    fitted = replace(learner).fit(train, within=watch, separation=plan.separation)
     seconds, evaluation, run = time.perf_counter() - started, fitted.test(test), fitted.run_
     size, warnings = fitted.model.size, run.warnings + evaluation.warnings
     return Fold(
         evaluation.outcomes, size, examples_in(train), seconds, run.stop, warnings, run.timing
     )
+
+
+def fitted_whole(
+    learner: Learner, task: AnyTask, plan: Plan, watch: Watch | None = None
+) -> Learner:
+    """On all the examples, as it is in a fold: a grouping column is not learned from."""
+    if isinstance(task, TableTask) and plan.group:
+        name = task.table.names[task.table.position(plan.group, "the group")]
+        task = replace(task, ignored=task.ignored | {name})
+    return learner.fit(task, within=watch, separation=plan.separation)
 
 
 def examples_in(task: AnyTask) -> int:
@@ -138,8 +154,13 @@ class Validation:
         if {"classify", "regress"} <= aims:
             raise DataError("some of the learners are to classify, and others to predict a number")
         deciding = max(self.learners, key=lambda learner: learner.aim != "auto")
-        is_column, task = task.labels is None, task.labelled(deciding.aim)
+        is_column, task = task.labels is None, weighty(task.labelled(deciding.aim))
         assert task.labels
+        target, group = task.labels.target.name, self.plan.group
+        is_absent = isinstance(group, str) and task.table.find(group) is None
+        if is_absent and positions_of([str(group)], [target]) == [0]:
+            hint = "Name a column that tells which examples belong together, such as a customer."
+            raise SettingError(f"{target} is the target, so it cannot be the group", hint=hint)
         self.warnings += task.warnings[known:]
         if is_column and deciding.task == "auto":
             task.labels.refuse_measurements(None if deciding.decides else deciding.name)
@@ -190,7 +211,8 @@ class Validation:
         self.progress(name := name or learner.name)
         alone = replace(learner, jobs=1 if len(self.parts) > 1 else self.jobs)
         return self.pooled(
-            name, self.each_fold(alone, partial(fitted_fold, alone, watch=self.watch))
+            name,
+            self.each_fold(alone, partial(fitted_fold, alone, watch=self.watch, plan=self.plan)),
         )
 
     def pooled(self, name: str, done: Sequence[Fold]) -> Result | None:

@@ -12,7 +12,7 @@ from relearn.cluster import workers_for
 from relearn.control import Stop, Watch
 from relearn.errors import DataError, RelearnError
 from relearn.learners.estimator import Estimator
-from relearn.learners.run import STOPS, AtHome, Progress, Run, silence
+from relearn.learners.run import STOPS, AtHome, Progress, Run, Separation, silence
 from relearn.learners.settings import setting, settings_of, size_in_bytes
 
 if TYPE_CHECKING:
@@ -153,11 +153,16 @@ class Learner(Estimator):
         *,
         progress: Progress | None = None,
         within: Watch | None = None,
+        separation: Separation | None = None,
     ) -> Self:
-        """`y` may name a column of X. `progress` gets a line of text when there is news."""
+        """`y` may name a column of X. `progress` gets a line of text when there is news.
+
+        A fit that is part of a validation is `within` its watch, and has its `separation`.
+        """
         from relearn.data.fingerprints import Fingerprint
 
         with running(self, progress, within) as run:
+            run.separation = separation or Separation()
             task = self.as_task(X, y, sample_weight, self.aim)
             if self.decides:
                 from relearn.learners.deciding import learn_to_decide
@@ -288,10 +293,11 @@ class Learner(Estimator):
             own = getattr(evaluation.scores, "mrr", getattr(evaluation.scores, "mean", None))
             if own is not None:
                 return float(own)
-        _, actual, predicted, probabilities, _ = evaluation.outcomes
-        if probabilities is None:
-            return NumberScores.of(actual, predicted, sample_weight).r2 or 0.0
-        return float(np.average(actual == predicted, weights=sample_weight))
+        found = evaluation.outcomes
+        weights = found.weights if sample_weight is None else sample_weight
+        if found.probabilities is None:
+            return NumberScores.of(found.actual, found.predicted, weights).r2 or 0.0
+        return float(np.average(found.actual == found.predicted, weights=weights))
 
     def explain(self, X: Any, example: object, every_rule: bool = False) -> "Explanation":
         """`example` is an atom as text; or a row's identifier, or its number from 1.

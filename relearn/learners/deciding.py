@@ -16,12 +16,12 @@ from relearn.engine.jit import Floats
 from relearn.engine.program import Program
 from relearn.errors import DataError, SettingError
 from relearn.learners import table_results
+from relearn.learners.inner_folds import separated
 from relearn.learners.results import predict
 from relearn.learners.run import Run
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Var, compound
 from relearn.metrics.costs import cost_matrix
-from relearn.metrics.curves import Curves
 from relearn.metrics.outcomes import Outcomes, pooled
 from relearn.models.acceptor import Automaton
 from relearn.models.clauses import ClauseModel, Counts, Rule, needed
@@ -74,7 +74,7 @@ def redecided(
     if odd := settings.keys() - {"costs", "calibrate", "threshold", "max_fpr"}:
         raise SettingError(f"{min(odd)} cannot be changed once a model is learned")
     model, new = learner.model, copy(learner)
-    decision = getattr(model, "decision", None)
+    decision = model.decision if isinstance(model, ClauseModel | TableModel) else None
     kept = decision.threshold if decision and settings.keys() <= {"calibrate"} else None
     new.set_params(**{"threshold": kept, "max_fpr": None, "calibrate": "none", **settings})
     if isinstance(model, ClauseModel) and not model.is_counted and isinstance(task, Task):
@@ -113,15 +113,16 @@ def _target_of_classes(target: Target) -> Target:
 
 
 def _held_out(learner: "Learner", task: Task | TableTask, run: Run) -> Outcomes:
-    splits, parts = (
-        split(task, _INNER_FOLDS, None, np.random.default_rng(run.seed)),
-        list[Outcomes](),
-    )
+    splits = separated(learner, task, _INNER_FOLDS, run)
+    if splits is None:
+        splits = split(task, _INNER_FOLDS, None, np.random.default_rng(run.seed))
+    parts = list[Outcomes]()
     for fold in splits.tested:
         train, test = splits.parts(fold)
         run.progress(f"inner fold {fold + 1}")
         share = replace(learner, time_limit=run.watch.seconds_left(len(splits.tested) - len(parts)))
-        parts.append(share.fit(train, within=run.watch).test(test).outcomes)
+        share.fit(train, within=run.watch, separation=run.separation)
+        parts.append(share.test(test).outcomes)
     return pooled(parts)
 
 
@@ -219,26 +220,15 @@ def with_decision(
         raise SettingError("give a threshold or max_fpr, and not both")
     positive = target.positive_class
     if held_out:
-        _, actual, _, chances, _ = held_out.in_terms_of(target, others=False)
-        assert chances is not None
+        held_out = held_out.in_terms_of(target, others=False)
         if learner.calibrate != "none":
-            curves = calibration.calibration(
-                learner.calibrate, chances, actual, np.ones(len(actual))
-            )
-            decision, chances = (
-                replace(decision, curves=curves),
-                Decision(curves=curves).adjusted(chances),
-            )
+            decision, held_out = _calibrated(decision, held_out, learner.calibrate)
         if rate is not None:
-            threshold = calibration.threshold_for_rate(
-                Curves.of(actual == positive, chances[:, positive]), rate
-            )
+            threshold = calibration.threshold_for_rate(held_out.curves(), rate)
         elif threshold == "cost":
             regrets = 1 - np.eye(2) if costs is None else costs - costs.diagonal()[:, None]
             missed, wasted = regrets[positive, 1 - positive], regrets[1 - positive, positive]
-            threshold = calibration.cheapest_threshold(
-                Curves.of(actual == positive, chances[:, positive]), missed, wasted
-            )
+            threshold = calibration.cheapest_threshold(held_out.curves(), missed, wasted)
     decision = replace(decision, costs=costs, threshold=_number(threshold), positive=positive)
     is_steered = costs is not None or threshold is not None or bool(decision.curves)
     if not is_steered and learner.balance != "none":  # then each class's errors count for as much
@@ -252,6 +242,15 @@ def with_decision(
             model, predictor=model.predictor.labelled(decision.decide(decision.adjusted(shares)))
         )
     return replace(model, decision=decision)
+
+
+def _calibrated(decision: Decision, held_out: Outcomes, method: str) -> tuple[Decision, Outcomes]:
+    """With the curves that fit the outcomes; and those, with the probabilities that result."""
+    chances = held_out.probabilities
+    assert chances is not None
+    curves = calibration.calibration(method, chances, held_out.actual, held_out.amounts)
+    adjusted = Decision(curves=curves).adjusted(chances)
+    return replace(decision, curves=curves), held_out._replace(probabilities=adjusted)
 
 
 def _balanced(model: "ClauseModel | TableModel", decision: Decision) -> "ClauseModel | TableModel":

@@ -1,7 +1,6 @@
 """The members of a vote or a stack: who they are, and what they say of rows they have not seen."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,20 +8,20 @@ from relearn.control import Workers
 from relearn.data.dataset import Dataset
 from relearn.data.folds import stratified
 from relearn.data.table import Table
+from relearn.data.table_task import TableTask
 from relearn.data.task import Examples, Task
 from relearn.engine.jit import Floats
 from relearn.errors import SettingError
 from relearn.learners import CLASSES, FOR_TWO_CLASSES, learner_class
 from relearn.learners.base import Learner
+from relearn.learners.inner_folds import rows_of, separated
+from relearn.learners.preparation import Prepared, weighty
 from relearn.learners.run import Run
 from relearn.learners.settings import find, settings_of
 from relearn.models.committees import Narrowed
 from relearn.models.predictor import Predictor
 from relearn.models.table_model import Schema
 from relearn.search.trees import lone_leaf
-
-if TYPE_CHECKING:
-    from relearn.learners.preparation import Prepared
 
 _DOUBT = 5.0  # errors, below which weights stay nearly equal
 _ONE = re.compile(r"\s*(\w+)\s*(?:\(([^()]*)\))?\s*(?:[,;+]|$)")
@@ -60,16 +59,44 @@ class Panel:
     """On true and false atoms, each clause that a clause learner finds becomes one more column."""
 
     def __init__(
-        self, members: dict[str, Learner], prepared: "Prepared", task: object, run: Run
+        self,
+        whole: Learner,
+        members: dict[str, Learner],
+        prepared: Prepared,
+        task: Task | TableTask | None,
+        run: Run,
     ) -> None:
+        """There is no `task` for a committee that is itself a member."""
+        self.whole, self.task = whole, task
         self.members, self.prepared, self.data, self.run = members, prepared, prepared.data, run
         self.clauses, relations = None, prepared.relations
         searches = any(member.searches_clauses for member in members.values())
         if searches and relations and isinstance(task, Task) and prepared.schema().of_truth:
             from relearn.learners.clause_members import ClauseMembers
 
-            own = task.with_examples(Examples(task.target, relations.inputs, self.data.y == 1))
+            own = self._of_atoms(task)
             self.clauses = ClauseMembers(own, relations.database.max_steps, relations.fields)
+
+    def _of_atoms(self, task: Task) -> Task:
+        """With one example for each row of the data, which may have assumed negatives."""
+        relations = self.prepared.relations
+        if relations and self.prepared.schema().of_truth:
+            return task.with_examples(Examples(task.target, relations.inputs, self.data.y == 1))
+        return task.with_examples(task.examples().take(task.examples().positive))
+
+    def _folds(self, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each, whether each row is learned from, and whether it is tested."""
+        data, task = self.data, self.task
+        if task is not None and any(self.run.separation):
+            if isinstance(task, Task):
+                task = self._of_atoms(task)
+            else:
+                task = weighty(task.labelled(self.whole.aim))
+            if splits := separated(self.whole, task, folds, self.run):
+                return [rows_of(splits, fold) for fold in splits.tested]
+        strata = data.y if data.target.classes else np.zeros(len(data))
+        parts = stratified(strata, folds, self.run.random)
+        return [(parts != fold, parts == fold) for fold in range(min(folds, len(data)))]
 
     def learn(self, weights: Floats) -> list[Predictor]:
         data, seeds = self.data.weighted(weights), self.run.new_seeds(len(self.members))
@@ -93,22 +120,22 @@ class Panel:
             watch.check()
         return [lone_leaf(data) if each is None else each for each in found]
 
-    def held_out(self, folds: int) -> Floats:
-        """(members, rows, outputs). A stop leaves the rest to the base rates."""
-        data = self.data
-        strata = data.y if data.target.classes else np.zeros(len(data))
-        parts, prior = (
-            stratified(strata, folds, self.run.random),
-            lone_leaf(data).outputs(data.table.values[:1]),
-        )
+    def held_out(self, folds: int) -> tuple[Floats, Dataset]:
+        """(members, rows, outputs); and the data, with no weight on rows that no fold tests.
+
+        A stop leaves the rest to the base rates.
+        """
+        data, is_judged = self.data, np.zeros(len(self.data), np.bool_)
+        prior = lone_leaf(data).outputs(data.table.values[:1])
         found = np.tile(prior, (len(self.members), len(data), 1))
-        for fold in range(min(folds, len(data))):
-            rows, weights = np.flatnonzero(parts == fold), data.weights * (parts != fold)
+        for is_learned, is_tested in self._folds(folds):
+            rows, weights = np.flatnonzero(is_tested), data.weights * is_learned
+            is_judged |= is_tested
             if weights.any() and not self.run.watch.is_over:
                 members = self.learn(weights)
                 cells = (self.clauses.data if self.clauses else data).cells()[rows]
                 found[:, rows] = [member.outputs(cells) for member in members]
-        return found
+        return found, data.weighted(data.weights * is_judged)
 
     def schema(self) -> Schema:
         own = self.prepared.schema()
@@ -150,6 +177,7 @@ def blend(outputs: Floats, data: Dataset) -> Floats:
 
 def _errors_in(outputs: Floats, data: Dataset) -> float:
     """How many rows the difference between the members rests on."""
-    return float(
-        (outputs.argmax(axis=2) != data.y).sum(axis=1).min() if data.target.classes else len(data)
-    )
+    counts = data.weights > 0
+    if not data.target.classes:
+        return float(counts.sum())
+    return float((outputs.argmax(axis=2) != data.y)[:, counts].sum(axis=1).min())

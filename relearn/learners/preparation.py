@@ -53,6 +53,13 @@ class Prepared:
         )
 
 
+def weighty(task: TableTask) -> TableTask:
+    """Without the rows of weight 0."""
+    if task.weights is None or task.weights.all():
+        return task
+    return task.take(np.flatnonzero(task.weights))
+
+
 def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     """Whatever depends on the data is decided here, so a fold is prepared from its own rows."""
     if isinstance(task, Task):
@@ -63,8 +70,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     given, is_column = len(task.warnings), task.labels is None
     task = task.labelled(learner.aim)
     run.warnings += task.warnings[given:]
-    if task.weights is not None and not task.weights.all():
-        task = task.take(np.flatnonzero(task.weights))
+    task = weighty(task)
     assert task.labels
     table, labels = task.table, task.labels.present()
     if labels.target.outputs > MAX_CLASSES:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relearn.control import Stop, Watch, Workers
 
@@ -39,6 +39,13 @@ class AtHome:
         return AtHome, ()
 
 
+class Separation(NamedTuple):
+    """What folds keep apart: the groups that a column or an argument makes, or periods of time."""
+
+    group: str | None = None
+    by_time: bool = False
+
+
 @dataclass
 class Run:
     """`notes` say what was assumed and what could be tried. `warnings` are about the input."""
@@ -51,6 +58,7 @@ class Run:
     warnings: list[str] = field(default_factory=list)
     seconds: float = 0.0
     timing: str | None = None  # the note that says which rows an example sees
+    separation: Separation = field(default_factory=Separation)  # for inner folds
     evaluate: "Callable[[], Judged | None] | None" = None
 
     @property

@@ -35,11 +35,12 @@ class Stack(Committee):
         from relearn.models import committees
         from relearn.search.trees import lone_leaf
 
-        data, names, text = panel.data, (*panel.members,), self.checked_params()["combiner"]
-        classes, is_plain = len(data.target.classes or ()), self.mode == "combine"
+        names, text = (*panel.members,), self.checked_params()["combiner"]
+        classes, is_plain = len(panel.data.target.classes or ()), self.mode == "combine"
         if self.mode == "arbiter" and not classes:
             raise SettingError("an arbiter is for classes")
-        members, outputs = tuple(panel.learn(data.weights)), panel.held_out(self.folds)
+        members = tuple(panel.learn(panel.data.weights))
+        outputs, data = panel.held_out(self.folds)
         if is_plain and not text:
             return committees.Committee(members, names, blend(outputs, data), "mean", classes)
         own = data.table.columns[: 0 if is_plain else None]

@@ -146,6 +146,13 @@ def labelled(
         if label_at is None:
             return found, Labels(model.target, examples.positive.astype(np.int32))
         return found, labels_at(examples, label_at, symbols, is_number)
+    found, labels, _ = _labelled_rows(model, task, name)
+    return found, labels
+
+
+def _labelled_rows(
+    model: TableModel, task: TableTask, name: str
+) -> tuple[TablePredictions, Labels, Floats | None]:
     _refuse_table(model)
     own = model.target.name if task.table.find(model.target.name) is not None else None
     if not (task.labels or task.target or own):
@@ -156,13 +163,15 @@ def labelled(
     assert known.labels
     found = _for_rows(model, known, name)
     found.warnings += known.warnings[len(task.warnings) :]
-    return found, known.labels
+    return found, known.labels, known.weights
 
 
 def evaluation(model: TableModel, task: Task | TableTask, name: str) -> TableEvaluation:
     """A negative example that names a class is right if some other class is predicted."""
-    judged = _judged(*labelled(model, task, name))
-    if isinstance(task, TableTask) or model.schema.of_truth or model.target.classes is None:
+    if isinstance(task, TableTask):
+        return _judged(*_labelled_rows(model, task, name))
+    judged = _judged(*labelled(model, task, name), None)
+    if model.schema.of_truth or model.target.classes is None:
         return judged
     found, named, examples = (
         judged.predictions,
@@ -182,7 +191,7 @@ def evaluation(model: TableModel, task: Task | TableTask, name: str) -> TableEva
     )
 
 
-def _judged(found: TablePredictions, labels: Labels) -> TableEvaluation:
+def _judged(found: TablePredictions, labels: Labels, weights: Floats | None) -> TableEvaluation:
     known = found.model.target
     target, actual = labels.in_terms_of(known)
     if new := target.texts[len(known.texts) :]:
@@ -191,7 +200,7 @@ def _judged(found: TablePredictions, labels: Labels) -> TableEvaluation:
         )
     shares = found.probabilities if known.classes else None
     return TableEvaluation(
-        found, Outcomes(target, actual, found.decided, shares, found.model.schema.of_truth)
+        found, Outcomes(target, actual, found.decided, shares, found.model.schema.of_truth, weights)
     )
 
 

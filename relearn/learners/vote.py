@@ -34,11 +34,11 @@ class Committee(Learner):
     def combine(self, panel: "Panel") -> "Predictor":
         raise NotImplementedError
 
-    def _panel(self, prepared: "Prepared", task: object, run: Run) -> "Panel":
+    def _panel(self, prepared: "Prepared", task: "Task | TableTask | None", run: Run) -> "Panel":
         from relearn.learners.panel import Panel, learners_in
 
         members = learners_in(self.checked_params()["members"], not prepared.data.target.classes)
-        return Panel(members, prepared, task, run)
+        return Panel(self, members, prepared, task, run)
 
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
         from relearn.learners.preparation import Prepared
@@ -79,12 +79,13 @@ class Vote(Committee):
 
         from relearn.learners.panel import likelihoods
 
-        text, data = self.checked_params()["weights"].lower(), panel.data
+        text = self.checked_params()["weights"].lower()
         if text == "posterior":
-            logs = np.log(likelihoods(panel.held_out(self.folds), data)) @ data.weights
+            outputs, data = panel.held_out(self.folds)
+            logs = np.log(likelihoods(outputs, data)) @ data.weights
             return np.exp(logs - logs.max())
         if text == "accuracy":  # for a number, the inverse of the squared error
-            outputs = panel.held_out(self.folds)
+            outputs, data = panel.held_out(self.folds)
             if data.target.classes:
                 return (outputs.argmax(axis=2) == data.y) @ data.weights + 1e-9
             return 1 / ((outputs[..., 0] - data.y) ** 2 @ data.weights + 1e-300)

@@ -24,14 +24,21 @@ class Outcomes(NamedTuple):
     predicted: np.ndarray
     probabilities: Floats | None
     of_atoms: bool = False  # whether the classes are those of being false and true
+    weights: Floats | None = None
+
+    @property
+    def amounts(self) -> Floats:
+        """The weights, or else 1 for each example."""
+        return np.ones(len(self.actual)) if self.weights is None else self.weights
 
     def scores(self, costs: str | None = None) -> Scores | NumberScores:
-        target, actual, predicted, probabilities, of_atoms = self
+        target, actual, predicted, probabilities, of_atoms, weights = self
+        weights = None if weights is None else as_weights(weights, len(actual))
         if probabilities is None:
-            return NumberScores.of(actual, predicted)
+            return NumberScores.of(actual, predicted, weights)
         names, matrix = None if of_atoms else target.texts, self._costs(costs)
         return Scores.of(
-            names, actual, predicted, probabilities, target.positive_class, None, matrix
+            names, actual, predicted, probabilities, target.positive_class, weights, matrix
         )
 
     def _costs(self, text: str | None) -> Floats | None:
@@ -48,7 +55,10 @@ class Outcomes(NamedTuple):
     def take(self, rows: np.ndarray) -> "Outcomes":
         chances = None if self.probabilities is None else self.probabilities[rows]
         return self._replace(
-            actual=self.actual[rows], predicted=self.predicted[rows], probabilities=chances
+            actual=self.actual[rows],
+            predicted=self.predicted[rows],
+            probabilities=chances,
+            weights=None if self.weights is None else self.weights[rows],
         )
 
     def curves(self, label: object = None, weights: Any = None) -> Curves:
@@ -57,6 +67,7 @@ class Outcomes(NamedTuple):
             raise DataError("curves are for classes, and this model predicts a number")
         if (position := position_of(self.target, label)) >= self.probabilities.shape[1]:
             raise DataError(f"the model never saw {self.target.texts[position]}")
+        weights = self.weights if weights is None else weights
         return Curves.of(self.actual == position, self.probabilities[:, position], weights)
 
     def intervals(
@@ -67,11 +78,11 @@ class Outcomes(NamedTuple):
         blocks: Sequence[int] | None = None,
     ) -> Intervals:
         """By the bootstrap, of examples or of `blocks` of them. Repeats make them no narrower."""
-        rows = np.arange(len(self.actual))
+        rows = np.arange(len(self.actual)) if self.weights is None else np.flatnonzero(self.weights)
         parts = np.split(rows, np.cumsum(blocks)[:-1]) if blocks else []
 
         def figures(drawn: np.ndarray) -> dict[str, float | None]:
-            own = np.concatenate([parts[n] for n in drawn]) if parts else drawn
+            own = np.concatenate([parts[n] for n in drawn]) if parts else rows[drawn]
             return self.take(own).scores(costs).figures()
 
         total = len(parts) or len(rows)
@@ -87,7 +98,9 @@ class Outcomes(NamedTuple):
         chances = np.zeros((len(self.actual), max(target.outputs, places.max() + 1)))
         chances[:, places[: self.probabilities.shape[1]]] = self.probabilities
         actual, predicted = (places[each.astype(np.intp)] for each in (self.actual, self.predicted))
-        found = Outcomes(target, actual, predicted, chances[:, : target.outputs], self.of_atoms)
+        found = Outcomes(
+            target, actual, predicted, chances[:, : target.outputs], self.of_atoms, self.weights
+        )
         return found if others else found.take(np.flatnonzero(actual < target.outputs))
 
 
@@ -117,10 +130,12 @@ def alike(parts: Sequence[Outcomes]) -> list[Outcomes]:
 def pooled(parts: Sequence[Outcomes]) -> Outcomes:
     first, *_ = parts = alike(parts)
     chances = [part.probabilities for part in parts if part.probabilities is not None]
+    weights = [part.weights for part in parts if part.weights is not None]
     return first._replace(
         actual=np.concatenate([part.actual for part in parts]),
         predicted=np.concatenate([part.predicted for part in parts]),
         probabilities=np.vstack(chances) if chances else None,
+        weights=np.concatenate(weights) if weights else None,
     )
 
 

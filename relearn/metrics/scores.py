@@ -43,6 +43,7 @@ class Scores:
         """Classes past the last column of `probabilities` are those that the model never saw."""
         size, actual = max(2, len(classes or ())), actual.astype(np.int64)
         cells = np.bincount(actual * size + predicted, weights, size * size).reshape(size, size)
+        cells = cells.astype(np.int64) if _are_counts(cells) else cells
         names = tuple(classes) if classes else None
         if probabilities is None:
             return cls(names, cells, positive=positive, costs=costs)
@@ -64,32 +65,37 @@ class Scores:
         return self.classes or ("false", "true")
 
     @property
-    def examples(self) -> int:
+    def total(self) -> float:
+        """The number of the examples, or their weight."""
         return self.confusion.sum().item()
 
     @property
-    def right(self) -> int:
-        return self.confusion.trace().item()
+    def examples(self) -> int:
+        return round(self.total)
 
     @property
-    def tp(self) -> int:
+    def right(self) -> int:
+        return round(self.confusion.trace().item())
+
+    @property
+    def tp(self) -> float:
         return self.confusion[self.positive, self.positive].item()
 
     @property
-    def fn(self) -> int:
+    def fn(self) -> float:
         return self.confusion[self.positive].sum().item() - self.tp
 
     @property
-    def fp(self) -> int:
+    def fp(self) -> float:
         return self.confusion[:, self.positive].sum().item() - self.tp
 
     @property
-    def tn(self) -> int:
-        return self.examples - self.tp - self.fn - self.fp
+    def tn(self) -> float:
+        return self.total - self.tp - self.fn - self.fp
 
     @property
     def accuracy(self) -> float | None:
-        return _share(self.right, self.examples)
+        return _share(self.confusion.trace().item(), self.total)
 
     @property
     def precision(self) -> float | None:
@@ -140,7 +146,7 @@ class Scores:
         totals = self.confusion.sum(axis=1)
         costs = None if self.costs is None else totals @ self.costs
         best = int(totals.argmax() if costs is None else costs.argmin())
-        own = {"class": self.names[best], "accuracy": _share(totals[best].item(), self.examples)}
+        own = {"class": self.names[best], "accuracy": _share(totals[best].item(), self.total)}
         return own | ({} if costs is None else {"cost": float(costs[best])})
 
     @property
@@ -151,7 +157,7 @@ class Scores:
             return None
         if self.cost is not None:
             is_better = self.cost < base["cost"]
-            result = f"costs {base['cost'] / self.examples:,.4g} for each example"
+            result = f"costs {base['cost'] / self.total:,.4g} for each example"
         else:
             is_better, result = (
                 self.accuracy > base["accuracy"],
@@ -179,7 +185,7 @@ class Scores:
 
     def headline(self) -> dict[str, float | None]:
         """The first is what models are compared by."""
-        cost = {} if self.cost is None else {"cost": self.cost / self.examples}
+        cost = {} if self.cost is None else {"cost": self.cost / self.total}
         return cost | {
             "accuracy": self.accuracy,
             "balanced": self.balanced_accuracy,
@@ -195,7 +201,7 @@ class Scores:
             f"recall{of}": self.recall,
             "macro F1": self.macro["f1"] if len(self.confusion) > 2 else None,
             "area under ROC": self.auc,
-            "cost for each example": None if self.cost is None else self.cost / self.examples,
+            "cost for each example": None if self.cost is None else self.cost / self.total,
         }
 
     def rows(self) -> list[list[str]]:
@@ -258,7 +264,8 @@ class NumberScores:
             for each in (errors**2, abs(errors), centred**2)
         )
         r2 = 1 - squared / variance if np.ptp(actual) and variance else None
-        return cls(len(actual), squared**0.5, absolute, r2)
+        examples = len(actual) if weights is None else round(float(np.sum(weights)))
+        return cls(examples, squared**0.5, absolute, r2)
 
     @property
     def doubt(self) -> str | None:
@@ -300,6 +307,11 @@ def figure_lines(
 
 def _doubt_lines(doubt: str | None) -> list[str]:
     return ["", printable(f"That is {doubt}.")] if doubt else []
+
+
+def _are_counts(cells: np.ndarray) -> bool:
+    """Whole weights add up to these, and they print as such."""
+    return cells.dtype.kind == "f" and cells.sum() < 2**53 and not (cells % 1).any()
 
 
 def _share(some: float, total: float) -> float | None:

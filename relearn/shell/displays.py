@@ -84,7 +84,7 @@ def covers(theory: Theory, number: int, most: int) -> str:
 
 def errors(outcomes: Outcomes, names: Callable[[np.ndarray], list[str]], most: int) -> str:
     """The greatest errors in a number; or the examples of each confusion, the commonest first."""
-    target, actual, predicted, _, of_atoms = outcomes
+    target, actual, predicted, _, of_atoms, _ = outcomes
     if target.classes is None:
         worst = np.argsort(-abs(actual - predicted), kind="stable")[:most]
         rows = zip(names(worst), actual[worst].tolist(), predicted[worst].tolist(), strict=True)
