@@ -134,7 +134,7 @@ def theory(fitted: "Learner", X: Any, y: Any = None) -> "Theory":
     """A model's rules on labelled examples. Its `table()` has the figures of each."""
     from relearn.editing.clause_theory import ClauseTheory
     from relearn.editing.table_theory import TableTheory
-    from relearn.learners.base import of_atoms
+    from relearn.learners.applying import of_atoms
     from relearn.learners.clause_run import Language
     from relearn.models.clauses import ClauseModel
     from relearn.models.table_model import TableModel

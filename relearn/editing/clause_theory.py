@@ -119,10 +119,9 @@ class ClauseTheory(Theory):
         """A constant in the head narrows the positives to those of one class."""
         rule = self.rules[number]
         wanted = self.examples.positive & (rule.predicate == self._first.target)
-        for column, term in list(zip(self.examples.columns, arguments(rule.head), strict=False))[
-            -1:
-        ]:
-            wanted &= column == self.database.symbols.intern(term) if is_ground(term) else True
+        last = arguments(rule.head)[-1:]
+        if wanted.any() and last and is_ground(last[0]):
+            wanted &= self.examples.columns[-1] == self.database.symbols.intern(last[0])
         return wanted
 
     def text(self, rule: Clause) -> str:

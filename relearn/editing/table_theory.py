@@ -201,8 +201,10 @@ class TableTheory(Theory):
             if is_category:
                 chosen = values[cut + 1 :] if is_high else values[: cut + 1]
                 yield Condition(column, levels=frozenset(chosen.astype(int).tolist()))
+            elif is_high:
+                yield Condition(column, above=float(values[cut]))
             else:
-                yield Condition(column, **{"above" if is_high else "up_to": float(values[cut])})  # type: ignore[arg-type]
+                yield Condition(column, up_to=float(values[cut]))
 
     def names(self, examples: np.ndarray) -> list[str]:
         names = self._listing

@@ -71,13 +71,9 @@ class Contest(Comparison):
             if best.measure == "accuracy"
             else f"{gap:.3g} in {best.measure}"
         )
-        chance = (
-            ""
-            if p is None
-            else ", which is more than chance"
-            if p < SIGNIFICANT
-            else ", which could be chance"
-        )
+        chance = ""
+        if p is not None:
+            chance = ", which is more than chance" if p < SIGNIFICANT else ", which could be chance"
         return [
             *lines,
             f"The best short model, {readable.learner}, gives up {amount} "
@@ -125,19 +121,18 @@ def contest(
     """A learner may take up to three shares of the time that is left."""
     if not seconds > 0:
         raise SettingError("the time limit is a number of seconds above 0")
-    deadline, entrants = [time.monotonic() + seconds], dict(_entrants(task, is_number, common))
-    validation, results = (
-        Validation([*entrants.values()], task, plan, common.get("jobs"), progress),
-        list[Result](),
-    )
+    deadline, entrants = time.monotonic() + seconds, dict(_entrants(task, is_number, common))
+    validation = Validation([*entrants.values()], task, plan, common.get("jobs"), progress)
+    results = list[Result]()
     turns = ceil(len(validation.parts) / Workers(validation.jobs).jobs)
 
     def extend(compiling: float) -> None:
-        deadline[0] += compiling
+        nonlocal deadline
+        deadline += compiling
 
     with validation.watch.catching_interrupts(), on_compile(lambda: None, extend):
         for done, (title, learner) in enumerate(entrants.items()):
-            if (left := deadline[0] - time.monotonic()) <= 0 and results:
+            if (left := deadline - time.monotonic()) <= 0 and results:
                 validation.notes.append(f"There was no time for {some_of([*entrants][done:], 20)}.")
                 break
             share = max(left, 0.01) * min(0.8, 3 / (len(entrants) - done + 2))

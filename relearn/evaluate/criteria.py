@@ -8,7 +8,7 @@ from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.errors import SettingError
 from relearn.learners.base import Learner
-from relearn.metrics.scores import Scores
+from relearn.metrics.scores import NumberScores, Scores
 from relearn.models.additive import Linear, NaiveBayes
 from relearn.models.clauses import ClauseModel
 from relearn.models.rule_list import RuleList
@@ -30,7 +30,8 @@ def criteria(learner: Learner, task: Task | TableTask) -> dict[str, float]:
     if isinstance(scores, Scores):
         likelihood = -size * (scores.log_loss or 0.0)
     else:
-        variance = max(getattr(scores, "rmse", 0.0) ** 2, np.finfo(float).tiny)
+        assert isinstance(scores, NumberScores)
+        variance = max(scores.rmse**2, np.finfo(float).tiny)
         likelihood, parameters = -size / 2 * (log(2 * pi * variance) + 1), parameters + 1
     return {
         "log_likelihood": likelihood,

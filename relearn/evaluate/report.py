@@ -17,11 +17,12 @@ from relearn.editing.theory import Theory
 from relearn.errors import RelearnError, printable
 from relearn.evaluate import plots
 from relearn.formats.output import replacing
+from relearn.learners.applying import importance
 from relearn.learners.base import Learner
 from relearn.learners.proof_explanations import ProofExplainer
 from relearn.learners.results import Evaluation
 from relearn.learners.row_explanations import explain_at
-from relearn.learners.table_results import TableEvaluation
+from relearn.learners.table_results import TableEvaluation, TablePredictions
 from relearn.logic.terms import is_callable, match, predicate_of
 from relearn.logic.writer import write
 from relearn.metrics.scores import Scores
@@ -62,11 +63,8 @@ class Report:
 
     def __post_init__(self) -> None:
         evaluation = self.learner.test(self.task)
-        self.outcomes, self.warnings, self.model = (
-            evaluation.outcomes,
-            evaluation.warnings,
-            self.learner.model,
-        )
+        self.outcomes, self.warnings = evaluation.outcomes, evaluation.warnings
+        self.model = self.learner.model
         if not isinstance(evaluation, Evaluation | TableEvaluation):
             raise RelearnError("a report is for a model of a class or a number", hint="Use `test`.")
         self.evaluation, self.scores = evaluation, evaluation.scores
@@ -135,11 +133,8 @@ class Report:
         ]
 
     def charts(self) -> Iterator[str]:
-        target, actual, chances = (
-            self.outcomes.target,
-            self.outcomes.actual,
-            self.outcomes.probabilities,
-        )
+        target, actual = self.outcomes.target, self.outcomes.actual
+        chances = self.outcomes.probabilities
         if chances is None:
             yield plots.of_numbers(actual, self.outcomes.predicted)._repr_svg_()
             return
@@ -163,7 +158,7 @@ class Report:
         model, found = self.model, self.evaluation.predictions
         if not (isinstance(model, TableModel) and isinstance(model.predictor, DecisionTree)):
             return None
-        assert isinstance(self.evaluation, TableEvaluation) and hasattr(found, "values")
+        assert isinstance(found, TablePredictions)
         tree, rule, columns = model.predictor.tree, model.predictor.rule_at(), model.schema.columns
         leaves, child = leaves_reached(tree.shape, found.values), tree.shape.child
         amounts = self.outcomes.amounts
@@ -213,13 +208,10 @@ class Report:
             shares = {
                 name: float(covers[rules].any(axis=0).sum() / total) for name, rules in uses.items()
             }
-        elif hasattr(getattr(model, "predictor", None), "importance") and self.learner.importance():
-            measure, shares = (
-                "Each column's share of the gain in training.",
-                self.learner.importance(),
-            )
+        elif gains := importance(model):
+            measure, shares = "Each column's share of the gain in training.", gains
         else:
-            assert isinstance(model, TableModel) and hasattr(found, "values")
+            assert isinstance(model, TableModel) and isinstance(found, TablePredictions)
             measure = "Each column's share of the change in the predictions when it is shuffled."
             shares = _by_shuffling(
                 model, found.values[:: 1 + len(self.outcomes.actual) // _SHUFFLED_ROWS]
@@ -230,11 +222,8 @@ class Report:
 
     def errors(self) -> Iterator[tuple[str, Explanation, list[Any]]]:
         """The dearest, and among those the surest. Each with its true label, and its reasons."""
-        target, actual, chances = (
-            self.outcomes.target,
-            self.outcomes.actual,
-            self.outcomes.probabilities,
-        )
+        target, actual = self.outcomes.target, self.outcomes.actual
+        chances = self.outcomes.probabilities
         losses = self.outcomes.losses(self.evaluation.costs) * (self.outcomes.losses() > 0)
         own = (
             np.zeros(len(actual))

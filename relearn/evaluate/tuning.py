@@ -123,12 +123,10 @@ def tune(
         )
     learners = [replace(learner).set_params(**settings) for settings in options]
     outer = Validation(learners, task, plan, learner.jobs, progress)
-    inner, measures = (
-        Plan(inner_folds, plan.shuffle, plan.group, plan.by_time, seed=plan.seed),
-        [measure],
-    )
+    inner = Plan(inner_folds, plan.shuffle, plan.group, plan.by_time, seed=plan.seed)
 
     def ranked(part: AnyTask, jobs: int | None, watch: Watch) -> list[Trial]:
+        nonlocal measure  # if none is given, the first result says which suits the task
         validation, trials = Validation(learners, part, inner, jobs), list[Trial]()
         validation.watch = watch
         value: float | None
@@ -138,14 +136,14 @@ def tune(
                 fitted = fitted_whole(replace(each, jobs=jobs), part, plan, watch)
                 value, size = criteria(fitted, part)[measure], float(fitted.model.size.literals)
             elif result := validation.result(each):
-                measures[0] = name = measure or result.measure
-                if name not in (figures := result.scores.as_dict() | result.scores.headline()):
-                    raise SettingError(f"this task has no {name} to choose by")
-                value, size = figures[name], result.literals
+                measure = measure or result.measure
+                if measure not in (figures := result.scores.as_dict() | result.scores.headline()):
+                    raise SettingError(f"this task has no {measure} to choose by")
+                value, size = figures[measure], result.literals
             if watch.is_interrupted:
                 break
             trials.append(Trial(settings, value if value is not None else np.nan, size))
-        sign = 1 if measures[0] in (*LOWER_IS_BETTER, *CRITERIA) else -1
+        sign = 1 if measure in (*LOWER_IS_BETTER, *CRITERIA) else -1
         return sorted(trials, key=lambda t: (np.nan_to_num(sign * t.value, nan=inf), t.literals))
 
     def fold(train: AnyTask, test: AnyTask) -> tuple[dict[str, Any], Fold] | None:
@@ -162,4 +160,4 @@ def tune(
     result = outer.pooled(learner.name, [each for _, each in done])
     best = fitted_whole(replace(learner).set_params(**trials[0].settings), task, plan)
     estimate = outer.comparison([result]) if result else None
-    return Tuning(best, str(measures[0]), trials, estimate, [settings for settings, _ in done])
+    return Tuning(best, str(measure), trials, estimate, [settings for settings, _ in done])

@@ -13,14 +13,14 @@ from relearn.cluster import link_to, workers_for
 from relearn.control import Stop, Watch
 from relearn.data.identifiers import words_of
 from relearn.data.splits import Folds, by_periods, held_out, split
-from relearn.data.table import positions_of
+from relearn.data.table import Table, positions_of
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.errors import DataError, RelearnError, SettingError, count, did_you_mean
 from relearn.evaluate.comparison import Comparison, Result
 from relearn.learners import FOR_GRAPHS
 from relearn.learners.base import Learner
-from relearn.learners.preparation import weighty
+from relearn.learners.rows import example_rows
 from relearn.learners.run import AtHome, Progress, Separation, silence
 from relearn.metrics.outcomes import Outcomes
 from relearn.models.size import Size
@@ -28,7 +28,8 @@ from relearn.models.size import Size
 AnyTask = Task | TableTask
 Parts = Callable[[], tuple[AnyTask, AnyTask]]  # gives a fold's training and test examples
 Value = TypeVar("Value")
-_SHARED = 1.5, 50  # examples for each value of a key, between which a model may recognise it
+# Examples for each value of a key, between which a model may recognise it.
+_LEAST_SHARED, _MOST_SHARED = 1.5, 50
 _FEW_CELLS, _WARMING_ROWS = 30_000, 100
 
 
@@ -150,23 +151,18 @@ class Validation:
         self.costs = min(costs, default=None)
 
     def _labelled(self, task: TableTask) -> TableTask:
-        known, aims = len(task.warnings), {learner.aim for learner in self.learners}
+        aims = {learner.aim for learner in self.learners}
         if {"classify", "regress"} <= aims:
             raise DataError("some of the learners are to classify, and others to predict a number")
         deciding = max(self.learners, key=lambda learner: learner.aim != "auto")
-        is_column, task = task.labels is None, weighty(task.labelled(deciding.aim))
+        is_column, task = task.labels is None, example_rows(task, deciding.aim, self.warnings)
         assert task.labels
-        target, group = task.labels.target.name, self.plan.group
-        is_absent = isinstance(group, str) and task.table.find(group) is None
-        if is_absent and positions_of([str(group)], [target]) == [0]:
-            hint = "Name a column that tells which examples belong together, such as a customer."
-            raise SettingError(f"{target} is the target, so it cannot be the group", hint=hint)
-        self.warnings += task.warnings[known:]
+        self._refuse_as_group(task.labels.target.name, task.table)
         if is_column and deciding.task == "auto":
             task.labels.refuse_measurements(None if deciding.decides else deciding.name)
         for key in task.table.fields([n for n in task.table.names if words_of(n)[-1] == "id"]):
             times = len(task.table) / len(np.unique(key.cells, equal_nan=False))
-            if _SHARED[0] < times < _SHARED[1] and not (self.plan.group or self.plan.by_time):
+            if _LEAST_SHARED < times < _MOST_SHARED and not any(self.plan.separation):
                 name = key.column.name
                 self.notes.append(f"Examples share their {name}. For new ones, use --group {name}.")
         classes = task.labels.target.classes or ()
@@ -176,28 +172,31 @@ class Validation:
             )
         return task
 
-    def each_fold(self, learner: Learner, work: Callable[[AnyTask, AnyTask], Value]) -> list[Value]:
+    def _refuse_as_group(self, target: str, table: Table) -> None:
+        group = self.plan.group
+        is_absent = isinstance(group, str) and table.find(group) is None
+        if is_absent and None not in positions_of([str(group)], [target]):
+            hint = "Name a column that tells which examples belong together, such as a customer."
+            raise SettingError(f"{target} is the target, so it cannot be the group", hint=hint)
+
+    def _needs_forks(self, learner: Learner) -> bool:
         """Threads suit a learner that stays in its kernels. Any other would keep them waiting."""
-        task, watch, parts = self.task, self.watch, self.parts
-        if (
-            isinstance(task, Task)
-            or task.background
-            or learner.background is not None
-            or learner.always_in_python
-        ):
-            forks = True
-        else:
-            forks = (
-                learner.works_in_python and len(task.table) * len(task.table.columns) > _FEW_CELLS
-            )
-            if (
-                forks and self.jobs != 1 and not self._link
-            ):  # so that the forks find its kernels loaded
-                with suppress(RelearnError):
-                    sample = task.take(
-                        np.arange(0, len(task.table), 1 + len(task.table) // _WARMING_ROWS)
-                    )
-                    replace(learner).fit(sample, within=watch).predict(sample)
+        task = self.task
+        if isinstance(task, Task) or task.background or learner.background is not None:
+            return True
+        if learner.always_in_python:
+            return True
+        rows = len(task.table)
+        if not learner.works_in_python or rows * len(task.table.columns) <= _FEW_CELLS:
+            return False
+        if self.jobs != 1 and not self._link:  # so that the forks find its kernels loaded
+            with suppress(RelearnError):
+                sample = task.take(np.arange(0, rows, 1 + rows // _WARMING_ROWS))
+                replace(learner).fit(sample, within=self.watch).predict(sample)
+        return True
+
+    def each_fold(self, learner: Learner, work: Callable[[AnyTask, AnyTask], Value]) -> list[Value]:
+        watch, parts, forks = self.watch, self.parts, self._needs_forks(learner)
 
         def run(fold: int) -> Value | None:
             return None if watch.is_interrupted else work(*parts[fold]())

@@ -3,20 +3,14 @@
 import re
 
 from relearn.data.labels import Target
-from relearn.formats.export import indicator, permission
+from relearn.formats.export import atom, indicator, permission, with_atoms
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import CONS, NIL, Predicate, Term, Var, compound
-from relearn.logic.writer import write
 from relearn.models.acceptor import Automaton
-
-# To SWI-Prolog a bare [] is no atom, but the writer has only the one. So this stands in for it.
-_BRACKETS = Var()
 
 
 def _constant(text: str) -> Term:
-    if text == NIL:
-        return _BRACKETS
-    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else text
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else atom(text)
 
 
 def acceptor_as_prolog(model: Automaton, target: Target) -> str:
@@ -53,5 +47,5 @@ def acceptor_as_prolog(model: Automaton, target: Target) -> str:
         *permission(Predicate(name, 1 + len(label))),
         *(f":- dynamic {indicator(p)}." for p in empty),
     ]
-    facts = (write(fact, {_BRACKETS: "'[]'"}) + "." for fact in [*finals, *arcs])
-    return "\n".join([*lines, *map(str, clauses), *facts])
+    facts = map(Clause, [*finals, *arcs])
+    return with_atoms("\n".join([*lines, *map(str, [*clauses, *facts])]))

@@ -4,6 +4,7 @@ from relearn.data.dates import DAY
 from relearn.data.table import Column
 from relearn.features.aggregates import Aggregate, Clock, Filter, Join
 from relearn.features.goals import negation, number_term, rounding
+from relearn.formats.export import atom
 from relearn.logic.terms import Term, Var, compound, conjunction, make_list
 
 SUMMARIES = """\
@@ -89,10 +90,8 @@ def _seen(row: _Row, join: Join, clock: Clock | None, example: Var, age: Var) ->
     for guard in join.guards:
         parent = guard.table, Var()
         is_late = negation(_seen(parent, guard, clock, example, Var()))
-        keys, rest = (
-            (found := _joined(row, parent, guard))[: len(guard.near)],
-            found[len(guard.near) :],
-        )
+        found = _joined(row, parent, guard)
+        keys, rest = found[: len(guard.near)], found[len(guard.near) :]
         goals += [negation([*keys, negation(rest)]), negation([*found, is_late])]
     return goals
 
@@ -121,7 +120,9 @@ def _aged(row: _Row, column: Column, clock: Clock, example: Var, age: Var) -> li
 
 
 def _read(row: _Row, column: Column, value: Term) -> list[Term]:
-    known = [compound("memberchk", value, make_list(column.levels))] * (column.kind == "category")
+    known = [compound("memberchk", value, make_list(map(atom, column.levels)))] * (
+        column.kind == "category"
+    )
     return [compound("cell", *row, column.name, value), *known]
 
 
@@ -134,7 +135,7 @@ def _passes(row: _Row, test: Filter) -> list[Term]:
     if column.kind != "category":
         sign = {"=": "=:=", "!=": "=\\=", ">": ">", "<=": "=<"}[test.sign]
         return [*_read(row, column, value), compound(sign, value, number_term(test.value))]
-    level = column.levels[int(test.value)]
+    level = atom(column.levels[int(test.value)])
     if test.sign == "=":
         return [compound("cell", *row, column.name, level)]
     return [*_read(row, column, value), compound("\\==", value, level)]

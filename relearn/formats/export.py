@@ -1,7 +1,6 @@
 """Models and biases as Prolog text."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from relearn.data.bias import ALEPH_SETTINGS, UNLIMITED, Bias, Constraints
 from relearn.data.modes import Mode
@@ -11,24 +10,18 @@ from relearn.engine.instructions import META
 from relearn.engine.program import Program
 from relearn.formats import aleph
 from relearn.logic.operators import ALEPH, Operators
-from relearn.logic.terms import Predicate, Var, compound
+from relearn.logic.terms import NIL, Predicate, Var, compound
 from relearn.logic.writer import write
 from relearn.models.clauses import ClauseModel
-
-if TYPE_CHECKING:
-    from relearn.models.table_model import TableModel
 
 # SWI-Prolog protects these, as it does the built-ins that relearn has too.
 _PROTECTED = "close/1 close/2 open/3 open/4 read/1 read/2 write/1 write/2 halt/1 nl/1 op/3 sort/2"
 _MODE_OPERATORS = Operators(*ALEPH)
+_BRACKETS = "\0[]"  # stands in for '[]', which the writer takes for the empty list
 
 
-def model_as_prolog(model: "ClauseModel | TableModel") -> str:
+def model_as_prolog(model: ClauseModel) -> str:
     """A file that SWI-Prolog consults after the background."""
-    if not isinstance(model, ClauseModel):
-        from relearn.formats.rule_export import rules_as_prolog
-
-        return rules_as_prolog(model)
     target, directives = model.target, permission(model.target)
     dependencies = Dependencies(model.defined_in(Program()))
     for predicate in dependencies.definitions:
@@ -47,6 +40,16 @@ def permission(target: Predicate) -> list[str]:
         head = write(compound(target.name, *blanks), dict.fromkeys(blanks, "_"))
         directives.append(f":- redefine_system_predicate({head}).")
     return directives
+
+
+def atom(text: str) -> str:
+    """For a text of the data. A program that has one has to go through `with_atoms`."""
+    return _BRACKETS if text == NIL else text
+
+
+def with_atoms(program: str) -> str:
+    """To SWI-Prolog, `[]` is an atom only in quotes."""
+    return program.replace(write(_BRACKETS), "'[]'")
 
 
 def indicator(predicate: Predicate) -> str:

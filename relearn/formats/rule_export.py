@@ -12,7 +12,7 @@ from relearn.features.goals import tested, valued
 from relearn.features.queries import Feature
 from relearn.features.words import Word
 from relearn.formats import aggregate_clauses, word_clauses
-from relearn.formats.export import indicator, permission
+from relearn.formats.export import atom, indicator, permission, with_atoms
 from relearn.logic.clauses import Clause
 from relearn.logic.reader import read_term
 from relearn.logic.terms import Predicate, Term, Var, compound, conjunction
@@ -50,21 +50,22 @@ def rules_as_prolog(model: TableModel) -> str:
             else None
         )
         return tested(
-            source, column, read_term if isinstance(made, Feature) else str, *condition[1:]
+            source, column, read_term if isinstance(made, Feature) else atom, *condition[1:]
         )
 
     def label(value: Label) -> Term:
         if isinstance(value, bool):
             return str(value).lower()
-        return read_term(value) if subject and isinstance(value, str) else value
+        if isinstance(value, str):
+            return read_term(value) if subject else atom(value)
+        return value
 
     lines = [f":- dynamic {indicator(Predicate(cell, 3))}."]
     if subject:
         inputs = [Var() for _ in range(subject.predicate.arity - (subject.label_at is not None))]
         args = list[Term](inputs)
-        args[subject.label_at or 0 : subject.label_at or 0] = (
-            [] if subject.label_at is None else [outcome]
-        )
+        if subject.label_at is not None:
+            args.insert(subject.label_at, outcome)
         call = compound(
             decide, compound("example", *inputs), "true" if schema.of_truth else outcome
         )
@@ -75,16 +76,13 @@ def rules_as_prolog(model: TableModel) -> str:
             str(Clause(compound(name, *args), (call,))),
         ]
     else:
-        lines.insert(
-            0,
+        lines = [
             printable(f"% {decide}(Row, Value) predicts {target.name}."),
-        )
-        lines.insert(
-            1,
-            "% Give a fact cell(Row, Column, Value) for each cell that is not missing.\n"
+            "% Give a fact cell(Row, Column, Value) for each cell that is not missing.",
             "% A category is an atom, and a date is a number of days from 1970.",
-        )
-        lines.append(f":- multifile {indicator(Predicate(cell, 3))}.")
+            *lines,
+            f":- multifile {indicator(Predicate(cell, 3))}.",
+        ]
     used = [schema.features[n - schema.own] for n in model.predictor.used if n >= schema.own]
     lines += ["", aggregate_clauses.SUMMARIES] * any(isinstance(each, Aggregate) for each in used)
     words = [test.word for each in used if isinstance(each, Aggregate) for test in each.filters]
@@ -97,7 +95,7 @@ def rules_as_prolog(model: TableModel) -> str:
         lines.append(
             str(Clause(compound(decide, row, outcome), (*body, "!", compound("=", outcome, value))))
         )
-    return "\n".join(lines)
+    return with_atoms("\n".join(lines))
 
 
 def _definitions(model: TableModel, cell: str) -> Iterator[Clause]:
@@ -140,7 +138,7 @@ def _worked_out(part: Formula | Column, cell: str, row: Var) -> tuple[list[Term]
     goals = [
         goal
         for each, test in zip(part.parts, part.tests, strict=True)
-        for goal in tested(partial(_worked_out, each, cell, row), column_of(each), str, *test)
+        for goal in tested(partial(_worked_out, each, cell, row), column_of(each), atom, *test)
     ]
     holds = compound("->", conjunction(goals or ["true"]), compound("=", value, 1))
     return [compound(";", holds, compound("=", value, 0))], value

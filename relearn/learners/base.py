@@ -3,14 +3,14 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 from relearn.cluster import workers_for
 from relearn.control import Stop, Watch
-from relearn.errors import DataError, RelearnError
+from relearn.errors import RelearnError
 from relearn.learners.estimator import Estimator
 from relearn.learners.run import STOPS, AtHome, Progress, Run, Separation, silence
 from relearn.learners.settings import setting, settings_of, size_in_bytes
@@ -23,12 +23,12 @@ if TYPE_CHECKING:
     from relearn.data.table_task import TableTask
     from relearn.data.task import Task
     from relearn.engine.jit import Floats
-    from relearn.learners.classes import ClassPredictions
+    from relearn.learners.applying import Predicted
     from relearn.learners.preparation import Prepared
-    from relearn.learners.rankings import Answers, Ranker, Ranking
-    from relearn.learners.results import Evaluation, Predictions
-    from relearn.learners.sequence_results import Reader, SequenceEvaluation
-    from relearn.learners.table_results import TableEvaluation, TablePredictions
+    from relearn.learners.rankings import Ranking
+    from relearn.learners.results import Evaluation
+    from relearn.learners.sequence_results import SequenceEvaluation
+    from relearn.learners.table_results import TableEvaluation
     from relearn.models.clauses import ClauseModel
     from relearn.models.explanations import Explanation
     from relearn.models.paths import PathModel
@@ -109,9 +109,9 @@ class Learner(Estimator):
     def decides(self) -> bool:
         """Whether any setting asks for more than the likeliest class."""
         own = (s for s in settings_of(self).values() if s.group == "decisions")
-        return any(
-            not isinstance(x := getattr(self, s.name), str | None) or x != s.default for s in own
-        )
+        given = ((getattr(self, s.name), s.default) for s in own)
+        # Costs may be an array, which cannot be compared.
+        return any(not isinstance(x, str | None) or x != default for x, default in given)
 
     @property
     def aim(self) -> "Aim":
@@ -171,7 +171,9 @@ class Learner(Estimator):
             else:
                 model = self.learn_task(task, run)
         if not run.evaluate and isinstance(X, type(task)):
-            run.evaluate = partial(_evaluation, model, task, costs=self.checked_params()["costs"])
+            from relearn.learners.applying import evaluation
+
+            run.evaluate = partial(evaluation, model, task, costs=self.checked_params()["costs"])
         self.model_, self.run_ = model, run
         self.seen_ = (
             None if hasattr(model, "relations") else Fingerprint.of(task, model.target.name)
@@ -219,37 +221,11 @@ class Learner(Estimator):
             raise AttributeError("the columns had no names")
         return np.array(schema.inputs, object)
 
-    def predictions(
-        self, X: Any
-    ) -> "Predictions | ClassPredictions | TablePredictions | Answers | Reader":
+    def predictions(self, X: Any) -> "Predicted":
         """For each row; or for the plain facts of the target, or else the examples."""
-        from relearn.models.clauses import ClauseModel
-        from relearn.models.table_model import TableModel
+        from relearn.learners.applying import predictions
 
-        model, task = self.model, self.as_task(X)
-        if isinstance(model, TableModel):
-            from relearn.learners.table_results import predictions
-
-            if self.cluster is not None:
-                from relearn.learners.shards import of_columns
-
-                with workers_for(self.jobs, self.cluster) as workers:
-                    return of_columns(model, task, type(self).__name__, workers)
-            return predictions(model, task, type(self).__name__)
-        if not isinstance(model, ClauseModel):
-            return _runner(model, task).answers()
-        from relearn.learners.classes import classify, open_questions
-        from relearn.learners.results import predict
-
-        atoms = of_atoms(model, task)
-        if questions := open_questions(model.target, atoms):
-            return classify(model, atoms, questions)
-        if self.cluster is not None:
-            from relearn.learners.shards import of_clauses
-
-            with workers_for(self.jobs, self.cluster) as workers:
-                return of_clauses(model, atoms, workers)
-        return predict(model, atoms, atoms.questions(model.target))
+        return predictions(self, self.model, self.as_task(X))
 
     def predict(self, X: Any) -> "np.ndarray":
         """Labels as they were given; for atoms, true or false, or the class left open."""
@@ -268,70 +244,45 @@ class Learner(Estimator):
 
     def test(self, X: Any, y: Any = None, costs: object = None) -> Judged:
         """Score the examples given, and no others. `costs` only price its errors."""
+        from relearn.learners.applying import evaluation
+
         text = settings_of(self)["costs"].checked(self.costs if costs is None else costs)
-        return _evaluation(self.model, self.labelled_task(X, y), type(self).__name__, text)
+        return evaluation(self.model, self.labelled_task(X, y), type(self).__name__, text)
 
     def labelled_task(self, X: Any, y: Any = None) -> "Task | TableTask":
         """With no y, a frame's labels are in the column that they were learned from."""
-        if y is None and self.model.target.name in [
-            *getattr(X, "column_names", getattr(X, "columns", ()))
-        ]:
+        names = getattr(X, "column_names", getattr(X, "columns", ()))  # Arrow's, or another's
+        if y is None and self.model.target.name in [*names]:
             y = self.model.target.name
         return self.as_task(X, y, None, "classify" if hasattr(self, "classes_") else "regress")
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy; for a number, R squared; for a graph, the mean reciprocal rank; and for
         sequences with no labels, the mean log-probability of a symbol."""
-        import numpy as np
+        from relearn.learners.applying import score
 
-        from relearn.metrics.scores import NumberScores
-        from relearn.models.clauses import ClauseModel
-        from relearn.models.table_model import TableModel
-
-        evaluation = self.test(X, y)
-        if not isinstance(self.model, ClauseModel | TableModel):
-            own = getattr(evaluation.scores, "mrr", getattr(evaluation.scores, "mean", None))
-            if own is not None:
-                return float(own)
-        found = evaluation.outcomes
-        weights = found.weights if sample_weight is None else sample_weight
-        if found.probabilities is None:
-            return NumberScores.of(found.actual, found.predicted, weights).r2 or 0.0
-        return float(np.average(found.actual == found.predicted, weights=weights))
+        return score(self.test(X, y), sample_weight)
 
     def explain(self, X: Any, example: object, every_rule: bool = False) -> "Explanation":
         """`example` is an atom as text; or a row's identifier, or its number from 1.
 
         With `every_rule`, rules that fail are shown even where another has applied.
         """
-        from relearn.learners.proof_explanations import ProofExplainer
-        from relearn.learners.row_explanations import explain_row
-        from relearn.models.clauses import ClauseModel
-        from relearn.models.table_model import TableModel
+        from relearn.learners.applying import explanation
 
-        model, task = self.model, self.as_task(X)
-        if isinstance(model, TableModel):
-            return explain_row(model, task, example, every_rule)
-        if not isinstance(model, ClauseModel):
-            return _runner(model, task).explanation(example)
-        return ProofExplainer(model, of_atoms(model, task)).explain(example, every_rule)
+        return explanation(self.model, self.as_task(X), example, every_rule)
 
     def importance(self) -> dict[str, float]:
         """For trees and their ensembles: each column's share of the gain, the greatest first."""
-        model: Any = self.model
-        if (gains := getattr(getattr(model, "predictor", None), "importance", None)) is None:
+        from relearn.learners.applying import importance
+
+        if (shares := importance(self.model)) is None:
             raise RelearnError("only trees and their ensembles rank columns", hint="Try `explain`.")
-        ranked, total = sorted(gains, key=lambda n: -gains[n]), sum(gains.values()) or 1.0
-        return {model.schema.columns[n].name: gains[n] / total for n in ranked}
+        return shares
 
     def export(self, form: str = "prolog") -> str:
         """The model as `text`, as a `prolog` file, as `sql`, `equations`, `dot` or `json`."""
-        from relearn.formats import export, model_file
-        from relearn.models.clauses import ClauseModel
-
-        if form == "prolog" and isinstance(self.model, ClauseModel):  # as `learn` prints it
-            return export.model_as_prolog(self.model)
-        from relearn.formats import forms
+        from relearn.formats import forms, model_file
 
         if form == "sql":
             return self.to_sql()
@@ -376,55 +327,13 @@ class Learner(Estimator):
         from html import escape
 
         from relearn.formats.html import model_as_html
+        from relearn.learners.applying import importance
         from relearn.models.clauses import ClauseModel
         from relearn.models.table_model import TableModel
 
         if "model_" not in vars(self) or not isinstance(self.model, ClauseModel | TableModel):
             return f"<pre>{escape(str(self))}</pre>"
-        ranks = hasattr(getattr(self.model, "predictor", None), "importance")
-        return model_as_html(self.model, self.importance() if ranks else {})
+        return model_as_html(self.model, importance(self.model) or {})
 
     def __str__(self) -> str:
         return str(self.model_) if "model_" in vars(self) else repr(self)
-
-
-def of_atoms(model: "ClauseModel", task: "Task | TableTask") -> "Task":
-    from relearn.data.task import Task
-
-    if not isinstance(task, Task):
-        raise DataError(f"the model is about {model.target}, and cannot be run on a table")
-    return task
-
-
-def _runner(model: "PathModel | SequenceModel", task: "Task | TableTask") -> "Ranker | Reader":
-    """For the models that say neither a class nor a number."""
-    from relearn.models.paths import PathModel
-
-    if not isinstance(model, PathModel):
-        from relearn.learners.sequence_results import Reader
-
-        return Reader(model, task)
-    from relearn.learners.rankings import Ranker, of_graph
-
-    return Ranker(model, of_graph(task))
-
-
-def _evaluation(
-    model: Model, task: "Task | TableTask", name: str = "the model", costs: str | None = None
-) -> Judged:
-    from relearn.models.clauses import ClauseModel
-    from relearn.models.table_model import TableModel
-
-    if isinstance(model, TableModel):
-        from relearn.learners.table_results import evaluation
-
-        return replace(evaluation(model, task, name), costs=costs)
-    if not isinstance(model, ClauseModel):
-        return _runner(model, task).evaluation()
-    from relearn.learners.classes import rival_classes
-    from relearn.learners.results import Evaluation, predict
-
-    atoms = of_atoms(model, task)
-    found = predict(model, atoms, atoms.examples(model.target))
-    found.warnings += rival_classes(model, atoms, found)
-    return Evaluation(found, costs)

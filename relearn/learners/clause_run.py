@@ -227,7 +227,8 @@ class ClauseRun:
                 if (limit := getattr(self.bias.limits, setting.field)) is not None:
                     limit += setting.excess
                     yield f"Rules were held to {name}={limit}; -s {name}=N changes that."
-            unused = [name for name in Extras._fields[:3] if getattr(self.settings, name) is None]
+            given = self.settings._asdict()
+            unused = [n for n in ("constants", "thresholds", "negation") if given[n] is None]
             if unused and not self.bias.inferred:
                 extras = " ".join(f"-s {name}=true" for name in unused)
                 yield f"To go beyond the given bias, try {extras}."

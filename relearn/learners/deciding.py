@@ -12,19 +12,17 @@ from relearn.data.splits import split
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.engine.dependencies import Dependencies
-from relearn.engine.jit import Floats
 from relearn.engine.program import Program
 from relearn.errors import DataError, SettingError
-from relearn.learners import table_results
+from relearn.learners.balancing import boosted, boosts_for, corrected, counted
 from relearn.learners.inner_folds import separated
-from relearn.learners.results import predict
 from relearn.learners.run import Run
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import Var, compound
 from relearn.metrics.costs import cost_matrix
 from relearn.metrics.outcomes import Outcomes, pooled
 from relearn.models.acceptor import Automaton
-from relearn.models.clauses import ClauseModel, Counts, Rule, needed
+from relearn.models.clauses import ClauseModel, Rule, needed
 from relearn.models.decision import Decision
 from relearn.models.rule_list import RuleList
 from relearn.models.table_model import TableModel
@@ -35,7 +33,7 @@ if TYPE_CHECKING:
     from relearn.learners.base import Learner, Model
 
 Fitted = TypeVar("Fitted", bound="Learner")
-_INNER_FOLDS, _MOST_REPEATS = 5, 100
+_INNER_FOLDS = 5
 
 
 def learn_to_decide(learner: "Learner", task: Task | TableTask, run: Run) -> "Model":
@@ -58,13 +56,13 @@ def learn_to_decide(learner: "Learner", task: Task | TableTask, run: Run) -> "Mo
     if needs_examples(learner):
         with run.watch.leaving(1 / _INNER_FOLDS):
             held_out = _held_out(plain, task, run)
-    boosts = _boosts(learner, task)
+    boosts = boosts_for(learner, task)
     model = learner.learn_task(
-        task if boosts is None else _boosted(task, boosts, learner.balance, run), run
+        task if boosts is None else boosted(task, boosts, learner.balance, run), run
     )
     run.evaluate = None
     if boosts is not None:
-        model = _corrected(model, task, boosts)
+        model = corrected(model, task, boosts)
     return with_decision(learner, model, held_out, known_classes(task))
 
 
@@ -78,7 +76,7 @@ def redecided(
     kept = decision.threshold if decision and settings.keys() <= {"calibrate"} else None
     new.set_params(**{"threshold": kept, "max_fpr": None, "calibrate": "none", **settings})
     if isinstance(model, ClauseModel) and not model.is_counted and isinstance(task, Task):
-        new.model_ = model = _counted(model, task)
+        new.model_ = model = counted(model, task)
     if needs_examples(new) and task is None:
         raise SettingError(
             "that takes examples", hint="Give some that the model was not learned from."
@@ -124,80 +122,6 @@ def _held_out(learner: "Learner", task: Task | TableTask, run: Run) -> Outcomes:
         share.fit(train, within=run.watch, separation=run.separation)
         parts.append(share.test(test).outcomes)
     return pooled(parts)
-
-
-def _labels(task: Task | TableTask) -> tuple[list[str], np.ndarray, Floats]:
-    if isinstance(task, Task):
-        positive = task.examples().positive
-        return ["false", "true"], positive.astype(np.intp), np.ones(len(positive))
-    assert task.labels
-    values = task.labels.values
-    return (
-        task.labels.target.texts,
-        values,
-        np.ones(len(values)) if task.weights is None else task.weights,
-    )
-
-
-def _boosts(learner: "Learner", task: Task | TableTask) -> Floats | None:
-    """How much more each class is to count. None if all count alike."""
-    classes, labels, weights = _labels(task)
-    totals, boosts = np.bincount(labels, weights, len(classes)), np.ones(len(classes))
-    if np.count_nonzero(totals) < 2:
-        return None
-    if learner.balance != "none":
-        boosts = totals.max() / np.where(totals > 0, totals, totals.max())
-    elif learner.costs is not None and learner.meets_costs == "weights":
-        costs = cost_matrix(str(learner.checked_params()["costs"]), classes)
-        regrets = (costs - costs.diagonal()[:, None]).sum(axis=1)
-        boosts = np.maximum(regrets, 1e-6 * regrets.max()) if regrets.max() > 0 else boosts
-    boosts = boosts / boosts.min()
-    if isinstance(task, Task):  # whose examples can only be repeated
-        boosts = np.minimum(
-            np.rint(boosts), boosts.max() if learner.balance == "down" else _MOST_REPEATS
-        )
-    return boosts if np.ptp(boosts) else None
-
-
-def _boosted(task: Task | TableTask, boosts: Floats, balance: str, run: Run) -> Task | TableTask:
-    _, labels, weights = _labels(task)
-    times = boosts[labels] / (boosts.max() if balance == "down" else 1)
-    if balance in ("down", "up"):
-        # At even steps through a shuffled class, so that it gets its share exactly.
-        order = np.lexsort((run.random.random(len(labels)), labels))
-        times[order] = np.diff(np.floor(np.cumsum(times[order]) + 0.5), prepend=0)
-    if isinstance(task, Task):
-        repeated = task.examples().take(np.repeat(np.arange(len(times)), times.astype(np.intp)))
-        return replace(task.with_examples(repeated), counts_repeats=True)
-    # Pruning reads weights as numbers of rows, so they add up to the effective size of the sample.
-    return replace(task, weights=weights * times * (weights @ times) / (weights @ times**2))
-
-
-def _counted(model: ClauseModel, task: Task) -> ClauseModel:
-    examples = task.examples(model.target)
-    proofs = predict(model, task, examples).proofs
-    rules = (
-        Rule(r.clause, Counts.of(covers, examples.positive, 0))
-        for r, covers in zip(model.rules, proofs.by_clause, strict=True)
-    )
-    uncovered = Counts.of(~proofs.covered, examples.positive, 0)
-    return replace(model, rules=tuple(rules), uncovered=uncovered, decision=Decision())
-
-
-def _corrected(model: "Model", task: Task | TableTask, boosts: Floats) -> "Model":
-    """Rules and leaves are counted again on the true examples. Others are told the boosts."""
-    classes, _, weights = _labels(task)
-    if isinstance(model, ClauseModel) and isinstance(task, Task):
-        return _counted(model, task)
-    if not isinstance(model, TableModel) or (isinstance(task, Task) and not model.schema.of_truth):
-        return model
-    if isinstance(predictor := model.predictor, DecisionTree | RuleList):
-        found, labels = table_results.labelled(model, task, "the model")
-        actual = labels.in_terms_of(model.target).values
-        known = np.flatnonzero(actual < model.target.outputs)
-        counted = predictor.recounted(found.values[known], actual[known], weights[known])
-        return replace(model, predictor=counted, decision=Decision())
-    return replace(model, decision=Decision(boosts[[*map(classes.index, model.target.texts)]]))
 
 
 def with_decision(

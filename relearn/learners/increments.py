@@ -12,7 +12,8 @@ from relearn.data.matching import matched, places_among
 from relearn.data.table import Table
 from relearn.data.table_task import TableTask
 from relearn.errors import DataError
-from relearn.learners.table_results import with_names
+from relearn.learners.rows import weights_of
+from relearn.learners.table_values import with_names
 from relearn.models.additive import NaiveBayes
 from relearn.models.clauses import ClauseModel
 from relearn.models.table_model import TableModel
@@ -82,7 +83,7 @@ def with_rows(
     table = with_names(task.table, model, name)
     model, old = _parts(_with_levels(with_classes(model, task.labels.target), table))
     labels: Labels = task.labels.in_terms_of(model.target)
-    weights = np.ones(len(table)) if task.weights is None else task.weights
+    weights = weights_of(task)
     columns = model.schema.columns
     new = count(Dataset(Table(columns, matched(table, columns)), labels, weights), old.grid)
     (before, mean, squares), (added, other, more) = old.moments, new.moments

@@ -46,7 +46,7 @@ class Knn(Learner):
         choices=("kernel", "uniform", "distance", "ranking"),
     )
     scale: str = setting(
-        "auto", f"{SCALE} If auto, the better of the last two.", choices=("auto", *SCALES)
+        "auto", f"{SCALE} If auto, the better of robust and relevance.", choices=("auto", *SCALES)
     )
 
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
@@ -56,7 +56,7 @@ class Knn(Learner):
         if self.votes == "ranking" and not data.target.classes:
             raise SettingError("votes=ranking is for classes")
         sizes, best = [1] if self.votes == "ranking" else [self.k] if self.k else SIZES, None
-        for scale in SCALES[1::-1] if self.scale == "auto" else [self.scale]:
+        for scale in ["robust", "relevance"] if self.scale == "auto" else [self.scale]:
             cloud = cloud_of(data, scale, run)
             is_open = (self.scale == "auto" or len(sizes) > 1) and not run.watch.is_over
             errors = left_out_errors(cloud, sizes, self.votes) if is_open else [float("inf")]

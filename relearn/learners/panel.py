@@ -15,7 +15,8 @@ from relearn.errors import SettingError
 from relearn.learners import CLASSES, FOR_TWO_CLASSES, learner_class
 from relearn.learners.base import Learner
 from relearn.learners.inner_folds import rows_of, separated
-from relearn.learners.preparation import Prepared, weighty
+from relearn.learners.preparation import Prepared
+from relearn.learners.rows import example_rows
 from relearn.learners.run import Run
 from relearn.learners.settings import find, settings_of
 from relearn.models.committees import Narrowed
@@ -91,7 +92,7 @@ class Panel:
             if isinstance(task, Task):
                 task = self._of_atoms(task)
             else:
-                task = weighty(task.labelled(self.whole.aim))
+                task = example_rows(task, self.whole.aim, [])
             if splits := separated(self.whole, task, folds, self.run):
                 return [rows_of(splits, fold) for fold in splits.tested]
         strata = data.y if data.target.classes else np.zeros(len(data))

@@ -18,6 +18,7 @@ from relearn.errors import DataError
 from relearn.features.formulas import Formula
 from relearn.features.words import Word
 from relearn.learners.estimator import Estimator
+from relearn.learners.rows import example_rows, weights_of
 from relearn.learners.run import Run
 from relearn.models.table_model import Schema
 
@@ -53,13 +54,6 @@ class Prepared:
         )
 
 
-def weighty(task: TableTask) -> TableTask:
-    """Without the rows of weight 0."""
-    if task.weights is None or task.weights.all():
-        return task
-    return task.take(np.flatnonzero(task.weights))
-
-
 def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
     """Whatever depends on the data is decided here, so a fold is prepared from its own rows."""
     if isinstance(task, Task):
@@ -67,10 +61,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
 
         relations = of_atoms(learner, task, run)
         return Prepared(relations.dataset(), Schema(()), relations)
-    given, is_column = len(task.warnings), task.labels is None
-    task = task.labelled(learner.aim)
-    run.warnings += task.warnings[given:]
-    task = weighty(task)
+    is_column, task = task.labels is None, example_rows(task, learner.aim, run.warnings)
     assert task.labels
     table, labels = task.table, task.labels.present()
     if labels.target.outputs > MAX_CLASSES:
@@ -91,7 +82,7 @@ def prepare(learner: Estimator, task: Task | TableTask, run: Run) -> Prepared:
         labels.refuse_measurements(learner.name)
     if not is_column:
         task, labels = _apart_from_labels(task, labels, run)
-    weights = np.ones(len(table)) if task.weights is None else task.weights
+    weights = weights_of(task)
     knowledge, catalog = task.background or (None, None)
     if not (knowledge or catalog) and (learner.key or learner.links):
         raise DataError(f"there is no background for {learner.key or learner.links} to link into")

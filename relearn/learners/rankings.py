@@ -20,6 +20,7 @@ from relearn.models.path_kernels import NONE, OF_END
 from relearn.models.paths import NO_RULES, UNIT, PathModel, Walker
 
 _CELLS_AT_ONCE, _OWN_SAMPLE, _RUNNERS_UP, _REASONS = 1 << 21, 2000, 4, 12
+_HEADER = "head", "relation", "tail", "prediction", "p_true", "score", "next"
 _NO_TRIPLES = np.empty((3, 0), np.int32)
 
 
@@ -57,14 +58,18 @@ class Answers(NamedTuple):
 
     @property
     def predicted(self) -> np.ndarray:
-        return np.array([row[3] for row in self.rows], object)
+        return np.array(self._column("prediction"), object)
 
     @property
     def probabilities(self) -> Floats:
-        return np.array([[1 - row[4], row[4]] for row in self.rows])
+        return np.array([[1 - p, p] for p in self._column("p_true")])
 
     def table(self) -> list[list[Any]]:
-        return [["head", "relation", "tail", "prediction", "p_true", "score", "next"], *self.rows]
+        return [[*_HEADER], *self.rows]
+
+    def _column(self, name: str) -> list[Any]:
+        place = _HEADER.index(name)
+        return [row[place] for row in self.rows]
 
 
 class _Scored(NamedTuple):

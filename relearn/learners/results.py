@@ -178,4 +178,4 @@ class Evaluation:
         }
 
     def __str__(self) -> str:
-        return "\n".join([str(self.scores), *[""][: len(self.mistakes())], *self.mistakes()])
+        return "\n\n".join(filter(None, [str(self.scores), "\n".join(self.mistakes())]))

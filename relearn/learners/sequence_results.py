@@ -17,7 +17,7 @@ from relearn.data.texts import whole
 from relearn.engine.jit import Floats
 from relearn.errors import DataError, printable
 from relearn.learners.row_explanations import row_called
-from relearn.learners.table_results import listing_of, with_names
+from relearn.learners.table_values import listing_of, with_names
 from relearn.metrics.outcomes import Outcomes
 from relearn.metrics.scores import Intervals, NumberScores, Scores, figure_lines
 from relearn.models.explanations import Explanation, Reason

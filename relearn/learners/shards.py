@@ -19,6 +19,7 @@ from relearn.features.solving import compute
 from relearn.learners import results, table_results
 from relearn.learners.atoms import asked
 from relearn.learners.table_results import TablePredictions
+from relearn.learners.table_values import listing_of, with_names
 from relearn.models.clauses import ClauseModel
 from relearn.models.table_model import TableModel
 
@@ -60,8 +61,8 @@ def of_columns(
 ) -> TablePredictions:
     """Only what is predicted comes back, and not the features."""
     if isinstance(task, TableTask):
-        table, size = table_results.with_names(task.table, model, name), len(task.table)
-        listing = partial(table_results.listing_of, table, model.schema)
+        table, size = with_names(task.table, model, name), len(task.table)
+        listing = partial(listing_of, table, model.schema)
     else:
         inputs, names = asked(table_results.subject_of(model), task := task.fork())
         listing, size = partial(_listed, names), inputs.shape[1]

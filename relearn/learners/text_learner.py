@@ -66,15 +66,11 @@ class TextLearner(Learner):
         return task
 
     def learn_task(self, task: "Task | TableTask", run: Run) -> Model:
-        import numpy as np
-
         from relearn.data.texts import whole
+        from relearn.learners.rows import example_rows, weights_of
         from relearn.models.table_model import TableModel
 
-        known, task = len(task.warnings), self.rows_of(task).labelled("classify")
-        run.warnings += task.warnings[known:]
-        if task.weights is not None:
-            task = task.take(np.flatnonzero(task.weights))
+        task = example_rows(self.rows_of(task), "classify", run.warnings)
         assert task.labels
         labels, schema = task.labels.present(), self.schema_for(task)
         classes = labels.target.texts
@@ -86,6 +82,5 @@ class TextLearner(Learner):
             labels = labels.with_positive([named])
         if len(schema.inputs) > len(schema.columns) + bool(schema.identifier):
             run.notes.append(f"Only {some_of([c.name for c in schema.columns])} was read.")
-        weights = np.ones(len(task.table)) if task.weights is None else task.weights
-        data = Texts(whole(task.table, [c.name for c in schema.columns]), labels, weights)
+        data = Texts(whole(task.table, [c.name for c in schema.columns]), labels, weights_of(task))
         return TableModel(labels.target, schema, self.learn_texts(data, run))

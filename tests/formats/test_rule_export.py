@@ -1,6 +1,7 @@
 """SWI-Prolog runs an exported tree or list of rules, and has to predict as the model does."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import relearn
@@ -46,6 +47,16 @@ def test_awkward_names_and_values(swi, learner):
     new = awkward(seed=1)[0]
     facts = new.replace({True: "true", False: "false"})
     assert swi_agrees_on_rows(swi, learner.fit(*awkward()), facts, learner.predict(new))
+
+
+def test_a_category_of_two_brackets_is_an_atom(swi):
+    tags = ["[]", "[1]", "[2]"]
+    X = pd.DataFrame({"tags": tags * 10})
+    learner = relearn.Rules().fit(X, np.where(X.tags == "[]", "bare", "tagged"))
+    facts = [f"cell({n}, tags, '{text}')." for n, text in enumerate(tags)]
+    program = "\n".join([learner.export("prolog"), *facts])
+    goals = [f"prediction({n}, _)" for n in range(3)]
+    assert outcomes(swi, program, goals) == ["bare", "tagged", "tagged"]
 
 
 def test_a_regression_tree(swi):
