@@ -64,10 +64,8 @@ class Refiner:
         right, wrong = np.flatnonzero(counted & positive), np.flatnonzero(counted & ~positive)
         if not (len(right) and len(wrong)):
             return []
-        database, prior = (
-            with_clauses(self.database, own, invented, None),
-            len(right) / counted.sum(),
-        )
+        database = with_clauses(self.database, own, invented, None)
+        prior = len(right) / counted.sum()
         columns, found = self.examples.columns[:, np.append(right, wrong)], []
         for longer in self._hopeful(database, clause, right, wrong):
             covered, errors = cover(database, longer, np.ascontiguousarray(columns), gives_up=True)

@@ -93,10 +93,8 @@ class TableTheory(Theory):
     @property
     def model(self) -> TableModel:
         width, known = len(self._first.target.texts), self._actual < len(self._first.target.texts)
-        bodies, labels = (
-            [r.conditions for r in self.rules[:-1]],
-            [int(r.outcome) for r in self.rules],
-        )
+        bodies = [r.conditions for r in self.rules[:-1]]
+        labels = [int(r.outcome) for r in self.rules]
         values, y = self._found.values[np.flatnonzero(known)], self._actual[known]
         return replace(
             self._first,

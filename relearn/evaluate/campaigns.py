@@ -234,8 +234,6 @@ def schedule(campaigns: dict[str, tuple[Learner, Terms]], X: Any, cap: int) -> S
     prospects = [Prospects.of(learner, learner.as_task(X)) for learner, _ in campaigns.values()]
     if len({len(each.names) for each in prospects}) > 1:
         raise DataError("the models are asked about different customers")
-    terms, chances = (
-        [own for _, own in campaigns.values()],
-        np.column_stack([p.chances for p in prospects]),
-    )
+    terms = [own for _, own in campaigns.values()]
+    chances = np.column_stack([p.chances for p in prospects])
     return Schedule(prospects[0], [*campaigns], terms, chances, share_out(chances, terms, cap))

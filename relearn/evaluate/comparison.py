@@ -156,7 +156,7 @@ class Comparison:
 
     def summary(self) -> str:
         first = self.results[0]
-        text = count(first.scores.examples, "held-out prediction")
+        text = count(len(first.outcomes.actual), "held-out prediction")
         text += f" from {count(len(first.parts), 'fold')}"
         return text + ("; ± is the standard error over the folds." if len(first.parts) > 1 else ".")
 

@@ -72,9 +72,9 @@ class Tuning:
             [*self._spelt(t.settings).values(), f"{t.value:.5g}", f"{t.literals:,.0f}"]
             for t in self.trials[:_ROWS_SHOWN]
         ]
-        lines = aligned(rows) + [f"and {len(self.trials) - _ROWS_SHOWN} more"] * (
-            len(self.trials) > _ROWS_SHOWN
-        )
+        lines = aligned(rows)
+        if len(self.trials) > _ROWS_SHOWN:
+            lines.append(f"and {len(self.trials) - _ROWS_SHOWN} more")
         best = " ".join(
             f"-s {name}={value}" for name, value in self._spelt(self.trials[0].settings).items()
         )

@@ -78,12 +78,10 @@ def scanned(
 ) -> tuple[list[str], Ids, Longs]:
     """The distinct words; all that the texts have, as positions among those; and their bounds."""
     symbols, ends = Symbols(), np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)))
-    own, parts, bounds, first = (
-        len(symbols),
-        [np.empty(0, np.int32)],
-        np.zeros(len(texts) + 1, int),
-        0,
-    )
+    own = len(symbols)
+    parts = [np.empty(0, np.int32)]
+    bounds = np.zeros(len(texts) + 1, int)
+    first = 0
     while first < len(texts):
         check()
         before = ends[first - 1] if first else 0

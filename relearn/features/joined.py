@@ -176,10 +176,8 @@ def reaches(
         while True:
             fitting = int(np.searchsorted(ends, ends[first] + most, "right")) - 1
             after = min(len(starts) - 1, max(first + 1, fitting))
-            part, new = (
-                slice(starts[first], starts[after]),
-                np.empty(ends[after] - ends[first] + 1, np.int32),
-            )
+            part = slice(starts[first], starts[after])
+            new = np.empty(ends[after] - ends[first] + 1, np.int32)
             kernels.copy_runs(index, times[part], within, runs[part], new)
             *earlier, own = (np.repeat(each[part], sizes[part]) for each in rows)
             yield from onward(ends[first : after + 1] - ends[first], [*earlier, new[:-1], own])

@@ -78,10 +78,8 @@ def explanation_as_dot(explanation: Explanation) -> str:
     for depth, reason, _ in outline(explanation.reasons):
         if reason not in numbers:
             amount = "" if reason.amount is None else f"{reason.amount:+.4g}"
-            label, style = (
-                _quoted(reason.text, reason.note, amount),
-                "solid" if reason.holds else "dashed",
-            )
+            label = _quoted(reason.text, reason.note, amount)
+            style = "solid" if reason.holds else "dashed"
             statements.append(
                 f"n{numbers.setdefault(reason, len(numbers))} [label={label}, style={style}]"
             )

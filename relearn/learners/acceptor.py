@@ -57,10 +57,8 @@ class Acceptor(SequenceLearner):
         (target, labels), texts = data.labels, data.values.tolist()
         if target.outputs < 2:
             raise DataError(_NEEDS_BOTH, hint=_POSITIVES)
-        alphabet, commonest = (
-            self.alphabet_of(texts, run),
-            np.bincount(labels, data.weights).argmax(),
-        )
+        alphabet = self.alphabet_of(texts, run)
+        commonest = np.bincount(labels, data.weights).argmax()
         default = 1 - target.positive_class if target.outputs == 2 else int(commonest)
         search = AcceptorSearch(
             alphabet.encode(texts), len(alphabet.symbols), labels, data.weights, default, run.watch

@@ -59,10 +59,8 @@ class Bayes(Learner):
         if len(gaussian) == len(grid.sizes):
             counts, numbers = np.zeros((grid.starts[-1], classes)), values
         else:
-            counts, numbers = (
-                class_counts(grid, values, data.y, data.weights, classes, data.check),
-                columns_at(values, gaussian),
-            )
+            counts = class_counts(grid, values, data.y, data.weights, classes, data.check)
+            numbers = columns_at(values, gaussian)
         found = (
             moments(numbers, data.y, data.weights, classes)
             if len(gaussian)

@@ -71,10 +71,8 @@ class Boost(Learner):
             shrink=self.l2 * slight,
             choice_cost=float(self.choice_cost),
         )
-        rate, share = (
-            self.rate or 0.1 * min(2.2, max(1.0, rows / _FEW_ROWS) ** 0.2),
-            self.row_share or (1.0 if data.has_queries else 0.6 / ample),
-        )
+        rate = self.rate or 0.1 * min(2.2, max(1.0, rows / _FEW_ROWS) ** 0.2)
+        share = self.row_share or (1.0 if data.has_queries else 0.6 / ample)
         stages = Gradient(data, growth, rate, share, self.bins, run.watch, run.workers, run.random)
         if reason := boost(stages, self.rounds, run.watch, run.progress):
             run.notes.append(reason)

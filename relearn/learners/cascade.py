@@ -77,15 +77,13 @@ class Cascade(Learner):
         assert isinstance(whole, TreeSum)
         scores = np.zeros(len(data))
         for size in range(min(1, len(whole.trees)), len(whole.trees) + 1):
-            scores += replace(whole, trees=whole.trees[size - 1 : size], base=np.zeros(1)).scores(
-                data.table.values
-            )[:, 0]
+            stump = replace(whole, trees=whole.trees[size - 1 : size], base=np.zeros(1))
+            scores += stump.scores(data.table.values)[:, 0]
             own, weights = scores[is_positive], data.weights[is_positive]
             least = np.quantile(own, 1 - self.detection, weights=weights, method="inverted_cdf")
             lower = scores[(scores < least - 1e-9) & (data.weights > 0)]
             cut = (least + lower.max()) / 2 if len(lower) else least - 1
             if data.weights[(scores > cut) & (data.y == 0)].sum() <= self.leak * totals[0]:
                 break
-        return replace(
-            whole, trees=whole.trees[:size], base=np.array([-cut]), importance={}
-        ), scores > cut
+        stage = replace(whole, trees=whole.trees[:size], base=np.array([-cut]), importance={})
+        return stage, scores > cut

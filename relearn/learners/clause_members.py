@@ -55,10 +55,8 @@ class ClauseMembers:
             if not (data.weights % 1).any()
             else data.resampled(run.random, by_weight=True)
         )
-        sample, clauses = (
-            self.examples.take(np.repeat(np.arange(len(weights)), weights.astype(int))),
-            list[Clause](),
-        )
+        sample = self.examples.take(np.repeat(np.arange(len(weights)), weights.astype(int)))
+        clauses = list[Clause]()
         if sample.positive.any() and not sample.positive.all() and run.stop == "complete":
             own = replace(run, watch=run.watch.part())
             model = member.learn_task(self.task.with_examples(sample), own)

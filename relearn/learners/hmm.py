@@ -91,10 +91,8 @@ class Hmm(SourceLearner):
         source = Hidden(
             names, first[0], moves, np.pad(emits.T, ((0, 1), (0, 0)), constant_values=1e-200).copy()
         )
-        alphabet, made = (
-            Alphabet(letters, " " * (max(map(len, letters)) > 1)),
-            cls(states=len(names)),
-        )
+        alphabet = Alphabet(letters, " " * (max(map(len, letters)) > 1))
+        made = cls(states=len(names))
         schema = Schema((Column(COLUMN, "category"),), (COLUMN,))
         made.model_ = SequenceModel(Target("", None), schema, alphabet, source)
         return made

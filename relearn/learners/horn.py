@@ -35,11 +35,9 @@ class Horn:
     def limits(self, is_classic: bool) -> Limits:
         """What the bias allows, in terms of features. The classic form adds no variable."""
         bias, features = self.run.bias, self.relations.features
-        most, longest, variables_allowed = (
-            bias.limits.max_clauses,
-            bias.limits.max_body,
-            bias.limits.max_vars,
-        )
+        most = bias.limits.max_clauses
+        longest = bias.limits.max_body
+        variables_allowed = bias.limits.max_vars
         room = 0 if is_classic else (variables_allowed or inf) - self.subject.predicate.arity
 
         def length(feature: Feature) -> int:

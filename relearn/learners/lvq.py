@@ -49,10 +49,8 @@ class Lvq(Learner):
 
         cloud = cloud_of(data, self.scale, run)
         cloud, rows = cloud.take(run.random.permutation(len(cloud.y))), len(cloud.y)
-        k, some = (
-            self.k or min(100, round(rows**0.5)),
-            cloud.take(objectives.glance_at(cloud.weights)),
-        )
+        k = self.k or min(100, round(rows**0.5))
+        some = cloud.take(objectives.glance_at(cloud.weights))
         centres, labels = centres_by_class(cloud, k, run.random, self.start == "k_means")
         # Equal rows of different classes would give prototypes that nothing could part.
         for label in set(labels.tolist()):

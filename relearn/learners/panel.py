@@ -41,9 +41,8 @@ def learners_in(text: str, for_number: bool) -> dict[str, Learner]:
             part.partition("=") for part in re.split(r",\s*(?=\w+\s*=)", one[2] or "") if part
         ):
             known = settings_of(member)
-            setattr(
-                member, name := find(name.strip(), member.name, known), known[name].parse(value)
-            )
+            name = find(name.strip(), member.name, known)
+            setattr(member, name, known[name].parse(value))
         if member.decides or member.construct or member.name not in {**CLASSES, **FOR_TWO_CLASSES}:
             raise SettingError(
                 f"{one[0].strip(' ,;+')} cannot be a member",
@@ -167,9 +166,8 @@ def blend(outputs: Floats, data: Dataset) -> Floats:
     wanted = np.eye(outputs.shape[2])[data.y] if data.target.classes else data.y[:, None]
     errors = ((outputs - wanted) * np.sqrt(data.weights)[:, None]).reshape(len(outputs), -1)
     products = errors @ errors.T
-    products = products / (products.diagonal().min() + 1e-300) + np.eye(
-        len(outputs)
-    ) * _DOUBT / max(1, _errors_in(outputs, data))
+    pull = np.eye(len(outputs)) * _DOUBT / max(1, _errors_in(outputs, data))
+    products = products / (products.diagonal().min() + 1e-300) + pull
     # Least squares with weights that add up to 1 is a rescaling of this.
     root = np.linalg.cholesky(products + 1e-9 * np.diag(products.diagonal())).T
     weights = nnls(np.vstack([root, np.ones(len(root))]), np.append(np.zeros(len(root)), 1))[0]

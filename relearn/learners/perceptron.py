@@ -15,9 +15,8 @@ if TYPE_CHECKING:
     from relearn.search.linear import Encoding
 
 _USUAL_WORK, _FEWEST_EPOCHS, _MOST_EPOCHS = 30_000_000, 10, 1000
-_RUNS = (
-    2048  # of rows that stay together when an epoch is shuffled, so that memory is read in order
-)
+# Of rows that stay together when an epoch is shuffled, so that memory is read in order.
+_RUNS = 2048
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -63,15 +62,12 @@ class Perceptron(Learner):
             raise DataError(f"link=log needs every {data.target.name} to be above 0")
         if not classes:
             targets = np.log(targets) if is_log else targets
-            mean, spread = (
-                float(np.average(targets, weights=data.weights)),
-                float(np.ptp(targets)) or 1.0,
-            )
+            mean = float(np.average(targets, weights=data.weights))
+            spread = float(np.ptp(targets)) or 1.0
             targets = (targets - mean) / spread
         batch = not classes if self.batch is None else self.batch
-        if batch and (
-            not classes or self.update == "lms"
-        ):  # the batch has a minimum to go straight to
+        if batch and (not classes or self.update == "lms"):
+            # The batch has a minimum to go straight to.
             encoding, own = Encoding(data, np.float64), np.arange(outputs) + (outputs == 1)
             wanted = 2.0 * (data.y[:, None] == own) - 1 if classes else targets[:, None]
             weights = minimise(
@@ -85,10 +81,8 @@ class Perceptron(Learner):
             )
         else:
             places = run.random.permutation(len(data)) if self.shuffle else np.arange(len(data))
-            encoding, (shuffled, emphasis) = (
-                Encoding(data, np.float32, places),
-                np.empty((2, len(data))),
-            )
+            encoding = Encoding(data, np.float32, places)
+            shuffled, emphasis = np.empty((2, len(data)))
             shuffled[places], emphasis[places] = targets, data.weights / data.weights.mean()
             weights = self._corrected(encoding, shuffled, emphasis, classes, batch, run)
         if classes:

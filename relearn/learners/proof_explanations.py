@@ -134,10 +134,8 @@ class ProofExplainer:
             return reason
         if deriver.database.is_negation(goal):
             if (answer := deriver.first_answer(arguments(goal)[0])) is not None:
-                reason.note, reason.parts = (
-                    "fails, since",
-                    [self._reason(deriver.derivation(answer))],
-                )
+                reason.note = "fails, since"
+                reason.parts = [self._reason(deriver.derivation(answer))]
         elif nested:
             own = [
                 clause for clause in self.model.invented if clause.predicate == predicate_of(goal)

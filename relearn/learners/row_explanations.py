@@ -52,10 +52,8 @@ def _explained(name: str, found: TablePredictions, every_rule: bool) -> Explanat
         heading = f"It reaches the leaf {rule.conclusion(model.target)} by:"
         reasons = [_tested(model, condition, row) for condition in rule.conditions]
     elif isinstance(predictor, RuleList):
-        heading, reasons = (
-            "The first rule that applies decides:",
-            _rules(model, predictor, row, every_rule),
-        )
+        heading = "The first rule that applies decides:"
+        reasons = _rules(model, predictor, row, every_rule)
     elif isinstance(predictor, Neighbours):
         heading, reasons = "Its nearest training rows, counted from 1, are:", []
         for place, own, distance in predictor.nearest_to(row)[:_COLUMNS_SHOWN]:
@@ -111,10 +109,8 @@ def _value(column: Column, cell: float) -> str:
 def _tested(model: TableModel, condition: Condition, row: Floats) -> Reason:
     columns, cell = model.schema.columns, row[condition.column]
     holds = bool(condition.holds(np.array([cell]))[0])
-    text, value = (
-        condition.text(columns).removesuffix(GAP_MARK),
-        _value(columns[condition.column], cell),
-    )
+    text = condition.text(columns).removesuffix(GAP_MARK)
+    value = _value(columns[condition.column], cell)
     is_plain = columns[condition.column].kind == "truth" or text.endswith(f" = {value}")
     notes = ["fails"] * (not holds) + [f"it is {value}"] * (not (is_plain and holds))
     return Reason(text, holds, ": ".join(notes[: 1 if is_plain else 2]))

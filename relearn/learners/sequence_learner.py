@@ -96,24 +96,20 @@ class SourceLearner(SequenceLearner):
         run.evaluate = Reader(model, task).evaluation
 
     def encoded(self, task: "TableTask", run: Run) -> "tuple[Alphabet, Sequences, Floats]":
-        import numpy as np
-
         from relearn.data.texts import whole
+        from relearn.learners.rows import weights_of
 
         texts = whole(task.table, self.text_columns(task)).tolist()
         alphabet = self.alphabet_of(texts, run)
-        weights = np.ones(len(texts)) if task.weights is None else task.weights
-        return alphabet, alphabet.encode(texts), weights
+        return alphabet, alphabet.encode(texts), weights_of(task)
 
     def learn_texts(self, data: Texts, run: Run) -> "OfTexts":
         import numpy as np
 
         from relearn.models.sequences import ByClass
 
-        alphabet, (target, labels) = (
-            self.alphabet_of(texts := data.values.tolist(), run),
-            data.labels,
-        )
+        alphabet = self.alphabet_of(texts := data.values.tolist(), run)
+        target, labels = data.labels
         if len(labels) > 10 and 2 * target.outputs > len(labels):
             hint = "For a state beside each symbol, use hmm."
             raise DataError(f"nearly every sequence has its own {target.name}", hint=hint)

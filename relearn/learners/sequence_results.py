@@ -145,15 +145,11 @@ class Reader:
 
     def explanation(self, example: object) -> Explanation:
         title, at = row_called(*listing_of(self._table, self.model.schema), example)
-        source, alphabet, one = (
-            self.model.source,
-            self.model.alphabet,
-            self.sequences.take(np.array([at])),
-        )
-        [said], reasons = (
-            source.predictions(one, alphabet),
-            [Reason(a, amount=x) for a, x in source.steps(one, alphabet)],
-        )
+        source = self.model.source
+        alphabet = self.model.alphabet
+        one = self.sequences.take(np.array([at]))
+        [said] = source.predictions(one, alphabet)
+        reasons = [Reason(a, amount=x) for a, x in source.steps(one, alphabet)]
         if not isinstance(said, str):
             said = " ".join(said[:STEPS_SHOWN] + ["..."] * (len(said) > STEPS_SHOWN))
         heading = f"Its log-probability is {source.log_chances(one)[0]:.4g}. Each symbol adds:"

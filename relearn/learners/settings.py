@@ -12,15 +12,8 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 from relearn.errors import SettingError, did_you_mean
 
 Value = TypeVar("Value")
-_NAMES = (
-    "costs",
-    "threshold",
-    "combiner",
-    "construct",
-    "stem",
-    "stop_words",
-    "memory_limit",
-)  # text, of which "none" is no value
+# Text, of which "none" is no value.
+_NAMES = "costs", "threshold", "combiner", "construct", "stem", "stop_words", "memory_limit"
 _COMPOSITE = *_NAMES, "links", "time", "text", "hidden", "members", "weights"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "auto": None, "none": None}
 

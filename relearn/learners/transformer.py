@@ -46,10 +46,8 @@ class Features(Estimator):
                 task = self.as_task(task, np.zeros(len(task.table)), None, "regress")
             prepared = prepare(self, task, run)
         schema, values = prepared.schema(), prepared.data.table.values
-        self.model_, self.run_ = (
-            TableModel(prepared.data.target, schema, Columns(len(schema.columns))),
-            run,
-        )
+        self.model_ = TableModel(prepared.data.target, schema, Columns(len(schema.columns)))
+        self.run_ = run
         is_whole = isinstance(task, TableTask) and len(task.table) == values.shape[0]
         return values if is_whole and schema.features and is_sparse(values) else None
 

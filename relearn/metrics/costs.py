@@ -19,10 +19,8 @@ def cost_matrix(
     A class that is `known`, but is not among these, is passed over.
     """
     names = [*dict.fromkeys([*classes, *known])]
-    costs, entries = (
-        1 - np.eye(len(names)),
-        [part.strip() for part in text.split(";") if part.strip()],
-    )
+    costs = 1 - np.eye(len(names))
+    entries = [part.strip() for part in text.split(";") if part.strip()]
     if not any("=" in entry for entry in entries):
         rows = [[_amount(cell, text) for cell in entry.split(",")] for entry in entries]
         order = [*known] or names

@@ -54,11 +54,9 @@ class Curves:
             order = order if amounts.all() else order[amounts[order] > 0]
             ranked, amounts = values[order], amounts[order]
             own, lasts = amounts * positive[order], np.append(ranked[1:] != ranked[:-1], True)
-            cuts, found, wrong = (
-                ranked[lasts],
-                np.cumsum(own)[lasts],
-                np.cumsum(amounts - own)[lasts],
-            )
+            cuts = ranked[lasts]
+            found = np.cumsum(own)[lasts]
+            wrong = np.cumsum(amounts - own)[lasts]
         return cls(np.append(np.inf, cuts), np.append(0.0, found), np.append(0.0, wrong))
 
     @property

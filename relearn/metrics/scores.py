@@ -159,10 +159,8 @@ class Scores:
             is_better = self.cost < base["cost"]
             result = f"costs {base['cost'] / self.total:,.4g} for each example"
         else:
-            is_better, result = (
-                self.accuracy > base["accuracy"],
-                f"is right on {base['accuracy']:.1%}",
-            )
+            is_better = self.accuracy > base["accuracy"]
+            result = f"is right on {base['accuracy']:.1%}"
         return (
             None if is_better else f"no better than always saying {base['class']}, which {result}"
         )

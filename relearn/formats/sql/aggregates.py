@@ -44,10 +44,8 @@ class Subqueries:
         for (column, through), title in self._clocks.items():
             time = self._ticks("parent" if through else "example", column)
             if through:
-                tables, tests = (
-                    [f"{name(through.table)} AS parent"],
-                    _equal("example", "parent", through),
-                )
+                tables = [f"{name(through.table)} AS parent"]
+                tests = _equal("example", "parent", through)
                 time = syntax.bracketed(syntax.select([f"min({time})"], tables, tests))
             yield f"coalesce({time}, {NO_TIME}) AS {title}"
 
@@ -113,9 +111,8 @@ class Subqueries:
     def _rows(self, join: Join, alias: str) -> tuple[str, str]:
         """The table under this alias; and when a row came to be known, unless it always was."""
         if not join.guards and not (join.stamp and join.stamp.style in CODED):
-            return f"{name(join.table)} AS {alias}", self._ticks(
-                alias, join.stamp
-            ) if join.stamp else ""
+            time = self._ticks(alias, join.stamp) if join.stamp else ""
+            return f"{name(join.table)} AS {alias}", time
         if (key := (join.table, join.stamp, join.guards)) not in self._timed:
             time = self._ticks("own", join.stamp) if join.stamp else self._of_parents(join.guards)
             rows = syntax.select(
@@ -171,8 +168,6 @@ def _equal(near: str, far: str, join: Join) -> list[str]:
 def _identity(stored: str, column: Column) -> str:
     if column.kind != "category":
         return syntax.as_number(stored)
-    text, gaps = (
-        f"lower(trim({syntax.as_text(stored)}))",
-        ", ".join(map(syntax.string, sorted(GAPS))),
-    )
+    text = f"lower(trim({syntax.as_text(stored)}))"
+    gaps = ", ".join(map(syntax.string, sorted(GAPS)))
     return f"CASE WHEN {text} NOT IN ({gaps}) THEN {text} END"

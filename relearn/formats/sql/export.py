@@ -125,10 +125,8 @@ class Export:
         listed = indented(",\n".join(values))
         source = self.row.tables[0]
         if times := [*linked.times()]:
-            timed, rows = (
-                syntax.name(self.names.new("timed")),
-                syntax.select(["example.*", *times], [source]),
-            )
+            timed = syntax.name(self.names.new("timed"))
+            rows = syntax.select(["example.*", *times], [source])
             linked.named.append(f"{timed} AS MATERIALIZED {syntax.bracketed(rows)}")
             source = f"{timed} AS example"
         rows = indented(f"SELECT\n{listed}\nFROM {source}")
