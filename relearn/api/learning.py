@@ -1,7 +1,7 @@
 """Reading tasks, making learners, and opening and questioning models."""
 
 from collections.abc import Iterable, Mapping
-from os import PathLike, fspath
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from relearn.errors import DataError, ReadError, RelearnError, SettingError
@@ -107,13 +107,10 @@ def default_learner(task: "Task | TableTask", aim: str = "auto") -> str:
     return FOR_CLASSES if labels and labels.target.classes else FOR_NUMBERS
 
 
-def is_theory(path: str | PathLike[str]) -> bool:
-    return fspath(path).lower().endswith(".pl")
-
-
 def load_model(path: str | PathLike[str], background: object = None) -> "Learner":
     """A fitted learner, as `save` wrote it or as a `.pl` theory. It holds no `background`."""
     from relearn.formats import model_file
+    from relearn.formats.suffixes import is_theory
 
     if is_theory(path):
         from relearn.formats import theory_file

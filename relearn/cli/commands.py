@@ -100,18 +100,22 @@ def learn(
 @options.model
 @options.sources
 @options.costs
+@options.weight
 @click.option("--intervals", is_flag=True, help="Add 95% intervals, by the bootstrap.")
 @options.as_json
 def test(
     model_path: str,
     sources: tuple[str, ...],
     costs: tuple[str, ...],
+    weight: str | None,
     intervals: bool,
     as_json: bool,
 ) -> None:
     """Score a model on labelled examples. Here costs only price its errors."""
     learner = api.load_model(model_path)
-    found = learner.test(shared.load(sources, for_model=learner), costs=costs or None)
+    found = learner.test(
+        shared.load(sources, for_model=learner, weight=weight), costs=costs or None
+    )
     console.warn(found.warnings)
     spans = found.outcomes.intervals(getattr(found, "costs", None)) if intervals else None
     if as_json:

@@ -23,6 +23,7 @@ any_sources = click.argument(
     "sources", nargs=-1, metavar="[SOURCE]...", shell_complete=completion.files
 )
 model = click.argument("model_path", metavar="MODEL", shell_complete=completion.files)
+weight = click.option("--weight", metavar="COLUMN", help="The weights of the rows.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _LEARNER = (
     "By default mdl for relations, rules for tables, tree for a number, paths for a graph, and "
@@ -81,7 +82,7 @@ reading = together(
         type=click.Choice(["classify", "regress"]),
         help="Whether a target of numbers is a class.",
     ),
-    click.option("--weight", metavar="COLUMN", help="The weights of the rows."),
+    weight,
     click.option(
         "--category",
         "categories",

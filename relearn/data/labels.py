@@ -84,7 +84,7 @@ class Labels(NamedTuple):
                 problem = "costs, balance and thresholds are for classes"
                 hint = "For classes, say --task classify."
                 raise DataError(f"{self.target.name} is a number, and {problem}", hint=hint)
-            hint = "Predict it with tree, forest, boost or perceptron, or say --task classify."
+            hint = "Predict it with a learner such as tree or boost, or say --task classify."
             raise DataError(
                 f"{self.target.name} is a number, and {learner} predicts classes", hint=hint
             )
@@ -175,7 +175,7 @@ def labels_of_array(y: Any, aim: Aim) -> Labels:
         if aim == "classify" or len(classes) <= _FEW_CLASSES or coded:
             return labels
     if aim == "classify":
-        hint = "Predict it with tree, forest, boost or perceptron, or turn it into classes."
+        hint = "Predict it with a learner such as tree or boost, or turn it into classes."
         raise DataError(
             f"Unknown label type: continuous. {name} is not a set of classes", hint=hint
         )

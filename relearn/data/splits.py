@@ -40,16 +40,17 @@ class Splits(NamedTuple):
     def readers(self) -> list[Callable[[], tuple[Task | TableTask, Task | TableTask]]]:
         return [partial(self.parts, fold) for fold in self.tested]
 
-    def parts(self, fold: int) -> tuple[Task | TableTask, Task | TableTask]:
+    def rows(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each example is learned from, and whether it is tested."""
         inside = self.folds == fold
-        if self.are_periods:
-            earlier = (self.folds >= 0) & (self.folds < fold)
-            return self.take(np.flatnonzero(earlier)), self.take(np.flatnonzero(inside))
-        if inside.any(axis=0).all():
+        barred = (self.folds < 0) | (self.folds >= fold) if self.are_periods else inside
+        return np.logical_not(barred.any(axis=0)), inside.all(axis=0)
+
+    def parts(self, fold: int) -> tuple[Task | TableTask, Task | TableTask]:
+        learned, tested = self.rows(fold)
+        if not learned.any():
             raise DataError("one fold leaves no example to learn from", hint="Use more folds.")
-        return self.take(np.flatnonzero(~inside.any(axis=0))), self.take(
-            np.flatnonzero(inside.all(axis=0))
-        )
+        return self.take(np.flatnonzero(learned)), self.take(np.flatnonzero(tested))
 
 
 def _divided(

@@ -1,5 +1,6 @@
 """What the ending of a file's name says about it."""
 
+from os import PathLike
 from pathlib import Path
 
 C45 = (".data", ".test", ".cases")
@@ -25,3 +26,7 @@ def sibling(path: Path, suffix: str) -> Path | None:
 def files_in(folder: Path) -> list[Path]:
     """Without those that systems and editors leave beside a user's own."""
     return [p for p in sorted(folder.iterdir()) if p.is_file() and p.name[0] not in ".~"]
+
+
+def is_theory(path: str | PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".pl"

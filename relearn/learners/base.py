@@ -318,10 +318,13 @@ class Learner(Estimator):
         return as_sql(self.model, background or self.background, dialect, table, with_facts)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """As Prolog if the name ends in .pl, and otherwise as a model file."""
         from relearn.formats.output import replacing
+        from relearn.formats.suffixes import is_theory
 
+        text = self.export("prolog" if is_theory(path) else "json")
         with replacing(path) as file:
-            file.write(self.export("json") + "\n")
+            file.write(text + "\n")
 
     def _repr_html_(self) -> str:
         from html import escape

@@ -131,7 +131,10 @@ class Estimator:
         None, "Seconds after which to keep the best so far.", group="run"
     )
     memory_limit: str | None = setting(
-        None, "As 500MB or 4GB, for the whole process. Near it, keep the best so far.", group="run"
+        None,
+        "As 500MB or 4GB, for the whole process. Near it, keep the best so far, which then "
+        "depends on the machine.",
+        group="run",
     )
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

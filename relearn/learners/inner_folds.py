@@ -24,17 +24,10 @@ def separated(learner: Estimator, task: Task | TableTask, folds: int, run: Run) 
             splits = by_periods(task, folds, times_of(learner, task))
         else:
             splits = split(task, folds, group, np.random.default_rng(run.seed))
-        if splits.tested and all(rows_of(splits, fold)[0].any() for fold in splits.tested):
+        if splits.tested and all(splits.rows(fold)[0].any() for fold in splits.tested):
             return splits
     run.warnings.append(
         f"A fold had too few {'times' if by_time else 'groups'} to divide again, so its inner "
         "folds were drawn at random."
     )
     return None
-
-
-def rows_of(splits: Splits, fold: int) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each example is learned from, and whether it is tested."""
-    inside = splits.folds == fold
-    barred = (splits.folds < 0) | (splits.folds >= fold) if splits.are_periods else inside
-    return np.logical_not(barred.any(axis=0)), inside.all(axis=0)

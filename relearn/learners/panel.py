@@ -14,7 +14,7 @@ from relearn.engine.jit import Floats
 from relearn.errors import SettingError
 from relearn.learners import CLASSES, FOR_TWO_CLASSES, learner_class
 from relearn.learners.base import Learner
-from relearn.learners.inner_folds import rows_of, separated
+from relearn.learners.inner_folds import separated
 from relearn.learners.preparation import Prepared
 from relearn.learners.rows import example_rows
 from relearn.learners.run import Run
@@ -93,7 +93,7 @@ class Panel:
             else:
                 task = example_rows(task, self.whole.aim, [])
             if splits := separated(self.whole, task, folds, self.run):
-                return [rows_of(splits, fold) for fold in splits.tested]
+                return [*map(splits.rows, splits.tested)]
         strata = data.y if data.target.classes else np.zeros(len(data))
         parts = stratified(strata, folds, self.run.random)
         return [(parts != fold, parts == fold) for fold in range(min(folds, len(data)))]

@@ -38,27 +38,32 @@ def place(
 
 
 @inlined
-def _insert(best: np.ndarray, places: Ids, value: float, place: int) -> None:
+def _insert(best: np.ndarray, places: Ids, value: float, place: int, slack: float) -> None:
     k = len(best) - 1
-    while k and best[k - 1] > value:
+    while k and best[k - 1] > value + slack:
         best[k], places[k] = best[k - 1], places[k - 1]
         k -= 1
     best[k], places[k] = value, place
 
 
 @kernel
-def keep_least(tile: np.ndarray, offset: int, best: np.ndarray, places: Ids) -> None:
-    """Each row of `best` stays sorted. Runs with nothing to offer are passed over in one sweep."""
+def keep_least(
+    tile: np.ndarray, offset: int, slacks: np.ndarray, best: np.ndarray, places: Ids
+) -> None:
+    """Each row of `best` stays sorted. Of values within its slack of each other, the first wins.
+
+    Runs with nothing to offer are passed over in one sweep.
+    """
     last = best.shape[1] - 1
     for row in range(len(tile)):
         cells, own, at = tile[row], best[row], places[row]
         for start in range(0, len(cells), _RUN):
-            run, limit, below = cells[start : start + _RUN], own[last], False
+            run, limit, below = cells[start : start + _RUN], own[last] - slacks[row], False
             for n in range(len(run)):
                 below |= run[n] < limit
             for n in range(len(run) * below):
-                if run[n] < own[last]:
-                    _insert(own, at, run[n], offset + start + n)
+                if run[n] < own[last] - slacks[row]:
+                    _insert(own, at, run[n], offset + start + n, slacks[row])
 
 
 @_in_any_order
@@ -144,7 +149,7 @@ def search(
                 for n in range(len(point)):
                     total += (np.float64(point[n]) - points[other, n]) ** 2
                 if total < best[-1]:
-                    _insert(best, found[row], total, places[other])
+                    _insert(best, found[row], total, places[other], 0.0)
 
 
 @kernel
@@ -175,4 +180,4 @@ def search_sparse(
         for other in range(len(sums)):
             total = max(0.0, length + lengths[other] - 2 * sums[other])
             if total < best[-1]:
-                _insert(best, found[row], total, other)
+                _insert(best, found[row], total, other, 0.0)

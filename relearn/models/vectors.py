@@ -13,7 +13,7 @@ from relearn.models import point_kernels as kernels
 
 Points: TypeAlias = Matrix  # in single precision; those of a thin table are sparse
 _BLOCK_CELLS, _QUERIES, _STORED, _SPARE = 1 << 20, 128, 1024, 2
-_LEAF = 24
+_LEAF, _ROUNDING = 24, 2e-6
 _TREE_POINTS = 200  # past which, doubled for each dimension, a tree is the faster
 
 
@@ -119,6 +119,7 @@ class Nearest:
         # A product with these orders the stored points as their distances do.
         centred = stored - self.centre
         ranked = np.column_stack([-2 * centred, squared_lengths(centred)])
+        self._usual = np.median(ranked[:, -1])
         self._tiles = [ranked[n : n + _STORED].T.copy() for n in range(0, len(stored), _STORED)]
 
     def of(self, points: Points, k: int) -> tuple[Ids, Floats]:
@@ -146,12 +147,14 @@ class Nearest:
         asked = np.column_stack([points - self.centre, np.ones(len(points), np.float32)])
         # A product that stays in the cache suits few columns, and a large one many.
         step = _QUERIES * min(8, 1 + points.shape[1] // 24)
+        # Its rounding depends on the rows nearby, and must not choose among equally near ones.
+        slacks = _ROUNDING * (squared_lengths(asked[:, :-1]) + self._usual)
         room = np.empty(step * _STORED, np.float32)
         for first in range(0, len(points), step):
             part = slice(first, first + step)
             for n, tile in enumerate(self._tiles):
                 product = room[: len(asked[part]) * tile.shape[1]].reshape(-1, tile.shape[1])
                 np.matmul(asked[part], tile, out=product)
-                kernels.keep_least(product, n * _STORED, best[part], places[part])
+                kernels.keep_least(product, n * _STORED, slacks[part], best[part], places[part])
         kernels.measure(points, self.stored, places, distances)
         return places, distances

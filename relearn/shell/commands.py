@@ -15,7 +15,7 @@ from relearn.cli import console, options, reports
 from relearn.data.table_task import TableTask
 from relearn.editing.clause_theory import ClauseTheory
 from relearn.errors import RelearnError, did_you_mean
-from relearn.formats.output import replacing
+from relearn.formats.suffixes import is_theory
 from relearn.learners import EVERY, learner_class
 from relearn.learners.results import Evaluation
 from relearn.learners.table_results import TableEvaluation
@@ -344,10 +344,8 @@ def save(session: Session, text: str) -> str:
     """Write the model: as Prolog if the name ends in .pl, and otherwise as JSON."""
     path, state = " ".join(_words(_needed(text, "save"))), session.state
     options.check_output(path, state.task.files if state.task else ())
-    exported = state.fitted.export("prolog" if api.is_theory(path) else "json")
-    with replacing(path) as file:
-        file.write(exported + "\n")
-    if isinstance(state.fitted.model, ClauseModel) or not api.is_theory(path):
+    state.fitted.save(path)
+    if isinstance(state.fitted.model, ClauseModel) or not is_theory(path):
         session.saved.append(state.fitted)
     return f"Wrote {path}."
 

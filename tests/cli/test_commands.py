@@ -185,3 +185,14 @@ def test_tab_completes_commands_files_learners_and_settings(typed, offered):
     assert CliRunner().invoke(main, prog_name="relearn", env=asked).stdout.strip() == offered
     assert "_RELEARN_COMPLETE" in run("completion zsh").stdout
     assert "version 0." in run("--version").stdout
+
+
+def test_a_model_saved_as_prolog_is_prolog_and_opens_again(files):
+    assert run("learn kb/trains.pl -o theory.pl").exit_code == 0
+    assert json.loads(run("test theory.pl kb/trains.pl --json").stdout)["accuracy"] == 1
+
+
+def test_the_rows_of_a_test_can_be_weighted(files):
+    files(t_csv="x,w,y\na,1,p\nb,1,q\na,1,p\nb,1,q\n", new_csv="x,w,y\na,3,p\na,1,q\n")
+    assert run("learn t.csv -t y --weight w -l bayes -o m.json").exit_code == 0
+    assert json.loads(run("test m.json new.csv --weight w --json").stdout)["accuracy"] == 0.75

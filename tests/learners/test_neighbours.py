@@ -97,3 +97,10 @@ def test_equal_rows_that_are_sorted_by_class_are_judged_by_their_majority(name):
 def test_no_probability_is_above_one():
     X = np.random.default_rng(0).normal(size=(500, 2))
     assert relearn.Knn(k=15).fit(X, X[:, 0] > 0).predict_proba(X).max() == 1
+
+
+def test_equally_near_rows_are_chosen_alike_in_any_batch():
+    random = np.random.default_rng(0)
+    X, new = (random.integers(3, size=(rows, 12)) * 0.7 for rows in (3000, 200))
+    learner = relearn.Knn(k=5, scale="none").fit(X, random.random(3000))
+    assert np.allclose([learner.predict(row[None])[0] for row in new], learner.predict(new))
