@@ -1,7 +1,7 @@
 """Weka's ARFF: dense and sparse rows, dates, quoting and weights."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from relearn.data.frames import distinct_names
 from relearn.data.labels import checked_weights
 from relearn.data.table import Column, Field, Table
+from relearn.engine.jit import Floats
 from relearn.errors import Place, ReadError, printable
 from relearn.formats.cells import QUOTED, SEPARATOR, Declared, Rows, Sheet, checked, unmarked
 from relearn.logic.source import read_text
@@ -17,6 +18,7 @@ MAX_SPARSE_CELLS = 500_000_000
 
 _IN_QUOTES = r"""'(?:[^'\\]|\\.|(?!))*+'|"(?:[^"\\]|\\.|(?!))*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_IN_QUOTES}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+_LIST = re.compile(rf"\{{((?:(?<=[{{,\s])(?:{_IN_QUOTES})|[^}}]|(?!))*+)\}}")
 _VALUE = re.compile(rf"[ \t]*(?:({_IN_QUOTES})[ \t]*|([^,\t%]*))(?:([,\t])|%.*|$)|(.)")
 _ENTRY = re.compile(rf"\s*(\d+)\s+({_IN_QUOTES}|[^,]*?)\s*(?:,|$)|(.)")
 _WEIGHT = re.compile(r"(.*?[^\s,])[\s,]*,\s*\{\s*([\d.eE+-]+)\s*\}\s*(?:%.*)?")
@@ -38,28 +40,36 @@ def read(path: Path) -> Sheet:
         raise ReadError(f"{file} has no {'@attribute' if start else '@data'} line", hint=hint)
     names = distinct_names([each.column.name for each in attributes], f"{file}: ")
     source = Rows(file, text[start.end() :], len(header) + 1)
-    lines, weights = source.text.split("\n"), []
+    lines, weights = source.text.split("\n"), dict[int, str]()
     for n, line in enumerate(lines):
         line = lines[n] = "" if line.lstrip().startswith("%") else line.strip()
-        if line:
-            weighted = _WEIGHT.fullmatch(line) if "{" in line[1:] else None
-            weights.append(weighted[2] if weighted else "1")
-            lines[n] = weighted[1] if weighted else line
+        if "{" in line[1:] and (weighted := _WEIGHT.fullmatch(line)):
+            lines[n], weights[n] = weighted.groups()
     if any(line.startswith("{") for line in lines):
         fields = _sparse(source, lines, attributes)
     else:
-        split = (_joined(line, source, n) for n, line in enumerate(lines))
-        rows = Rows(file, "\n".join(split), source.first_line)
+        lines = [_joined(line, source, n) for n, line in enumerate(lines)]
+        # After an empty line, since Arrow would drop a first row that is only a byte-order mark.
+        rows = Rows(file, "\n".join(["", *lines]), source.first_line - 1)
         fields = [*map(Declared.read_cells, attributes, rows.columns(len(attributes)))]
+    # A row of separators alone counts as empty.
+    filled = np.flatnonzero([bool(line.strip()) for line in lines])
 
     def locate(row: int) -> str:
-        return f"{printable(file)}:{source.first_line + np.flatnonzero([*map(bool, lines)])[row]}"
+        return f"{printable(file)}:{source.first_line + filled[row]}"
 
     table = checked(Table.of(fields, len(fields[0].cells), locate=locate))
-    if set(weights) <= {"1"}:
-        return Sheet(table, names[-1])
-    given = Declared(Column("the weight")).read(weights, np.arange(len(weights)))
-    return Sheet(table, names[-1], weights=checked_weights(given.cells, len(table)))
+    given = [weights.get(n, "1") for n in filled.tolist()] if weights else []
+    return Sheet(table, names[-1], weights=None if {*given} <= {"1"} else _weights(given, locate))
+
+
+def _weights(texts: list[str], locate: Callable[[int], str]) -> Floats:
+    found = Declared(Column("the weight")).read(texts, np.arange(len(texts))).cells
+    is_usable = np.isfinite(found) & (found >= 0)
+    if not (is_usable.all() and found.any()):
+        row, hint = int(is_usable.argmin()), "A weight is 0 or more, and some row needs more."
+        raise ReadError(f"{locate(row)}: the weight cannot be {texts[row]}", hint=hint)
+    return checked_weights(found, len(texts))
 
 
 def _attributes(file: str, lines: list[str]) -> Iterator[Declared]:
@@ -73,7 +83,7 @@ def _attributes(file: str, lines: list[str]) -> Iterator[Declared]:
         while kind.startswith("{") and "}" not in kind and number < len(lines):
             kind, number = f"{kind} {lines[number]}", number + 1
         word = re.split(r"[\s%\[(]", kind.lower())[0]
-        if listed := re.match(rf"\{{((?:{_IN_QUOTES}|[^}}])*)\}}", kind):
+        if listed := _LIST.match(kind):
             values = (cell.strip().strip(QUOTED) for cell in _cells(listed[1].strip()) or ())
             yield Declared(Column(name, "category"), [*values])
         elif word in ("numeric", "real", "integer"):
@@ -81,9 +91,8 @@ def _attributes(file: str, lines: list[str]) -> Iterator[Declared]:
         elif word == "string":
             yield Declared(Column(name, "category"))
         elif word == "date":
-            yield Declared(
-                Column(name, "date"), date_pattern=_strptime(_unquoted(kind[4:].strip()))
-            )
+            pattern = _strptime(_unquoted(kind[4:].strip()), place)
+            yield Declared(Column(name, "date"), date_pattern=pattern)
         else:
             hint = "The types are numeric, string, date, and a list of values in braces."
             if word == "relational":
@@ -93,13 +102,19 @@ def _attributes(file: str, lines: list[str]) -> Iterator[Declared]:
             raise ReadError(f"cannot read the type of {name}", place, hint)
 
 
-def _strptime(pattern: str) -> str:
+def _strptime(pattern: str, place: Place) -> str:
     """From the pattern of Java's SimpleDateFormat."""
 
     def part(found: re.Match[str]) -> str:
-        return found[1] or _DATE_PARTS.get(found[0]) or _DATE_PARTS.get(found[0][0], "%%")
+        quoted = found[1] and found[1].replace("%", "%%")
+        return quoted or _DATE_PARTS.get(found[0]) or _DATE_PARTS.get(found[0][0], "%%")
 
-    return re.sub(r"'([^']+)'|([a-zA-Z%])\2*", part, pattern)
+    translated = re.sub(r"'([^']+)'|([a-zA-Z%])\2*", part, pattern)
+    parts = [letter for letter in re.findall("%(.)", translated) if letter != "%"]
+    if len(set(parts)) < len(parts):
+        hint = "It is like yyyy-MM-dd HH:mm:ss, with MM for the month and mm for the minute."
+        raise ReadError("this pattern of a date has one part twice", place, hint)
+    return translated
 
 
 def _unquoted(text: str) -> str:

@@ -12,7 +12,7 @@ from relearn.logic.source import read_text
 
 _COMMENT = re.compile(r"(?<!\\)\|.*")
 # An entry ends at a full stop before a space, or else where a line declares another attribute.
-_ENTRY = re.compile(r"\s*+((?:\\.|[^\\])+?)(?:\.(?=\s|\Z)|\n(?=[^\n,]*:)|\s*\Z)")
+_ENTRY = re.compile(r"(?s)\s*+((?:\\.|.)+?)(?:\.(?=\s|\Z)|\n(?=[^\n,]*:)|\s*\Z)")
 _KINDS: dict[str, Kind] = {"continuous": "number", "date": "date", "timestamp": "date"}
 _UNUSED = ("ignore", "label")
 
@@ -33,7 +33,7 @@ def read_names(path: Path) -> Names | None:
         name, kind = _plain(name), _plain(rest[0]).lower() if rest else ""
         if not rest and not attributes:
             classes = _values(entry[1])
-        elif name.lower() in ("attributes excluded", "attributes included"):
+        elif rest and name.lower() in ("attributes excluded", "attributes included"):
             listed, every = set(_values(rest[0])), {each.column.name for each in attributes}
             ignored |= listed if name.lower().endswith("excluded") else every - listed
         elif not rest or kind.startswith("="):

@@ -15,7 +15,7 @@ from relearn.features.aggregates import (
     Sign,
     Summary,
 )
-from relearn.formats.records import field, numbers, optional, require, texts
+from relearn.formats.records import Record, deeper, field, number, optional, require, texts
 
 
 def to_record(part: Any) -> Any:
@@ -38,7 +38,7 @@ def column(record: Any) -> Column:
     return Column(name, record["kind"], levels, style)
 
 
-def aggregate(record: dict[str, Any], decimals: int | None) -> Aggregate:
+def aggregate(record: Record, decimals: int | None) -> Aggregate:
     given, summary = field(record, "route", dict), field(record, "summary", str)
     clock = None
     if timed := optional(given, "clock", dict):
@@ -46,7 +46,7 @@ def aggregate(record: dict[str, Any], decimals: int | None) -> Aggregate:
         clock = Clock(column(field(timed, "column", dict)), _join(through) if through else None)
     route = Route(tuple(map(_join, optional(given, "joins", list) or ())), clock)
     read = column(record["column"]) if "column" in record else None
-    window = _number(record, "window") if "window" in record else None
+    window = number(record, "window") if "window" in record else None
     filters = tuple(_filter(each, route) for each in optional(record, "filters", list) or ())
     is_aged = summary in ("recency", "age")
     require(
@@ -62,27 +62,19 @@ def aggregate(record: dict[str, Any], decimals: int | None) -> Aggregate:
     return Aggregate(record["summary"], route, read, filters, window, decimals)
 
 
-def _number(record: dict[str, Any], name: str) -> float:
-    return float(numbers({name: [record.get(name)]}, name, 1)[0])
-
-
-def _join(record: Any) -> Join:
+def _join(record: Any, depth: int = 0) -> Join:
     near, far, stamp = texts(record, "near"), texts(record, "far"), optional(record, "stamp", dict)
-    guards = tuple(map(_join, optional(record, "guards", list) or ()))
+    within = deeper(depth, "guards")
+    guards = tuple(_join(each, within) for each in optional(record, "guards", list) or ())
     require(
         len(near) == len(far) > 0 and all(guard.stamp or guard.guards for guard in guards), "joins"
     )
-    title, table, is_single = (
+    return Join(
         field(record, "name", str),
         field(record, "table", str),
-        optional(record, "is_single", bool),
-    )
-    return Join(
-        title,
-        table,
         near,
         far,
-        bool(is_single),
+        bool(optional(record, "is_single", bool)),
         column(stamp) if stamp else None,
         guards,
         optional(record, "lag", int) or 0,
@@ -90,13 +82,11 @@ def _join(record: Any) -> Join:
 
 
 def _filter(record: Any, route: Route) -> Filter:
-    step, tested, value = (
-        field(record, "step", int),
-        column(field(record, "column", dict)),
-        _number(record, "value"),
-    )
+    step, value = field(record, "step", int), number(record, "value")
+    tested = column(field(record, "column", dict))
     require(step < len(route.joins) and field(record, "sign", str) in get_args(Sign), "filters")
-    require(not tested.levels or value in range(len(tested.levels)), "filters")
+    is_level = tested.kind == "category" and record["sign"] not in ("has", "missing")
+    require(not is_level or value in range(len(tested.levels)), "filters")
     word = optional(record, "word", str) or ""
     require(bool(word) == (record["sign"] == "has"), "filters")
     return Filter(step, tested, record["sign"], value, word)

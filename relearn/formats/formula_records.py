@@ -1,17 +1,13 @@
 """Formulas as JSON."""
 
-from typing import Any
-
 from relearn.data.table import Column
 from relearn.features.formulas import ARITHMETIC, Formula, column_of
-from relearn.formats import column_records, predictor_records
-from relearn.formats.records import field, require
+from relearn.formats import column_records, condition_records
+from relearn.formats.records import Record, deeper, field, items, require
 from relearn.models.conditions import Condition
 
-_MOST_NESTED = 40
 
-
-def to_record(part: Formula | Column) -> dict[str, Any]:
+def to_record(part: Formula | Column) -> Record:
     if not isinstance(part, Formula):
         return dict(column_records.to_record(part))
     tests = (Condition(n, *test) for n, test in enumerate(part.tests))
@@ -19,20 +15,18 @@ def to_record(part: Formula | Column) -> dict[str, Any]:
         "name": part.name,
         "operator": part.operator,
         "parts": [*map(to_record, part.parts)],
-        "tests": [*map(predictor_records.condition_record, tests)],
+        "tests": [*map(condition_records.to_record, tests)],
     }
 
 
-def from_record(record: dict[str, Any], depth: int = 0) -> Formula:
-    require(depth < _MOST_NESTED, "parts")
+def from_record(record: Record, depth: int = 0) -> Formula:
+    within = deeper(depth, "parts")
     parts = tuple(
-        from_record(each, depth + 1)
-        if isinstance(each, dict) and "operator" in each
-        else column_records.column(each)
-        for each in field(record, "parts", list)
+        from_record(each, within) if "operator" in each else column_records.column(each)
+        for each in items(record, "parts", dict)
     )
-    reader = predictor_records.Reader([*map(column_of, parts)], 0)
-    tests = [*map(reader.condition, field(record, "tests", list))]
+    columns = [*map(column_of, parts)]
+    tests = [condition_records.from_record(each, columns) for each in field(record, "tests", list)]
     if (operator := field(record, "operator", str)) in ARITHMETIC:
         require(len(parts) == 2 and not tests, "parts")
     elif operator == "same":

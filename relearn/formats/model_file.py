@@ -7,21 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from relearn.data.fingerprints import Fingerprint
-from relearn.errors import ReadError
-from relearn.formats.records import field, numbers, optional, require
-from relearn.logic.clauses import to_clause
-from relearn.logic.reader import read_term
-from relearn.logic.terms import Predicate
-from relearn.models.clauses import ClauseModel, Counts, Rule
-from relearn.models.decision import Decision
+from relearn.errors import ReadError, RelearnError
+from relearn.formats import clause_records, decision_records
+from relearn.formats.records import Record, field, numbers, optional, require, unknown_kind
+from relearn.models.clauses import ClauseModel
 
 if TYPE_CHECKING:
     from relearn.formats.forms import AnyModel
 
 FORMAT, VERSION = "relearn-model", 1
+MOST_BYTES = 2_000_000_000
 _INDENTED_DEPTH = 3
 
 
@@ -33,40 +29,38 @@ class Stored(NamedTuple):
 
 
 def to_json(stored: Stored) -> str:
-    model = stored.model
-    if isinstance(model, ClauseModel):
-        record = {
-            "kind": "clauses",
-            "target": model.target._asdict(),
-            "rules": [
-                {"clause": str(clause), **covers._asdict()} for clause, covers in model.rules
-            ],
-            "invented": [str(clause) for clause in model.invented],
-            "declared": [predicate._asdict() for predicate in model.declared],
-            "uncovered": model.uncovered._asdict(),
-            "max_steps": model.max_steps,
-        }
-    else:
-        record = _other_record(model)
+    """It is read back, so that nothing is written that would not open."""
+    record = _model_record(stored.model)
+    if decision := getattr(stored.model, "decision", None):
+        record["decision"] = decision_records.to_record(decision)
     document = {
         "format": FORMAT,
         "version": VERSION,
         "learner": stored.learner,
         "settings": stored.settings,
-        "model": record | _decision_record(getattr(model, "decision", None)),
+        "model": record,
         **({"trained_on": stored.seen._asdict()} if stored.seen else {}),
     }
-    return _text(document, 0)
+    data = _text(document, 0).encode(errors="backslashreplace")
+    del record, document  # each is larger than the text
+    try:
+        _check_size(len(data) + len("\n"))
+        _stored(json.loads(data))
+    except RelearnError as error:
+        message = f"cannot write the model, since it would not open: {error.message}"
+        raise RelearnError(message, hint=error.hint) from None
+    return data.decode()
 
 
-def _other_record(model: "AnyModel") -> dict[str, Any]:
+def _model_record(model: "AnyModel") -> Record:
+    if isinstance(model, ClauseModel):
+        return clause_records.to_record(model)
     from relearn.formats import path_records, sequence_records, table_records
     from relearn.models.paths import PathModel
     from relearn.models.table_model import TableModel
 
     if isinstance(model, TableModel):
         return table_records.to_record(model)
-    assert not isinstance(model, ClauseModel)
     if isinstance(model, PathModel):
         return path_records.to_record(model)
     return sequence_records.to_record(model)
@@ -89,98 +83,61 @@ def _text(value: object, depth: int) -> str:
 
 def load(path: str | PathLike[str]) -> Stored:
     try:
-        document = json.loads(Path(path).read_bytes())
+        _check_size(Path(path).stat().st_size)
+        if document := _document(Path(path).read_bytes()):
+            return _stored(document)
     except OSError as error:
         raise ReadError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, RecursionError):
-        document = None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        hint = "The model comes before the sources. `relearn learn SOURCE -o MODEL` makes one."
-        raise ReadError(f"{path} is not a relearn model file", hint=hint)
-    try:
-        if (version := field(document, "version", int)) > VERSION:
-            raise ReadError(f"its format is version {version}", hint="Upgrade relearn to open it.")
-        record = field(document, "model", dict)
-        model: AnyModel
-        if field(record, "kind", str) == "columns":
-            from relearn.formats.table_records import from_record
+    except RelearnError as error:
+        raise ReadError(f"cannot open the model {path}: {error.message}", hint=error.hint) from None
+    hint = "The model comes before the sources. `relearn learn SOURCE -o MODEL` makes one."
+    raise ReadError(f"{path} is not a relearn model file", hint=hint)
 
-            model = from_record(record)
-        elif record["kind"] == "paths":
+
+def _check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        hint = "Learn a smaller one: with fewer trees, less depth, or a sample of the rows."
+        raise ReadError(f"it has more than {MOST_BYTES:,} bytes", hint=hint)
+
+
+def _document(data: bytes) -> Record | None:
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    return document if isinstance(document, dict) and document.get("format") == FORMAT else None
+
+
+def _stored(document: Record) -> Stored:
+    if (version := field(document, "version", int)) > VERSION:
+        raise ReadError(f"its format is version {version}", hint="Upgrade relearn to open it.")
+    record = field(document, "model", dict)
+    model, seen = _model(record), None
+    if "decision" in record:
+        classes = getattr(model.target, "outputs", 2) if hasattr(model, "decision") else 0
+        require(classes and getattr(model.target, "classes", True), "decision")
+        decision = decision_records.from_record(field(record, "decision", dict), classes)
+        model = replace(model, decision=decision)  # type: ignore[arg-type]
+    if own := optional(document, "trained_on", dict):
+        seen = Fingerprint(field(own, "examples", int), (*map(int, numbers(own, "hashes", None)),))
+    return Stored(field(document, "learner", str), field(document, "settings", dict), model, seen)
+
+
+def _model(record: Record) -> "AnyModel":
+    """Only the modules of its kind are imported."""
+    match field(record, "kind", str):
+        case "clauses":
+            return clause_records.from_record(record)
+        case "columns":
+            from relearn.formats import table_records
+
+            return table_records.from_record(record)
+        case "paths":
             from relearn.formats import path_records
 
-            model = path_records.from_record(record)
-        elif record["kind"] == "sequences":
-            from relearn.formats.sequence_records import model_from
+            return path_records.from_record(record)
+        case "sequences":
+            from relearn.formats import sequence_records
 
-            model = model_from(record)
-        else:
-            model = _clause_model(record)
-        if "decision" in record:
-            require(hasattr(model, "decision"), "decision")
-            classes = getattr(model.target, "outputs", 2)
-            model = replace(model, decision=_decision(field(record, "decision", dict), classes))  # type: ignore[arg-type]
-        seen = None
-        if own := optional(document, "trained_on", dict):
-            seen = Fingerprint(
-                field(own, "examples", int), (*map(int, numbers(own, "hashes", None)),)
-            )
-        return Stored(
-            field(document, "learner", str), field(document, "settings", dict), model, seen
-        )
-    except ReadError as error:
-        raise ReadError(f"cannot open the model {path}: {error.message}", hint=error.hint) from None
-
-
-def _decision_record(decision: Decision | None) -> dict[str, Any]:
-    if decision is None:
-        return {}
-    own = {
-        name: x.tolist() if isinstance(x, np.ndarray) else x for name, x in vars(decision).items()
-    }
-    return {"decision": own | {"curves": [curve.tolist() for curve in decision.curves]}}
-
-
-def _decision(record: dict[str, Any], classes: int) -> Decision:
-    curves = tuple(
-        numbers({"curves": each}, "curves", 2, None) for each in field(record, "curves", list)
-    )
-    boosts = (
-        None if record.get("boosts") is None else numbers(record, "boosts", classes, least=1e-300)
-    )
-    costs = None if record.get("costs") is None else numbers(record, "costs", classes, classes)
-    threshold, positive = optional(record, "threshold", float), field(record, "positive", int)
-    require(
-        len(curves) in (0, 1 if classes == 2 else classes) and all(c.size for c in curves), "curves"
-    )
-    require(threshold is None or (classes == 2 and positive < 2), "threshold")
-    return Decision(boosts, curves, costs, threshold, positive)
-
-
-def _counts(record: object) -> Counts:
-    return Counts(*(field(record, name, int) for name in Counts._fields))
-
-
-def _predicate(record: object) -> Predicate:
-    return Predicate(field(record, "name", str), field(record, "arity", int))
-
-
-def _clause_model(record: dict[str, Any]) -> ClauseModel:
-    if field(record, "kind", str) != "clauses":
-        raise ReadError("its kind is unknown", hint="Upgrade relearn to open it.")
-    target = _predicate(field(record, "target", dict))
-    rules = []
-    for entry in field(record, "rules", list):
-        clause = to_clause(read_term(field(entry, "clause", str)))
-        if clause.predicate != target:
-            raise ReadError(f"a clause defines {clause.predicate}, not the target {target}")
-        rules.append(Rule(clause, _counts(entry)))
-    texts = field(record, "invented", list)
-    invented = tuple(to_clause(read_term(field({"clause": text}, "clause", str))) for text in texts)
-    if any(clause.predicate == target for clause in invented):
-        raise ReadError(f"an invented clause defines the target {target}")
-    uncovered = _counts(field(record, "uncovered", dict))
-    steps, declared = field(record, "max_steps", int), optional(record, "declared", list) or []
-    return ClauseModel(
-        target, tuple(rules), uncovered, steps, invented, (*map(_predicate, declared),)
-    )
+            return sequence_records.model_from(record)
+    raise unknown_kind()

@@ -1,11 +1,10 @@
 """A model of a graph as JSON, and as Prolog."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from relearn.formats.records import field, numbers, require, texts
+from relearn.formats.records import Record, field, numbers, require, texts
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import arguments, compound, variables
 from relearn.models.path_kernels import NONE, OF_END
@@ -20,7 +19,7 @@ triple_score(Head, Relation, Tail, Score) :-
 :- discontiguous triple_rule/3, triple_proof/4."""
 
 
-def to_record(model: PathModel) -> dict[str, Any]:
+def to_record(model: PathModel) -> Record:
     rules = [
         {"relation": n, "bodies": bodies.tolist(), "weights": (weights / UNIT).tolist()}
         for n, (bodies, weights) in model.rules.items()
@@ -28,7 +27,7 @@ def to_record(model: PathModel) -> dict[str, Any]:
     return {"kind": "paths", "relations": model.relations, "rules": rules}
 
 
-def from_record(record: dict[str, Any]) -> PathModel:
+def from_record(record: Record) -> PathModel:
     relations, rules = texts(record, "relations"), {}
     require(len(set(relations)) == len(relations), "relations")
     for entry in field(record, "rules", list):

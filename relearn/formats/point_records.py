@@ -6,13 +6,12 @@ import numpy as np
 
 from relearn.data.table import is_sparse
 from relearn.engine.jit import Ids
-from relearn.formats.records import field, numbers, positions, require
+from relearn.formats.records import Record, field, numbers, positions, require
 from relearn.models.neighbours import VOTES, Neighbours, Prototypes
 from relearn.models.networks import Activation, Network
+from relearn.models.predictor import score_count
 from relearn.models.vectors import Points, Scaling
 
-Record = dict[str, Any]
-KINDS = "network", "neighbours", "prototypes"
 _PARTS = "origins", "bends", "centres", "factors", "marks"
 
 
@@ -65,6 +64,7 @@ def _listed(array: np.ndarray) -> list[Any]:
 
 def from_record(record: Record, levels: Ids, classes: int) -> Network | Neighbours | Prototypes:
     scaling = Scaling(levels, *(numbers(record, name, len(levels)) for name in _PARTS))
+    require((scaling.bends >= 0).all(), "bends")
     if record["kind"] == "network":
         return _network(record, scaling, classes)
     points = _points(record, scaling.width)
@@ -95,7 +95,7 @@ def _network(record: Record, scaling: Scaling, classes: int) -> Network:
     for each in field(record, "layers", list):
         layers.append(numbers({"layers": each}, "layers", inputs + 1, None))
         inputs = inputs * shortcuts + layers[-1].shape[1]
-    require(layers and layers[-1].shape[1] == (classes if classes > 2 else 1), "layers")
+    require(layers and layers[-1].shape[1] == score_count(classes), "layers")
     require(field(record, "activation", str) in get_args(Activation), "activation")
     return Network(
         scaling, (*map(_single, layers[:-1]), layers[-1]), record["activation"], classes, shortcuts

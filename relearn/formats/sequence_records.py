@@ -7,14 +7,21 @@ import numpy as np
 from relearn.data.labels import Target
 from relearn.data.sequences import Alphabet
 from relearn.data.table import Column
-from relearn.formats.records import field, numbers, optional, positions, require, texts
+from relearn.formats.records import (
+    Record,
+    field,
+    number,
+    numbers,
+    optional,
+    positions,
+    require,
+    texts,
+)
 from relearn.models.acceptor import Automaton
 from relearn.models.chains import BEGINNING, Chain
 from relearn.models.hidden import Hidden
 from relearn.models.sequences import ByClass, SequenceModel, Source
 from relearn.models.table_model import Schema
-
-Record = dict[str, Any]
 
 
 def _plain(model: object) -> Record:
@@ -63,10 +70,9 @@ def predictor_from(record: Record, classes: int) -> Automaton | ByClass:
         require(len(sources) == classes, "sources")
         return ByClass(alphabet, numbers(record, "priors", classes, least=1e-300), sources)
     moves = numbers(record, "moves", None, letters + 1, least=0)
-    require(
-        len(moves) and (moves < len(moves)).all() and (moves[-1] == len(moves) - 1).all(), "moves"
-    )
-    require((moves[:, -1] == len(moves) - 1).all(), "moves")
+    sink = len(moves) - 1
+    require(len(moves) and (moves <= sink).all() and not (moves % 1).any(), "moves")
+    require((moves[-1] == sink).all() and (moves[:, -1] == sink).all(), "moves")
     labels = positions(record, "labels", len(moves), classes)
     counts = numbers(record, "counts", len(moves), classes, least=0)
     return Automaton(
@@ -105,6 +111,6 @@ def _source(record: Any, letters: int) -> Source:
         positions(record, "targets", len(counts), states),
         counts,
         fallback,
-        float(numbers({"smoothing": [record.get("smoothing")]}, "smoothing", 1, least=0)[0]),
+        number(record, "smoothing", least=0),
         positions(record, "oldest", states, letters, BEGINNING) if has_contexts else None,
     )

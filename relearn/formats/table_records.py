@@ -10,16 +10,17 @@ from relearn.features.queries import Feature, Summary
 from relearn.features.rounding import MOST_DECIMALS
 from relearn.features.words import Reading, Word
 from relearn.formats import column_records, formula_records, predictor_records, word_records
-from relearn.formats.records import field, optional, require, texts
+from relearn.formats.clause_records import predicate_from
+from relearn.formats.records import Record, field, optional, require, texts
 from relearn.logic.clauses import Clause, to_clause
 from relearn.logic.reader import read_term
-from relearn.logic.terms import Predicate, is_callable
+from relearn.logic.terms import is_callable
 from relearn.models.table_model import Schema, Subject, TableModel
 
 _UNUSED = Column("", "truth"), Feature("exists", Clause("f"))
 
 
-def to_record(model: TableModel) -> dict[str, Any]:
+def to_record(model: TableModel) -> Record:
     """A query or an aggregate that the model does not use is null."""
     schema, used = model.schema, model.predictor.used
     readings = [*dict.fromkeys(f.reading for f in schema.features if isinstance(f, Word))]
@@ -52,7 +53,7 @@ def to_record(model: TableModel) -> dict[str, Any]:
     }
 
 
-def _feature_record(column: Column, feature: Feature | Aggregate | Formula) -> dict[str, Any]:
+def _feature_record(column: Column, feature: Feature | Aggregate | Formula) -> Record:
     if isinstance(feature, Formula):
         return formula_records.to_record(feature)
     if isinstance(feature, Aggregate):
@@ -62,12 +63,9 @@ def _feature_record(column: Column, feature: Feature | Aggregate | Formula) -> d
     return column_records.to_record(column) | query | decimals
 
 
-def from_record(record: dict[str, Any]) -> TableModel:
-    target, keys, subject = (
-        _target(field(record, "target", dict)),
-        texts(record, "keys"),
-        _subject(record),
-    )
+def from_record(record: Record) -> TableModel:
+    target = _target(field(record, "target", dict))
+    keys, subject = texts(record, "keys"), _subject(record)
     own = [*map(column_records.column, field(record, "columns", list))]
     arity = subject.predicate.arity - (subject.label_at is not None) if subject else len(keys)
     readings = [*map(word_records.reading_from, optional(record, "texts", list) or ())]
@@ -90,8 +88,9 @@ def from_record(record: dict[str, Any]) -> TableModel:
         optional(record, "dialect", str),
     )
     require(not schema.of_truth or target.classes == (False, True), "classes")
-    reader = predictor_records.Reader(schema.columns, len(target.classes or ()))
-    predictor = reader.predictor(field(record, "predictor", dict))
+    predictor = predictor_records.from_record(
+        field(record, "predictor", dict), schema.columns, len(target.classes or ())
+    )
     require(
         all(n < len(own) or queried[n - len(own)] is not _UNUSED for n in predictor.used),
         "features",
@@ -99,13 +98,10 @@ def from_record(record: dict[str, Any]) -> TableModel:
     return TableModel(target, schema, predictor)
 
 
-def _target(record: dict[str, Any]) -> Target:
-    classes = optional(record, "classes", list)
-    kinds = {type(label) for label in classes or ()}
-    require(classes is None or (len(kinds) == 1 and kinds <= {str, int, float, bool}), "classes")
+def _target(record: Record) -> Target:
     target = Target(
         field(record, "name", str),
-        None if classes is None else tuple(classes),
+        _classes(record),
         texts(record, "positive"),
         field(record, "merged", bool),
         field(record, "is_date", bool),
@@ -114,14 +110,20 @@ def _target(record: dict[str, Any]) -> Target:
     return target
 
 
-def _subject(record: dict[str, Any]) -> Subject | None:
+def _classes(record: Record) -> tuple[Any, ...] | None:
+    if (classes := optional(record, "classes", list)) is None:
+        return None
+    kinds = {*map(type, classes)}
+    require(len(kinds) == 1 and kinds <= {str, int, float, bool}, "classes")
+    require(len(set(classes)) == len(classes), "classes")
+    return texts(record, "classes") if str in kinds else tuple(classes)
+
+
+def _subject(record: Record) -> Subject | None:
     if (found := optional(record, "subject", dict)) is None:
         return None
-    predicate, label_at = (
-        Predicate(field(found, "name", str), field(found, "arity", int)),
-        optional(found, "label_at", int),
-    )
-    require((label_at or 0) < predicate.arity < 1 << 16, "subject")
+    predicate, label_at = predicate_from(found), optional(found, "label_at", int)
+    require((label_at or 0) < predicate.arity, "subject")
     return Subject(predicate, label_at)
 
 

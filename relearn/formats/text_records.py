@@ -1,19 +1,15 @@
 """The predictors that read whole texts, as JSON."""
 
-from typing import Any
-
 from relearn.formats import sequence_records
-from relearn.formats.records import field, numbers, require, texts
+from relearn.formats.records import Record, field, numbers, require, texts
 from relearn.mail.scoring import Recipe
 from relearn.models.acceptor import Automaton
 from relearn.models.predictor import OfTexts
 from relearn.models.sequences import ByClass
 from relearn.models.spam import SpamModel
 
-KINDS = "spam", "acceptor", "sources"
 
-
-def to_record(model: OfTexts) -> dict[str, Any]:
+def to_record(model: OfTexts) -> Record:
     if isinstance(model, Automaton | ByClass):
         return sequence_records.to_record(model)
     assert isinstance(model, SpamModel)
@@ -23,14 +19,12 @@ def to_record(model: OfTexts) -> dict[str, Any]:
     return own | {"totals": model.totals, "tokens": tokens, "counts": counts}
 
 
-def from_record(record: dict[str, Any], classes: int) -> OfTexts:
+def from_record(record: Record, classes: int) -> OfTexts:
     if record["kind"] != "spam":
         return sequence_records.predictor_from(record, classes)
     tokens, positive = texts(record, "tokens"), field(record, "positive", int)
     require(positive < 2 == classes, "positive")
     counts = map(tuple, numbers(record, "counts", len(tokens), 2, least=0).tolist())
-    recipe, (spam, ham) = (
-        Recipe.checked(field(record, "recipe", dict)),
-        numbers(record, "totals", 2, least=0).tolist(),
-    )
+    recipe = Recipe.checked(field(record, "recipe", dict))
+    spam, ham = numbers(record, "totals", 2, least=0).tolist()
     return SpamModel(recipe, dict(zip(tokens, counts, strict=True)), (spam, ham), positive)

@@ -5,12 +5,12 @@ from typing import Any, get_args
 
 from relearn.features.bags import Splitting
 from relearn.features.words import Measure, Reading, Word
-from relearn.formats.records import field, numbers, optional, require, texts
+from relearn.formats.records import Record, field, number, optional, require, texts
 
 MOST_NGRAMS = 5
 
 
-def reading_record(reading: Reading) -> dict[str, Any]:
+def reading_record(reading: Reading) -> Record:
     stop_words, stem, ngrams = reading.splitting
     own = {"column": reading.column, "measure": reading.measure, "ngrams": ngrams, "stem": stem}
     return own | {"stop_words": sorted(stop_words)}
@@ -28,12 +28,12 @@ def reading_from(record: Any) -> Reading:
     return Reading(field(record, "column", str), record["measure"], splitting)
 
 
-def to_record(word: Word, readings: Sequence[Reading]) -> dict[str, Any]:
+def to_record(word: Word, readings: Sequence[Reading]) -> Record:
     rarity = {"rarity": word.rarity} if word.reading.measure == "tfidf" else {}
     return {"text": readings.index(word.reading), "word": word.term} | rarity
 
 
-def from_record(record: dict[str, Any], readings: Sequence[Reading]) -> Word:
+def from_record(record: Record, readings: Sequence[Reading]) -> Word:
     require(field(record, "text", int) < len(readings) and field(record, "word", str), "word")
-    rarity = numbers({"rarity": [record.get("rarity", 1)]}, "rarity", 1, least=1e-9)[0]
-    return Word(readings[record["text"]], record["word"], float(rarity))
+    rarity = number(record, "rarity", least=1e-9) if "rarity" in record else 1.0
+    return Word(readings[record["text"]], record["word"], rarity)

@@ -32,10 +32,10 @@ _SCHEMA = (
 )
 _WAIT = 60.0  # seconds, for another process to finish writing
 _STALE = 0.02  # the share of the messages that may change before the recipe is fitted again
-_AT_ONCE = 500
+_FEW = 500  # messages, up to which it is fitted after every change
+_TOKENS_AT_ONCE, _CHECKED_AT_ONCE = 500, 200
 
 Message = bytes | str
-_CHECKED_AT_ONCE = 200
 
 
 class Changes(NamedTuple):
@@ -113,10 +113,8 @@ class SpamFilter:
         tokens = [*map(tokens_of, texts)]
         with self._open() as store:
             *totals, _, _, recipe = store.execute("SELECT * FROM state").fetchone()
-            known, recipe = (
-                _counts(store, set[str]().union(*tokens)),
-                Recipe.checked(json.loads(recipe)),
-            )
+            recipe = Recipe.checked(json.loads(recipe))
+            known = _counts(store, set[str]().union(*tokens))
             asked = "SELECT is_spam FROM messages WHERE digest = ? AND is_corrected"
             labels = [store.execute(asked, [_digest(text)]).fetchone() for text in texts]
         if not all(totals):
@@ -172,7 +170,7 @@ class SpamFilter:
         """If this is cut short, the changes are still on record, and the next one does it."""
         with self._open() as store:
             spam, ham, changes, _, _ = store.execute("SELECT * FROM state").fetchone()
-            if changes <= _STALE * (spam + ham) * (spam + ham > _AT_ONCE):
+            if changes <= _STALE * (spam + ham) * (spam + ham > _FEW):
                 return
             step = spacing(store.execute("SELECT sum(size) FROM messages").fetchone()[0] or 0)
             rows = store.execute("SELECT rowid FROM messages ORDER BY digest").fetchall()[::step]
@@ -230,8 +228,8 @@ def _wishes(store: sqlite3.Connection) -> Wishes:
 
 def _counts(store: sqlite3.Connection, tokens: Collection[str]) -> dict[str, Counts]:
     known, listed = dict[str, Counts](), sorted(tokens)
-    for start in range(0, len(listed), _AT_ONCE):
-        some = listed[start : start + _AT_ONCE]
+    for start in range(0, len(listed), _TOKENS_AT_ONCE):
+        some = listed[start : start + _TOKENS_AT_ONCE]
         asked = f"SELECT * FROM tokens WHERE token IN ({','.join('?' * len(some))})"
         known |= {token: (spam, ham) for token, spam, ham in store.execute(asked, some)}
     return known

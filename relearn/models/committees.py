@@ -10,7 +10,7 @@ from relearn.data.table import Column, Matrix, columns_at, is_sparse, side_by_si
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import aligned, count, printable
 from relearn.models.ensembles import TreeSum
-from relearn.models.predictor import Predictor, Scored, greatest
+from relearn.models.predictor import Predictor, Scored, greatest, score_count
 from relearn.models.size import Size, total
 
 RULES = "mean", "majority", "median"
@@ -103,7 +103,7 @@ class Committee(Predictor):
 
     @property
     def used(self) -> set[int]:
-        first = len(self.members) * (self.classes if self.classes > 2 else 1)
+        first = len(self.members) * score_count(self.classes)
         own = {n - first for n in self.combiner.used if n >= first} if self.combiner else set()
         return own.union(*(member.used for member in self.members))
 

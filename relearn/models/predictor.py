@@ -151,6 +151,11 @@ class Columns(Predictor):
         return set(range(self.count)).difference(self.absent)
 
 
+def score_count(classes: int) -> int:
+    """Two classes have one score between them, as a number has."""
+    return classes if classes > 2 else 1
+
+
 def greatest(scores: Floats) -> np.ndarray:
     """As `argmax` by rows, which is slow when they are short."""
     return (

@@ -64,7 +64,7 @@ class Scaling:
         x, unit = own[:, 0] / self.factors[column] + self.centres[column], 1 / self.factors[column]
         if bend := self.bends[column]:
             x, unit = np.sinh(x) * bend + self.origins[column], bend
-        return x.round(2 - int(np.floor(np.log10(unit)))) + 0.0
+        return x.round(2 - int(np.floor(np.log10(min(unit, 1e300))))) + 0.0
 
     def arrays(self) -> tuple[Ids, Floats, Floats, Floats, Floats, Floats]:
         return self.levels, self.origins, self.bends, self.centres, self.factors, self.marks
