@@ -120,7 +120,9 @@ def _stored(document: Record) -> Stored:
         model = replace(model, decision=decision)  # type: ignore[arg-type]
     if own := optional(document, "trained_on", dict):
         seen = Fingerprint(field(own, "examples", int), (*map(int, numbers(own, "hashes", None)),))
-    return Stored(field(document, "learner", str), field(document, "settings", dict), model, seen)
+    settings = field(document, "settings", dict)
+    require(all(abs(x) < 1e308 for x in settings.values() if type(x) is int), "settings")
+    return Stored(field(document, "learner", str), settings, model, seen)
 
 
 def _model(record: Record) -> "AnyModel":
