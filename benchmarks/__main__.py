@@ -22,6 +22,7 @@ from benchmarks import (
     texts,
 )
 from benchmarks.common import data, existing, names, runs, swipl, table
+from benchmarks.conformance import conformance
 from benchmarks.exports import exports
 from benchmarks.fuzzing import fuzz
 from benchmarks.matrix import matrix
@@ -212,6 +213,7 @@ for command in (
     points,
     matrix,
     fuzz,
+    conformance,
     scale.scale,
     scale.latency,
     scale.search_threads,

@@ -6,10 +6,22 @@ from collections.abc import Callable
 from typing import Any
 
 from relearn.engine.faults import fault, indicator, wrong_type
-from relearn.logic.terms import CONS, NIL, Predicate, String, Struct, Term, Var, deref
+from relearn.logic.limits import MAX_INTEGER_BITS
+from relearn.logic.terms import (
+    CONS,
+    NIL,
+    Predicate,
+    String,
+    Struct,
+    Term,
+    Var,
+    bottom_up,
+    deref,
+    refuse_cycles,
+)
 
 Number = int | float
-MAX_INTEGER_BITS = 1 << 20
+_SHALLOW = 8
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -21,23 +33,35 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def evaluate(term: Term) -> Number:
+def evaluate(term: Term, depth: int = 0) -> Number:
     while type(term) is Var and term.ref is not None:
         term = term.ref
     if type(term) is int or type(term) is float:
         return term
     if type(term) is Struct:
+        if depth == _SHALLOW:
+            return _evaluate_deep(term)
         if term.name == CONS and deref(term.args[-1]) == NIL:
-            return evaluate(term.args[0])
+            return evaluate(term.args[0], depth + 1)
         function = _FUNCTIONS.get((term.name, len(term.args)))
         if function is None:
             raise wrong_type("evaluable", indicator(Predicate(term.name, len(term.args))))
-        return _applied(function, [evaluate(argument) for argument in term.args])
+        return _applied(function, [evaluate(argument, depth + 1) for argument in term.args])
     if type(term) is str and term in _CONSTANTS:
         return _CONSTANTS[term]
     if type(term) is String and len(term.text) == 1:
         return ord(term.text)
     raise wrong_type("evaluable", indicator(Predicate(term, 0)) if type(term) is str else term)
+
+
+def _evaluate_deep(term: Struct) -> Number:
+    """Without recursion, and working out a part that is shared only once."""
+    refuse_cycles(term)
+    values: dict[int, Number] = {}
+    for part in bottom_up(term, lambda _: False):
+        args = tuple(values.get(id(deref(argument)), argument) for argument in part.args)
+        values[id(part)] = evaluate(Struct(part.name, args))
+    return values[id(term)]
 
 
 def _applied(function: Callable[..., Number], values: list[Number]) -> Number:
@@ -58,7 +82,9 @@ def _applied(function: Callable[..., Number], values: list[Number]) -> Number:
 
 def _check_size(bits: int) -> None:
     if bits > MAX_INTEGER_BITS:
-        raise fault("resource_error", "integer_size")
+        raise fault(
+            "resource_error", "integer_size", hint=f"An integer may have {MAX_INTEGER_BITS:,} bits."
+        )
 
 
 def _on_integers(function: Callable[..., int]) -> Callable[..., int]:

@@ -11,9 +11,9 @@ from typing import TypeAlias, TypeVar
 from relearn.engine.arithmetic import COMPARISONS, evaluate
 from relearn.engine.faults import ProofError, fault, wrong_type
 from relearn.engine.unify import Trail, compare, standard_order, undo, unify
-from relearn.logic.clauses import grammar_body
+from relearn.logic.clauses import CONTROL, grammar_body
+from relearn.logic.limits import MAX_TERM_SIZE
 from relearn.logic.terms import (
-    MAX_TERM_SIZE,
     NIL,
     Predicate,
     String,
@@ -24,10 +24,14 @@ from relearn.logic.terms import (
     arguments,
     compound,
     deref,
+    is_ground,
     make_list,
     match,
+    predicate_of,
+    refuse_oversized,
     rename,
     split_list,
+    substitute,
     variables,
     variant_key,
 )
@@ -74,6 +78,12 @@ def integer(term: Term) -> int:
     return term
 
 
+def natural(term: Term) -> int:
+    if (number := integer(term)) < 0:
+        raise fault("domain_error", "not_less_than_zero", term)
+    return number
+
+
 def _fresh_variables(count: int) -> list[Term]:
     if count > MAX_TERM_SIZE:
         raise TermTooLarge
@@ -99,7 +109,13 @@ builtin("is_list", 1)(lambda x: split_list(x)[1] == NIL)
 builtin("copy_term", 2)(lambda x, _: (x, rename(x)))
 builtin("term_variables", 2)(lambda x, _: (x, make_list(variables(x))))
 builtin("msort", 2)(lambda x, _: (x, make_list(sorted(proper_list(x), key=standard_order))))
-builtin("$grammar_body", 4)(lambda body, s0, s, _: (body, s0, s, grammar_body(body, s0, s)))
+
+
+@builtin("$grammar_body", 4)
+def _grammar_body(body: Term, before: Term, after: Term, _: Term) -> Solution:
+    if type(body) is Struct and predicate_of(body) in CONTROL:
+        refuse_oversized(body)
+    return body, before, after, grammar_body(body, before, after)
 
 
 @builtin("\\=", 2)
@@ -120,19 +136,23 @@ def _throw(ball: Term) -> bool:
 def _functor(term: Term, name: Term, arity: Term) -> Solution:
     if type(term) is not Var:
         return term, term.name if type(term) is Struct else term, len(arguments(term))
-    return _assembled(name, _fresh_variables(integer(arity))), name, arity
+    return _assembled(name, _fresh_variables(natural(arity))), name, arity
 
 
 @builtin("=..", 2)
 def _univ(term: Term, parts: Term) -> Solution:
     if type(term) is not Var:
         return term, make_list([term.name, *term.args] if type(term) is Struct else [term])
-    name, *args = proper_list(parts) or [Var()]
+    if parts == NIL:
+        raise fault("domain_error", "non_empty_list", parts)
+    name, *args = proper_list(parts)
     return _assembled(name, args), parts
 
 
 def _assembled(name: Term, args: list[Term]) -> Term:
-    if type(name) in (Var, Struct) or (args and not isinstance(name, str)):
+    if type(name) in (Var, Struct):
+        raise wrong_type("atomic", name)
+    if args and not isinstance(name, str):
         raise wrong_type("atom", name)
     return compound(str(name), *args) if args else name
 
@@ -143,7 +163,7 @@ def _arg(position: Term, term: Term, _: Term) -> Outcome:
         raise wrong_type("compound", term)
     if type(position) is Var:
         return [(n, term, argument) for n, argument in enumerate(term.args, 1)]
-    n = integer(position)
+    n = natural(position)
     return 0 < n <= len(term.args) and (n, term, term.args[n - 1])
 
 
@@ -212,6 +232,18 @@ def _free_variables(template: Term, goal: Term, *_: Term) -> Solution:
     while quantified := match(inner, "^", 2):
         bound, inner = bound + variables(quantified[0]), quantified[1]
     return template, goal, inner, make_list(v for v in variables(inner) if v not in bound)
+
+
+@builtin("$aligned", 2)
+def _aligned(pairs: Term, _: Term) -> Solution:
+    """For bagof/3: the keys draw on one set of variables, so that variants become identical."""
+    shared: list[Term] = []
+    aligned = []
+    for pair in proper_list(pairs):
+        own = [] if is_ground(pair) else variables(arguments(pair)[0])
+        shared += _fresh_variables(len(own) - len(shared))
+        aligned.append(substitute(pair, dict(zip(own, shared, strict=False))) if own else pair)
+    return pairs, make_list(aligned) if shared else pairs
 
 
 @builtin("#=", 2)

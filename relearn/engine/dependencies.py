@@ -96,14 +96,16 @@ class Dependencies:
     def called_by(self, *goals: Term) -> set[Predicate]:
         """The program's predicates that these goals call directly."""
         found = set()
-        for goal in self.leaves(*goals):
+        pending = [*self.leaves(*goals)]
+        for goal in pending:
             predicate = predicate_of(goal)
             if predicate in self.definitions:
                 found.add(predicate)
             elif predicate.name in _TAKES_CLOSURE and predicate.arity:
-                closures = {predicate_of(leaf).name for leaf in self.leaves(arguments(goal)[0])}
-                found |= {known for known in self.definitions if known.name in closures}
-                found |= self.called_by(arguments(goal)[0])
+                closures = [*self.leaves(arguments(goal)[0])]
+                names = {predicate_of(closure).name for closure in closures}
+                found |= {known for known in self.definitions if known.name in names}
+                pending += closures
         return found
 
     def reach(self, predicate: Predicate) -> set[Predicate]:

@@ -1,6 +1,7 @@
 """Errors raised inside a proof."""
 
 from relearn.errors import RelearnError
+from relearn.logic.limits import MAX_TERM_SIZE
 from relearn.logic.terms import Predicate, Term, Var, compound, match, rename
 from relearn.logic.writer import write
 
@@ -34,6 +35,11 @@ def wrong_type(expected: str, culprit: Term) -> ProofError:
     if type(culprit) is Var:
         return fault("instantiation_error")
     return fault("type_error", expected, culprit)
+
+
+def too_large() -> ProofError:
+    hint = f"A term may have {MAX_TERM_SIZE:,} parts, and cannot hold itself."
+    return fault("resource_error", "term_size", hint=hint)
 
 
 def indicator(predicate: Predicate) -> Term:

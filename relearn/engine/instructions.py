@@ -2,19 +2,22 @@
 
 The variables of a running clause are slots in a list, its environment. Slot 0 holds the height of
 the choice stack at the call, which is what a cut cuts back to. A term in a clause becomes a
-template: a Slot, a Pattern, or the term itself where it has no variable of the clause.
+template: a Slot, a Pattern, a Deep, or the term itself where it has no variable of the clause.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from relearn.engine.faults import wrong_type
+from relearn.engine.faults import ProofError, wrong_type
 from relearn.engine.unify import Trail, unify
-from relearn.logic.clauses import Clause, unqualified
+from relearn.errors import Place
+from relearn.logic.clauses import Clause, disjuncts, unqualified
+from relearn.logic.limits import MAX_CALLED_GOALS
 from relearn.logic.terms import (
     Predicate,
     Struct,
     Term,
+    TermTooLarge,
     Var,
     arguments,
     compound,
@@ -23,6 +26,8 @@ from relearn.logic.terms import (
     match,
     operands,
     predicate_of,
+    substitute,
+    variables,
 )
 
 CALL, CALL_TERM, BRANCH, MARK, CUT, SOFT_CUT, FAIL = range(7)
@@ -37,6 +42,8 @@ META: dict[tuple[str, int], tuple[int, ...]] = {
     ("catch", 3): (0, 2),
 }
 
+_MAX_PATTERN_DEPTH = 32
+
 Environment = list[Any]
 
 
@@ -49,10 +56,17 @@ class Pattern(NamedTuple):
     args: tuple[Any, ...]
 
 
+class Deep(NamedTuple):
+    """What lies too far inside a term for Patterns, which are built by recursion."""
+
+    term: Term
+    slots: dict[Var, Slot]
+
+
 class Instruction:
     """`next` is None at the end of a clause. What the other fields mean depends on `op`."""
 
-    __slots__ = ("args", "next", "op", "other", "slot", "target")
+    __slots__ = ("args", "next", "op", "other", "place", "slot", "target")
 
     def __init__(
         self,
@@ -63,6 +77,7 @@ class Instruction:
         slot: int = 0,
         other: "Instruction | None" = None,
         target: Any = None,
+        place: Place | None = None,
     ) -> None:
         self.op = op
         self.next = next
@@ -70,6 +85,7 @@ class Instruction:
         self.slot = slot
         self.other = other
         self.target = target
+        self.place = place
 
 
 class Code(NamedTuple):
@@ -89,6 +105,9 @@ def build(template: Any, environment: Environment) -> Term:
         return term
     if kind is Pattern:
         return compound(template.name, *[build(part, environment) for part in template.args])
+    if kind is Deep:
+        values = {variable: build(slot, environment) for variable, slot in template.slots.items()}
+        return substitute(template.term, values)
     return deref(template)
 
 
@@ -113,6 +132,8 @@ def unify_head(
                     return False
                 continue
             template = build(template, environment)
+        elif kind is Deep:
+            template = build(template, environment)
         if not unify(template, term, trail):
             return False
     return True
@@ -130,9 +151,11 @@ class Compiler:
         self.own = own
         self.slots: dict[Var, Slot] | None = None
         self.size = 1
+        self.goals = 0
+        self.place: Place | None = None
 
     def clause(self, clause: Clause) -> Code:
-        self.slots = {}
+        self.slots, self.place = {}, clause.place
         head = tuple(map(self.template, arguments(clause.head)))
         body = None
         for goal in reversed(clause.body):
@@ -140,21 +163,28 @@ class Compiler:
         return Code(head, body, self.size)
 
     def goal(self, goal: Term) -> Code:
-        body = self.body(goal, None, 0)
+        try:
+            body = self.body(goal, None, 0)
+        except ProofError:
+            if predicate_of(goal).name in (",", ";", "->"):  # ISO blames the whole, not the part
+                raise wrong_type("callable", goal) from None
+            raise
         return Code((), body, self.size)
 
     def new_slot(self) -> Slot:
         self.size += 1
         return Slot(self.size - 1)
 
-    def template(self, term: Term) -> Any:
+    def template(self, term: Term, depth: int = 0) -> Any:
         if self.slots is None:
             return term
         if type(term) is Var:
             return self.slots.get(term) or self.slots.setdefault(term, self.new_slot())
-        if type(term) is Struct and not term.ground:
-            return Pattern(term.name, tuple(map(self.template, term.args)))
-        return term
+        if type(term) is not Struct or term.ground:
+            return term
+        if depth == _MAX_PATTERN_DEPTH:
+            return Deep(term, {variable: self.template(variable) for variable in variables(term)})
+        return Pattern(term.name, tuple([self.template(part, depth + 1) for part in term.args]))
 
     def body(self, goals: Term, then: Instruction | None, cut: int) -> Instruction | None:
         """Run `goals`, in which `!` cuts to the height in slot `cut`, and go on to `then`."""
@@ -163,6 +193,9 @@ class Compiler:
         return then
 
     def single(self, goal: Term, then: Instruction | None, cut: int) -> Instruction | None:
+        self.goals += 1
+        if self.goals > MAX_CALLED_GOALS and self.slots is None:
+            raise TermTooLarge
         if type(goal) is Var:
             return Instruction(CALL_TERM, then, args=(self.template(goal),))
         if not is_callable(goal):
@@ -173,7 +206,9 @@ class Compiler:
         templates = tuple(map(self.template, args))
         if predicate.name == "call" and args and not self.own(predicate):
             return Instruction(CALL_TERM, then, args=templates)
-        return Instruction(CALL, then, args=templates, target=self.link(predicate))
+        return Instruction(
+            CALL, then, args=templates, target=self.link(predicate), place=self.place
+        )
 
     def control(
         self, name: str, args: tuple[Term, ...], then: Instruction | None, cut: int
@@ -182,13 +217,11 @@ class Compiler:
             case "!":
                 return Instruction(CUT, then, slot=cut)
             case ";" | "|":
-                otherwise = self.body(args[1], then, cut)
-                for arrow, commit in (("->", CUT), ("*->", SOFT_CUT)):
-                    if branch := match(args[0], arrow, 2):
-                        return self.choose(
-                            branch[0], commit, self.body(branch[1], then, cut), otherwise
-                        )
-                return Instruction(BRANCH, self.body(args[0], then, cut), other=otherwise)
+                *sides, final = args[0], *disjuncts(args[1])
+                otherwise = self.body(final, then, cut)
+                for side in reversed(sides):
+                    otherwise = self.either(side, otherwise, then, cut)
+                return otherwise
             case "->" | "*->":
                 return self.control(";", (compound(name, *args), "fail"), then, cut)
             case "\\+" | "not":
@@ -208,6 +241,14 @@ class Compiler:
         guarded = Instruction(CALL_TERM, Instruction(LEAVE_CATCH, then, slot=slot), args=(first,))
         recover = Instruction(CALL_TERM, then, args=(last,))
         return Instruction(CATCH, guarded, args=(self.template(args[1]),), slot=slot, other=recover)
+
+    def either(
+        self, goal: Term, otherwise: Instruction | None, then: Instruction | None, cut: int
+    ) -> Instruction:
+        for arrow, commit in (("->", CUT), ("*->", SOFT_CUT)):
+            if branch := match(goal, arrow, 2):
+                return self.choose(branch[0], commit, self.body(branch[1], then, cut), otherwise)
+        return Instruction(BRANCH, self.body(goal, then, cut), other=otherwise)
 
     def choose(
         self, condition: Term, commit: int, yes: Instruction | None, no: Instruction | None

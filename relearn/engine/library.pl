@@ -48,7 +48,8 @@ setof(Template, Goal, Set) :- bagof(Template, Goal, Bag), sort(Bag, Set).
 bagof(Template, Quantified, Bag) :-
     '$free_variables'(Template, Quantified, Goal, Free),
     findall(Free-Template, Goal, Pairs),
-    keysort(Pairs, Sorted),
+    '$aligned'(Pairs, Aligned),
+    keysort(Aligned, Sorted),
     '$groups'(Sorted, Groups),
     member(Free-Bag, Groups).
 '$groups'([], []).
@@ -56,7 +57,7 @@ bagof(Template, Quantified, Bag) :-
     '$same_key'(Pairs, Key, Values, Rest),
     '$groups'(Rest, Groups).
 '$same_key'([Next-Value|Pairs], Key, [Value|Values], Rest) :-
-    Next =@= Key, !, Next = Key, '$same_key'(Pairs, Key, Values, Rest).
+    Next == Key, !, '$same_key'(Pairs, Key, Values, Rest).
 '$same_key'(Rest, _, [], Rest).
 
 aggregate_all(count, Goal, N) :- !, findall(x, Goal, Xs), length(Xs, N).

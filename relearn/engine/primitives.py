@@ -18,6 +18,7 @@ from relearn.logic.terms import (
     Term,
     Var,
     arguments,
+    is_deeper,
     is_ground,
     predicate_of,
     variables,
@@ -35,7 +36,7 @@ _KINDS = {
     "compound": (COMPOUND,),
     "string": (STRING,),
 }
-_MAX_PATTERN_VARIABLES = 64
+_MAX_PATTERN = 64  # variables, or depth
 
 
 class Bindings:
@@ -97,7 +98,7 @@ def primitive(goal: Term, inputs: Sequence[Var], symbols: Symbols) -> View | Non
     (name, arity), args, mentioned = predicate_of(goal), arguments(goal), variables(goal)
     outputs = [variable for variable in mentioned if variable not in inputs]
     known = [set(variables(argument)).issubset(inputs) for argument in args]
-    if len(mentioned) > _MAX_PATTERN_VARIABLES:
+    if len(mentioned) > _MAX_PATTERN or is_deeper(goal, _MAX_PATTERN):
         return None
 
     def unifies(rows: Bindings) -> Matches:

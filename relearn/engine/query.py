@@ -6,11 +6,11 @@ from contextlib import closing
 from relearn.engine.database import Database
 from relearn.engine.datalog import NotDecided, derive
 from relearn.engine.dependencies import alternatives
-from relearn.engine.faults import fault
+from relearn.engine.faults import too_large
 from relearn.engine.jit import Ids
 from relearn.engine.rowset import RowSet
 from relearn.engine.views import select
-from relearn.logic.clauses import Clause
+from relearn.logic.clauses import Clause, check_nesting
 from relearn.logic.terms import (
     Struct,
     Term,
@@ -30,6 +30,7 @@ class Query:
     """Answers give values to the goal's variables, except those whose names start with `_`."""
 
     def __init__(self, database: Database, goal: Term) -> None:
+        check_nesting(goal, None)
         self.database = database
         self.goal = goal
         negated = [part for part in operands(goal) if database.is_negation(part)]
@@ -53,7 +54,11 @@ class Query:
         names = self.names
         for answer in self:
             unbound = {variable: f"_G{n}" for n, variable in enumerate(variables(*answer), 1)}
-            yield {n: write(value, unbound, 699) for n, value in zip(names, answer, strict=True)}
+            try:
+                written = [write(value, unbound, 699) for value in answer]
+            except TermTooLarge:
+                raise too_large() from None
+            yield dict(zip(names, written, strict=True))
 
     def _by_joins(self) -> Ids | None:
         database = self.database
@@ -77,9 +82,10 @@ class Query:
             for _ in proofs:
                 try:
                     answer = rename(Struct("", tuple(self.shown)))
+                    is_new = (key := variant_key(answer)) not in seen
                 except TermTooLarge:
-                    raise fault("resource_error", "term_size") from None
-                if (key := variant_key(answer)) not in seen:
+                    raise too_large() from None
+                if is_new:
                     seen.add(key)
                     yield arguments(answer)
                 if not self.shown:

@@ -34,7 +34,8 @@ class Scanner:
         self.cells = np.empty(min(len(self.text), 8 * _BATCH), np.int32)
         self.facts = np.empty((2, min(len(self.text), _BATCH)), np.int64)
         self.frames = np.empty(kernels.MAX_NESTING + 1, np.int64)
-        symbols.reserve(len(self.text) // _BYTES_PER_SYMBOL, len(self.text))
+        self.room = len(self.text) // _BYTES_PER_SYMBOL
+        symbols.reserve(self.room, len(self.text))
 
     def scan(self, offset: int, strings: bool) -> tuple[list[Facts], int]:
         """The facts that start at `offset`, and the offset of whatever follows them."""
@@ -47,7 +48,9 @@ class Scanner:
             if count:
                 found += self._by_predicate(count)
             elif status == kernels.FULL:
-                self.symbols.reserve(len(self.symbols), len(self.text))
+                # One fact may need any amount of room, as a long list does.
+                self.room = max(2 * self.room, len(self.symbols))
+                self.symbols.reserve(self.room, max(4 * self.room, len(self.text)))
                 self.cells = np.empty(min(2 * len(self.cells), len(self.text) + 2), np.int32)
         return found, offset
 

@@ -10,12 +10,13 @@ from typing import Any, TypeAlias
 from relearn.control import Watch
 from relearn.engine import instructions as ops
 from relearn.engine.builtins import Solution
-from relearn.engine.faults import OutOfSteps, ProofError, fault, wrong_type
+from relearn.engine.faults import OutOfSteps, ProofError, too_large, wrong_type
 from relearn.engine.instructions import Code, Environment, Instruction, build, unify_head
 from relearn.engine.procedures import Procedure, Procedures
 from relearn.engine.program import Program
 from relearn.engine.tabling import Evaluation, Table
 from relearn.engine.unify import Trail, undo, unify
+from relearn.errors import Place
 from relearn.logic.clauses import unqualified
 from relearn.logic.terms import (
     Predicate,
@@ -107,6 +108,7 @@ class _Proof:
         self.trail: Trail = []
         self.choices: list[tuple[Any, ...]] = []
         self.evaluation = Evaluation()
+        self.failed: Frame | None = None  # the call that raised an error
         self.steps = 0
         self.next_check = min(_STEPS_BETWEEN_CHECKS, solver.max_steps)
 
@@ -118,7 +120,7 @@ class _Proof:
             except ProofError as error:
                 frame = self._recover(error)
             except (TermTooLarge, RecursionError):
-                frame = self._recover(fault("resource_error", "term_size"))
+                frame = self._recover(too_large())
 
     def _run(self, frame: Frame | None) -> bool:
         choices, trail = self.choices, self.trail
@@ -142,7 +144,11 @@ class _Proof:
             frame = (following, environment, caller) if following else caller
             if instruction.op == ops.CALL:
                 values = [build(template, environment) for template in instruction.args]
-                frame = self._call(instruction.target, values, frame)
+                try:
+                    frame = self._call(instruction.target, values, frame)
+                except (ProofError, TermTooLarge):
+                    self.failed = (instruction, environment, caller)
+                    raise
             elif instruction.op == ops.SUCCEED:
                 return True
             else:
@@ -251,6 +257,7 @@ class _Proof:
 
     def _recover(self, error: ProofError) -> Frame:
         """Unwind to the innermost `catch/3` that is running and takes the error."""
+        failed, self.failed = self.failed, None
         for height in reversed(range(len(self.choices))):
             _, resume, *details = self.choices[height]
             if resume is _pass_catch and details[0].ref is not None:
@@ -263,6 +270,7 @@ class _Proof:
                 if unify(details[1], error.ball, self.trail):
                     handler: Frame = details[2]
                     return handler
+        error.at = _place_of(failed)
         raise error
 
     def _call_tabled(self, procedure: Procedure, args: Sequence[Term], then: Frame) -> Frame | None:
@@ -293,6 +301,15 @@ class _Proof:
         if self.evaluation.finish(table):
             return self._try_solutions(table.solutions(), args, then)
         return self._fill_table(table, procedure, args, then)
+
+
+def _place_of(frame: Frame | None) -> Place | None:
+    """Of the innermost running clause that was read from a file."""
+    while frame:
+        instruction, _, frame = frame
+        if instruction and instruction.place:
+            return instruction.place
+    return None
 
 
 def _resume(frame: Frame | None) -> Frame | None:

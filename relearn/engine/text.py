@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from relearn.engine.builtins import Outcome, Solution, builtin, integer, proper_list
 from relearn.engine.faults import fault, wrong_type
 from relearn.errors import ReadError
+from relearn.logic.limits import MAX_TERM_SIZE
 from relearn.logic.reader import read_term
 from relearn.logic.terms import (
-    MAX_TERM_SIZE,
     NIL,
     String,
     Struct,
@@ -24,7 +24,7 @@ from relearn.logic.writer import write, write_number
 
 def _text(term: Term) -> str:
     if isinstance(term, Var | Struct):
-        raise wrong_type("atomic", term)
+        raise wrong_type("atom", term)
     if isinstance(term, int | float):
         return write_number(term)
     return term if isinstance(term, str) else term.text
@@ -34,11 +34,24 @@ def _spelled(term: Term) -> str:
     """The text of a list of characters or codes, or of an atomic term."""
     if type(term) is not Struct and term != NIL:
         return _text(term)
-    return "".join(_character(item) for item in proper_list(term))
+    items = proper_list(term)
+    for item in items:
+        if type(item) is not type(items[0]):
+            raise wrong_type("character", item)
+    return "".join(map(_character, items))
+
+
+def _listed(term: Term) -> str:
+    """The text of a list of characters or codes. A string stands for one."""
+    if isinstance(term, str | int | float) and term != NIL:
+        raise wrong_type("list", term)
+    return _spelled(term)
 
 
 def _character(term: Term) -> str:
-    if type(term) is int and 0 <= term <= 0x10FFFF:
+    if type(term) is int:
+        if not 0 <= term <= 0x10FFFF:
+            raise fault("representation_error", "character_code")
         return chr(term)
     if type(term) is str and len(term) == 1:
         return term
@@ -77,33 +90,65 @@ def _codes(text: str) -> Term:
     return make_list(map(ord, text))
 
 
-def _conversion(name: str, left: Callable[[str], Term], right: Callable[[str], Term]) -> None:
+def _conversion(
+    name: str,
+    left: Callable[[str], Term],
+    right: Callable[[str], Term],
+    read: Callable[[Term], str] = _spelled,
+) -> None:
     """A predicate whose two arguments are the same text in two forms."""
 
     @builtin(name, 2)
     def convert(x: Term, y: Term) -> Solution:
-        return (left(_spelled(y)), y) if type(x) is Var else (x, right(_text(x)))
+        return (left(read(y)), y) if type(x) is Var else (x, right(_text(x)))
 
 
-_conversion("atom_codes", str, _codes)
-_conversion("atom_chars", str, make_list)
+def _number_conversion(name: str, right: Callable[[str], Term]) -> None:
+    """A number has many spellings, so one that is given is read and not compared."""
+
+    @builtin(name, 2)
+    def convert(number: Term, text: Term) -> Solution:
+        if not isinstance(number, Var | int | float):
+            raise wrong_type("number", number)
+        if type(number) is Var or not variables(text):
+            return _required_number(_listed(text)), text
+        return number, right(_text(number))
+
+
+_conversion("atom_codes", str, _codes, _listed)
+_conversion("atom_chars", str, make_list, _listed)
 _conversion("atom_string", str, String)
 _conversion("name", _number_or_atom, _codes)
-_conversion("number_codes", _required_number, _codes)
-_conversion("number_chars", _required_number, make_list)
 _conversion("number_string", _required_number, String)
 _conversion("string_chars", String, make_list)
 _conversion("string_codes", String, _codes)
 _conversion("string_to_atom", String, str)
-builtin("char_code", 2)(
-    lambda x, y: (_character(y), y) if type(x) is Var else (x, ord(_character(x)))
-)
-builtin("atom_length", 2)(lambda x, _: (x, len(_text(x))))
-builtin("string_length", 2)(lambda x, _: (x, len(_text(x))))
+_number_conversion("number_codes", _codes)
+_number_conversion("number_chars", make_list)
 builtin("upcase_atom", 2)(lambda x, _: (x, _text(x).upper()))
 builtin("downcase_atom", 2)(lambda x, _: (x, _text(x).lower()))
 builtin("string_upper", 2)(lambda x, _: (x, String(_text(x).upper())))
 builtin("string_lower", 2)(lambda x, _: (x, String(_text(x).lower())))
+
+
+@builtin("char_code", 2)
+def _char_code(character: Term, code: Term) -> Solution:
+    if type(character) is Var:
+        return _character(integer(code)), code
+    return character, _as_integer(code, ord(_character(character)))
+
+
+@builtin("atom_length", 2)
+@builtin("string_length", 2)
+def _length(text: Term, length: Term) -> Solution:
+    return text, _as_integer(length, len(_text(text)))
+
+
+def _as_integer(given: Term, value: int) -> int:
+    """The value, for an argument that has to be an integer if it is bound."""
+    if type(given) is not Var:
+        integer(given)
+    return value
 
 
 @builtin("atom_number", 2)

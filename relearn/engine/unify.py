@@ -1,10 +1,12 @@
 """Unification, and the standard order of terms."""
 
 from functools import cmp_to_key
+from itertools import count
 
+from relearn.logic.limits import MAX_TERM_SIZE
 from relearn.logic.terms import (
     LONG_WALK,
-    MAX_TERM_SIZE,
+    VERY_LONG_WALK,
     String,
     Struct,
     Term,
@@ -12,6 +14,7 @@ from relearn.logic.terms import (
     Var,
     deref,
     refuse_cycles,
+    refuse_oversized,
     same_atomic,
     walk_steps,
 )
@@ -43,8 +46,9 @@ def unify(left: Term, right: Term, trail: Trail) -> bool:
                 return False  # hashes are kept, so two long lists are not walked again and again
             pairs += zip(reversed(left.args), reversed(right.args), strict=True)
             size += 1
-            if size == LONG_WALK:
-                refuse_cycles(left, right, *(term for pair in pairs for term in pair))
+            if size >= LONG_WALK and size in (LONG_WALK, VERY_LONG_WALK):
+                refuse = refuse_cycles if size == LONG_WALK else refuse_oversized
+                refuse(left, right, *(term for pair in pairs for term in pair))
             if size > MAX_TERM_SIZE:
                 raise TermTooLarge
         elif type(left) is not type(right) or not same_atomic(left, right):
@@ -60,6 +64,7 @@ def undo(trail: Trail, length: int = 0) -> None:
 
 
 _RANKS = {Var: 0, float: 1, int: 1, String: 2, str: 3, Struct: 4}
+_VARIABLE_RANKS = count()  # addresses would order variables differently in each run
 
 
 def compare(left: Term, right: Term) -> int:
@@ -84,7 +89,9 @@ def _order(term: Term) -> tuple[object, ...]:
     if isinstance(term, Struct):
         return rank, len(term.args), term.name
     if isinstance(term, Var):
-        return rank, id(term)
+        if not hasattr(term, "rank"):
+            term.rank = next(_VARIABLE_RANKS)
+        return rank, term.rank
     if isinstance(term, String):
         return rank, term.text
     return rank, term, isinstance(term, int)

@@ -6,6 +6,7 @@ from relearn.data.bias import ALEPH_SETTINGS, Declarations, with_setting
 from relearn.data.modes import CONSTANT, INPUT, OUTPUT, Argument, Mode
 from relearn.data.scores import SCORES
 from relearn.errors import BiasError, Place
+from relearn.logic.limits import check_arity
 from relearn.logic.terms import (
     Predicate,
     Struct,
@@ -55,6 +56,7 @@ def read_indicator(term: Term, place: Place | None) -> Predicate:
         raise BiasError(
             f"{write(term)} does not name a predicate", place, "Write it as name/arity."
         )
+    check_arity(arity, place)
     return Predicate(name, arity + (2 if match(term, "//", 2) else 0))
 
 
@@ -78,6 +80,7 @@ def _read_mode(recall: Term, pattern: Term, place: Place) -> Mode:
     if not is_ground(pattern) or not is_callable(pattern) or not is_callable(mode.goal):
         hint = "Mark each argument as +type, -type or #type, in lower case."
         raise BiasError(f"{write(pattern)} is not a mode", place, hint)
+    check_arity(len(found), place)
     return mode
 
 

@@ -10,13 +10,15 @@ from relearn.data.modes import INPUT, OUTPUT
 from relearn.engine.faults import OutOfSteps, ProofError
 from relearn.engine.program import Program
 from relearn.engine.solver import Solver
-from relearn.errors import BiasError, Place, RelearnError
+from relearn.errors import BiasError, Place, ReadError, RelearnError
 from relearn.formats.asp import COUNT, TUPLE
 from relearn.logic.clauses import Clause
+from relearn.logic.limits import check_arity
 from relearn.logic.reader import Sentence
 from relearn.logic.terms import (
     Predicate,
     Term,
+    TermTooLarge,
     Var,
     arguments,
     compound,
@@ -126,13 +128,15 @@ class BiasReader:
                 elif predicate_of(head) in DECLARATIONS | SIGNATURES:
                     for fact in self._instances(head, body[0], place) if body else [head]:
                         self._declare(fact, place)
-            except BiasError as error:
+            except RelearnError as error:
                 self.errors.append(error)
 
     def _instances(self, head: Term, body: Term, place: Place) -> list[Term]:
         try:
             return [resolve(head) for _ in self.solver.solve(body)]
-        except (ProofError, OutOfSteps) as error:
+        except TermTooLarge:
+            raise unsupported("rule: it builds too large a term", place) from None
+        except (ProofError, OutOfSteps, ReadError) as error:
             raise unsupported(f"rule: {error.message}", place) from None
 
     def _declare(self, fact: Term, place: Place) -> None:
@@ -146,6 +150,7 @@ class BiasReader:
         elif name in ("head_pred", "body_pred"):
             if not isinstance(args[0], str) or type(args[1]) is not int or args[1] < 0:
                 raise BiasError(f"{name} takes a name and an arity", place)
+            check_arity(args[1], place)
             if name == "head_pred":
                 declarations.head_predicates.append(Predicate(args[0], args[1]))
             else:

@@ -1,5 +1,6 @@
 """Reads Prolog files into background, examples and bias. Content decides which is which."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from relearn.engine.scanner import Facts, Scanner
 from relearn.errors import Place, ReadError, RelearnError
 from relearn.formats import aleph, asp, popper
 from relearn.logic.clauses import CAPITAL_HINT, refuse_hyphenated_name, to_clause
+from relearn.logic.limits import MAX_ARITY, check_arity
 from relearn.logic.operators import CLPFD, SPECIFIERS
 from relearn.logic.reader import Reader, Sentence
 from relearn.logic.source import Source
@@ -39,6 +41,7 @@ Role = Literal["background", "positive", "negative"]
 
 MAX_ERRORS = 100
 MAX_INCLUDE_DEPTH = 32
+_LONGEST_STATEMENT = 10_000  # bytes, of one in Popper's own syntax
 _LABELS = {Predicate("pos", 1): True, Predicate("neg", 1): False}
 _SECTIONS: dict[str, Role] = {
     **dict.fromkeys(["begin_bg", "end_bg", "end_in_pos", "end_in_neg"], "background"),
@@ -100,7 +103,10 @@ class Consulter:
         while len(self.errors) < MAX_ERRORS:
             runs, offset = scanner.scan(offset, self.reader.double_quotes == "string")
             for facts in runs:
-                self._take_facts(file, facts)
+                try:
+                    self._take_facts(file, facts)
+                except ReadError as error:
+                    self.errors.append(error)
             span = source.sentence(offset)
             if span is None:
                 return
@@ -119,6 +125,8 @@ class Consulter:
         try:
             return self.reader.sentence(source, start, stop)
         except ReadError:
+            if stop - start > _LONGEST_STATEMENT:
+                raise
             text = source.data[start:stop].decode()
             term = asp.read_statement(text)
             if term is not None and stop < len(source.data) and popper.is_declaration(term):
@@ -154,6 +162,7 @@ class Consulter:
     def _take_facts(self, file: _File, facts: Facts) -> None:
         predicate, columns, offsets = facts
         symbols = self.program.symbols
+        _check_width(file, predicate, offsets)
         if predicate in _LABELS:
             functors, arities = symbols.headers(columns[0])
             kinds = functors.astype(np.int64) << 32 | arities
@@ -163,6 +172,7 @@ class Consulter:
                     file.facts.append(Facts(predicate, columns[:, chosen], offsets[chosen]))
                     continue
                 target = Predicate(str(symbols.term(kind >> 32)), kind & 0xFFFFFFFF)
+                _check_width(file, target, offsets[chosen])
                 _, inner = symbols.arguments(columns[0, chosen], *target)
                 file.examples.append(Labelled(target, inner, _LABELS[predicate], offsets[chosen]))
         elif file.role != "background":
@@ -270,15 +280,21 @@ class Consulter:
                 self.reader.operators.declare_all(*(CLPFD if library[0] == "clpfd" else ()))
                 continue
             steps = [s.text if isinstance(s, String) else s for s in operands(name, "/")]
-            if not all(isinstance(step, str) and "\0" not in step for step in steps):
+            if not all(isinstance(step, str) for step in steps):
                 raise ReadError(f"{write(name)} is not a file name", place)
             given = file.path.parent.joinpath(*map(str, steps))
-            found = next((p for p in (Path(f"{given}.pl"), given) if p.is_file()), None)
+            found = next((p for p in (Path(f"{given}.pl"), given) if os.path.isfile(p)), None)
             if found is None:
                 raise ReadError(f"there is no file {write(name)} beside this one", place)
             if len(self._open) >= MAX_INCLUDE_DEPTH:
-                raise ReadError(f"files include each other over {MAX_INCLUDE_DEPTH} deep", place)
+                message = f"files include each other over {MAX_INCLUDE_DEPTH} deep"
+                raise ReadError(message, place, "Include them all from one file.")
             self.consult(found, file.role)
+
+
+def _check_width(file: _File, predicate: Predicate, offsets: Longs) -> None:
+    if predicate.arity > MAX_ARITY:  # finding a place takes a while
+        check_arity(predicate.arity, file.source.place(int(offsets[0])))
 
 
 def _items(term: Term) -> list[Term]:

@@ -1,9 +1,10 @@
 """Clauses, and the translation of grammar rules into them."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 
 from relearn.errors import Place, ReadError
+from relearn.logic.limits import MAX_GOAL_NESTING, check_arity
 from relearn.logic.terms import (
     NIL,
     Predicate,
@@ -21,11 +22,13 @@ from relearn.logic.terms import (
     predicate_of,
     split_list,
     variant_key,
+    walk_steps,
 )
 from relearn.logic.writer import write, write_clause
 
 CONTROL = {(",", 2), (";", 2), ("|", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2)}
 NEGATIONS = {("\\+", 1), ("not", 1)}
+_HOLD_GOALS = {*CONTROL, *NEGATIONS, ("-->", 2)}
 CAPITAL_HINT = "A word that begins with a capital is a variable. If it is a name, quote it."
 
 
@@ -50,6 +53,7 @@ class Clause:
 
 def to_clause(term: Term, place: Place | None = None) -> Clause:
     """The clause that a fact, a rule or a grammar rule stands for."""
+    check_nesting(term, place)
     if rule := match(term, "-->", 2):
         head, body = _from_grammar_rule(rule[0], rule[1], place)
     else:
@@ -63,9 +67,33 @@ def to_clause(term: Term, place: Place | None = None) -> Clause:
     goals = tuple(goal for goal in operands(body) if goal != "true")
     for goal in (head, *goals):
         refuse_hyphenated_name(goal, place)
+        check_arity(len(arguments(goal)), place)
         if not is_callable(goal) and type(goal) is not Var:
             raise ReadError(f"{write(goal)} cannot be a goal", place)
     return Clause(head, goals, place)
+
+
+def check_nesting(term: Term, place: Place | None) -> None:
+    """Control constructs are compiled by recursion, apart from the links of a chain."""
+    pending = [(term, 0)]
+    for goal, depth in pending:
+        if depth > MAX_GOAL_NESTING:
+            hint = "Move the inner goals to a predicate of their own."
+            raise ReadError(f"goals may nest at most {MAX_GOAL_NESTING} deep", place, hint)
+        if type(goal) is Struct and (goal.name, len(goal.args)) in _HOLD_GOALS:
+            parts = operands(goal) if goal.name == "," else disjuncts(goal)
+            pending += [(part, depth + 1) for part in (parts if parts[1:] else goal.args)]
+
+
+def disjuncts(goal: Term) -> list[Term]:
+    """`[a, b, c]` for `(a ; b ; c)`. Brackets on the left matter, because of `->`."""
+    found = []
+    for _ in walk_steps(goal):
+        if not (sides := match(goal, ";", 2) or match(goal, "|", 2)):
+            break
+        found.append(sides[0])
+        goal = sides[1]
+    return [*found, goal]
 
 
 def unqualified(goal: Term) -> Term:
@@ -110,8 +138,9 @@ def grammar_body(body: Term, before: Term, after: Term, place: Place | None = No
     consumes_nothing = compound("=", before, after)
     if type(body) is Var:
         return compound("phrase", body, before, after)
-    if either := match(body, ";", 2) or match(body, "|", 2):
-        return compound(";", *(grammar_body(side, before, after, place) for side in either))
+    if len(sides := disjuncts(body)) > 1:
+        goals = [grammar_body(side, before, after, place) for side in sides]
+        return reduce(lambda rest, goal: compound(";", goal, rest), reversed(goals))
     if branch := match(body, "->", 2):
         middle = Var()
         condition = grammar_body(branch[0], before, middle, place)

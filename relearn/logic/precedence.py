@@ -11,14 +11,14 @@ from relearn.logic.tokens import Malformed
 class Item(NamedTuple):
     """A token, or a bracketed term that is already folded.
 
-    `name` is set where the item could be an operator. `inner` holds what is between the brackets
-    of `name(...)`, because `2*(3+4)` is first read as 2 followed by the compound `*(3+4)`.
+    `name` is set where the item could be an operator. `inner` is what an infix operator's brackets
+    hold in `name(...)`, because `2*(3+4)` is first read as 2 followed by the compound `*(3+4)`.
     """
 
     term: Term
     position: int
     name: str | None = None
-    inner: "Sequence[Item]" = ()
+    inner: Term | None = None
 
 
 class _Pending(NamedTuple):
@@ -52,7 +52,7 @@ def fold(items: Sequence[Item], operators: Operators) -> Term:
         index += 1
         if operand is None:
             priority = 0
-            if item.inner:
+            if item.inner is not None:
                 operand = item.term
             elif (negative := _negative_number(item, rest)) is not None:
                 operand, index = negative, index + 1
@@ -62,11 +62,11 @@ def fold(items: Sequence[Item], operators: Operators) -> Term:
                 raise Malformed(f"a term is missing before {name}", item.position)
             else:
                 operand = item.term
-        elif name in operators.infix and (rest or item.inner):
+        elif name in operators.infix and (rest or item.inner is not None):
             infix = operators.infix[name]
             pending.append(_Pending(name, infix, item.position, (reduce(infix.left),)))
-            operand, priority = fold(item.inner, operators) if item.inner else None, 0
-        elif name in operators.postfix and not item.inner:
+            operand, priority = item.inner, 0
+        elif name in operators.postfix:
             postfix = operators.postfix[name]
             operand, priority = compound(name, reduce(postfix.left)), postfix.priority
         elif name in operators.infix:
@@ -89,6 +89,6 @@ def _starts_operand(rest: Sequence[Item], operators: Operators) -> bool:
     if not rest:
         return False
     name = rest[0].name or ""
-    if rest[0].inner or name in operators.prefix:
+    if rest[0].inner is not None or name in operators.prefix:
         return True
     return name not in operators.infix or len(rest) == 1

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import cache_from_source
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relearn.errors import Place, ReadError
 from relearn.logic import tokens
+from relearn.logic.limits import MAX_BRACKETS, MAX_TOKENS
 from relearn.logic.operators import ALEPH, Operators
 from relearn.logic.precedence import Item, fold
 from relearn.logic.source import Source
@@ -61,6 +63,7 @@ class Reader:
         text = source.data[start:stop].decode()
         try:
             try:
+                _check_size(text)
                 tree = grammar("prolog").parse(text)
             except UnexpectedInput as error:
                 raise _explain(error, text) from None
@@ -80,6 +83,22 @@ def read_term(text: str, name: str = "<text>", reader: Reader | None = None) -> 
     if extra := source.sentence(span[1] + 1):
         raise ReadError("one term was expected", source.place(extra[0]), "Join goals with commas.")
     return (reader or Reader()).term(source, *span)
+
+
+def _check_size(text: str) -> None:
+    """Before parsing, which takes much longer than this look at the tokens."""
+    if len(text) <= MAX_BRACKETS:
+        return
+    depth = 0
+    for number, token in enumerate(grammar("prolog").lex(text)):
+        if token.type != "NUMBER":  # such as 0'(
+            depth += (token[-1] in "([{") - (token in (")", "]", "}"))
+        if depth > MAX_BRACKETS:
+            message = f"brackets may nest at most {MAX_BRACKETS:,} deep"
+            raise Malformed(message, token.start_pos or 0, "Use a list, or several facts.")
+        if number == MAX_TOKENS:
+            message = f"a clause may have at most {MAX_TOKENS:,} tokens"
+            raise Malformed(message, 0, "Divide it into several.")
 
 
 class _Builder:
@@ -110,8 +129,13 @@ class _Builder:
         opening = parts[0][0]
         terms = [fold(run, self.reader.operators) for run in parts[1::2]]
         if kind == "compound":
-            inner = [item for part in parts[1:] for item in part]
-            return Item(compound(str(opening.term), *terms), opening.position, opening.name, inner)
+            term = compound(str(opening.term), *terms)
+            if opening.name in self.reader.operators.infix:
+                with suppress(Malformed):  # then the brackets can only hold arguments
+                    run = [item for part in parts[1:] for item in part]
+                    inner = fold(run, self.reader.operators)
+                    return Item(term, opening.position, opening.name, inner)
+            return Item(term, opening.position)
         if kind == "list":
             tail = terms.pop() if len(parts) > 3 and parts[-2][0].name == "|" else NIL
             return Item(make_list(terms, tail), opening.position)
@@ -153,7 +177,7 @@ def _explain(error: "UnexpectedInput", text: str) -> Malformed:
 
 def _likely_cause(text: str, position: int) -> str | None:
     """Advice on the mistakes that people new to Prolog make most."""
-    before = text[:position]
+    before = text[:position][-200:]
     if "/*" in text and "*/" not in text[text.rindex("/*") :]:
         return "A comment that starts with /* is never closed."
     for name in re.finditer(r"(?<![\w'])(\w+)\(", text):

@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+from relearn.logic.limits import MAX_TERM_SIZE
+
 NIL = "[]"
 CONS = "[|]"
 
-MAX_TERM_SIZE = 4_000_000
 LONG_WALK = 500  # steps, after which a walk over a term makes sure that it has an end
+VERY_LONG_WALK = 200_000  # and after which it makes sure that the end is within reach
 
 
 class TermTooLarge(Exception):
@@ -22,7 +24,8 @@ class TermTooLarge(Exception):
 class Var:
     """A variable, equal only to itself. `ref` is its value while a proof has it bound."""
 
-    __slots__ = ("name", "ref")
+    __slots__ = ("name", "rank", "ref")
+    rank: int  # its place in the standard order, unset until it is first compared
 
     def __init__(self, name: str = "_") -> None:
         self.name = name
@@ -61,6 +64,7 @@ class Struct:
 
     def __eq__(self, other: object) -> bool:
         pairs: list[tuple[object, object]] = [(self, other)]
+        compounds = 0
         while pairs:
             left, right = pairs.pop()
             if left is right:
@@ -68,6 +72,8 @@ class Struct:
             if type(left) is Struct and type(right) is Struct:
                 if left.name != right.name or len(left.args) != len(right.args):
                     return False
+                if (compounds := compounds + 1) == VERY_LONG_WALK:
+                    refuse_oversized(self)
                 pairs += zip(left.args, right.args, strict=True)
             elif type(left) is not type(right) or not same_atomic(left, right):
                 return False
@@ -136,10 +142,23 @@ def refuse_cycles(*terms: Term) -> None:
             pending += [(term, True), *((deref(part), False) for part in term.args)]
 
 
+def refuse_oversized(*terms: Term) -> None:
+    """A term that shares its parts can be small in memory, yet too large ever to walk through."""
+    refuse_cycles(*terms)
+    sizes: dict[int, int] = {}
+    for term in map(deref, terms):
+        for part in bottom_up(term, lambda t: id(t) in sizes) if type(term) is Struct else ():
+            sizes[id(part)] = 1 + sum(sizes.get(id(deref(inner)), 0) for inner in part.args)
+            if sizes[id(part)] > MAX_TERM_SIZE:
+                raise TermTooLarge
+
+
 def walk_steps(*terms: Term) -> Iterator[int]:
     """As many steps as a walk over these terms may take."""
     yield from range(LONG_WALK)
     refuse_cycles(*terms)
+    yield from range(VERY_LONG_WALK)
+    refuse_oversized(*terms)
     yield from range(MAX_TERM_SIZE)
     raise TermTooLarge
 
@@ -147,6 +166,16 @@ def walk_steps(*terms: Term) -> Iterator[int]:
 def is_ground(term: Term) -> bool:
     """For a resolved term."""
     return term.ground if type(term) is Struct else type(term) is not Var
+
+
+def is_deeper(term: Term, depth: int) -> bool:
+    """Whether a variable lies inside more than so many compounds. For a resolved term."""
+    level = [term]
+    for _ in range(depth + 1):
+        level = [part for outer in level for part in arguments(outer) if not is_ground(part)]
+        if not level:
+            return False
+    return True
 
 
 def is_callable(term: Term) -> bool:
@@ -245,7 +274,7 @@ def bottom_up(term: Struct, skip: Callable[[Struct], bool]) -> Iterator[Struct]:
         elif id(term) not in seen and not skip(term):
             seen.add(id(term))
             pending.append((term, True))
-            pending += [(part, False) for part in term.args if type(part) is Struct]
+            pending += [(part, False) for part in map(deref, term.args) if type(part) is Struct]
 
 
 def rebuild(term: Term, replace: Callable[[Var], Term] | None = None) -> Term:

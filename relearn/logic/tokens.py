@@ -2,6 +2,9 @@
 
 import math
 import re
+from decimal import Decimal
+
+from relearn.logic.limits import MAX_DIGITS
 
 ESCAPES = dict(zip("abfnrtves\\'\"`", "\a\b\f\n\r\t\v\x1b \\'\"`", strict=True))
 _ESCAPE = r"\\(?:x([0-9a-fA-F]+)\\?|([0-7]+)\\?|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(c\s*|\r\n|.))"
@@ -40,6 +43,9 @@ def unquote(token: str, position: int = 0) -> str:
 
 
 def number(token: str, position: int = 0) -> int | float:
+    if len(token) > MAX_DIGITS:
+        hint = "Put it in quotes if it is a name."
+        raise Malformed(f"a number may have at most {MAX_DIGITS:,} digits", position, hint)
     try:
         if token.startswith("0'"):
             return ord(unquote(f"'{token[2:]}'", position + 1))
@@ -51,7 +57,7 @@ def number(token: str, position: int = 0) -> int | float:
         if token.endswith(("Inf", "NaN")):
             return float(token[-3:])
         if not any(mark in token for mark in ".eE"):
-            return int(token)
+            return int(Decimal(token))  # `int` refuses very long text
         if math.isfinite(float(token)):
             return float(token)
     except (ValueError, TypeError):

@@ -18,6 +18,7 @@ from relearn.logic.terms import (
     Var,
     deref,
     occurrences,
+    refuse_oversized,
     split_list,
     variables,
 )
@@ -28,6 +29,7 @@ _BARE = re.compile(r"[a-z][a-zA-Z0-9_]*|(?!/\*|\.$)[-+*/\\^<>=~:.?@#&$]+|\[\]|\{
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _SPACED_FROM = 700  # operators this loose read better with a space on each side
 _LINE_WIDTH = 96
+_MANY_PIECES = 50_000
 
 # Text to emit, or a term with the highest priority that it may have without brackets.
 _Piece = str | tuple[Term, int]
@@ -46,8 +48,11 @@ def write(
 def _written(term: Term, names: Mapping[Var, str], priority: int, operators: Operators) -> str:
     text: list[str] = []
     pending: list[_Piece] = [(term, priority)]
+    pieces = 0
     while pending:
         piece = pending.pop()
+        if (pieces := pieces + 1) == _MANY_PIECES:
+            refuse_oversized(term)
         if isinstance(piece, tuple):
             pending += reversed(_pieces(deref(piece[0]), piece[1], names, operators))
         elif piece:
