@@ -82,9 +82,8 @@ def _applied(function: Callable[..., Number], values: list[Number]) -> Number:
 
 def _check_size(bits: int) -> None:
     if bits > MAX_INTEGER_BITS:
-        raise fault(
-            "resource_error", "integer_size", hint=f"An integer may have {MAX_INTEGER_BITS:,} bits."
-        )
+        hint = f"An integer may have {MAX_INTEGER_BITS:,} bits."
+        raise fault("resource_error", "integer_size", hint=hint)
 
 
 def _on_integers(function: Callable[..., int]) -> Callable[..., int]:

@@ -55,6 +55,8 @@ def _describe(ball: Term) -> str:
     if refused := match(formal, "permission_error", 3):
         unbound = " before its arguments are bound" * (refused[0] == "delay")
         return f"{write(refused[2])} cannot be used{unbound}"
+    if match(formal, "resource_error", 1):
+        return f"the proof passed a limit: {write(formal)}"
     if mistyped := match(formal, "type_error", 2):
         expected = "number" if mistyped[0] == "evaluable" else write(mistyped[0])
         return f"type error: expected {expected}, found {write(mistyped[1])[:80]}"

@@ -78,14 +78,16 @@ class Symbols:
         listed = [*terms]
         if len(listed) < _IN_BULK or {*map(type, listed)} != {str}:
             return np.array([*map(self.intern, listed)], np.int32)
-        spelt = [str(atom).encode(errors="surrogatepass") for atom in listed]
+        return self._intern_atoms([str(atom).encode(errors="surrogatepass") for atom in listed])
+
+    def _intern_atoms(self, spelt: list[bytes]) -> Ids:
+        """Those of one length in words go to the kernel together."""
         sizes, ids = np.fromiter(map(len, spelt), np.int32), np.empty(len(spelt), np.int32)
         for length in np.unique(lengths := (sizes + 3) // 4).tolist():
             own = np.flatnonzero(lengths == length)
-            words = np.array([spelt[n] for n in own.tolist()], f"S{max(4, 4 * length)}").view(
-                np.int32
-            )
-            keys = np.vstack([ATOM | sizes[own] << 3, words.reshape(len(own), -1).T[:length]])
+            padded = np.array([spelt[n] for n in own.tolist()], f"S{max(4, 4 * length)}")
+            words = padded.view(np.int32).reshape(len(own), -1).T[:length]
+            keys = np.vstack([ATOM | sizes[own] << 3, words])
             ids[own] = self._intern_keys(np.ascontiguousarray(keys))
         return ids
 
@@ -113,9 +115,8 @@ class Symbols:
             self.reserve(0, 0)
         words, starts, slots, count = self.table
         total = int(count[0]) + len(ids)
-        if total + 2 > min(len(starts), len(slots) // 2) or starts[count[0]] + keys.size > len(
-            words
-        ):
+        lacks_words = starts[count[0]] + keys.size > len(words)
+        if lacks_words or total + 2 > min(len(starts), len(slots) // 2):
             self.reserve(len(ids), keys.size)
         kernels.intern_keys(*self.table, keys, ids)
         return ids

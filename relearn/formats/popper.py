@@ -29,6 +29,7 @@ from relearn.logic.terms import (
     operands,
     predicate_of,
     resolve,
+    variables,
 )
 from relearn.logic.writer import write
 
@@ -167,8 +168,7 @@ class BiasReader:
             declarations.invention = True
 
     def _declare_signature(self, kind: str, name: Term, value: Term, place: Place) -> None:
-        parts = match(value, TUPLE, 1) or operands(value)
-        names = tuple(part if isinstance(part, str) else write(part) for part in parts)
+        names = tuple(part if isinstance(part, str) else write(part) for part in _members(value))
         predicate = Predicate(str(name), len(names))
         if kind == "type":
             self.declarations.types[predicate] = names
@@ -183,22 +183,9 @@ class BiasReader:
         name, whole = arguments(head)
         goals = [goal for goal in body if not match(goal, "vars", 2)]
         for first, second in permutations(goals, 2) if len(goals) == 2 else ():
-            shape, test = match(first, "=", 2), match(second, "\\=", 2)
-            if (
-                shape
-                and test
-                and shape[0] is whole
-                and isinstance(name, str)
-                and type(test[1]) is int
-            ):
-                parts = list(match(shape[1], TUPLE, 1) or operands(shape[1]))
-                if test[0] in parts and all(type(part) is Var for part in set(parts)):
-                    fixed = FixedArgument(
-                        Predicate(name, len(parts)), parts.index(test[0]), test[1]
-                    )
-                    if len(set(parts)) == len(parts):
-                        self.declarations.constraints.fixed_arguments.append(fixed)
-                        return
+            if isinstance(name, str) and (fixed := _fixed_argument(name, whole, first, second)):
+                self.declarations.constraints.fixed_arguments.append(fixed)
+                return
         raise unsupported("bad_body rule", place)
 
     def _constrain(self, body: list[Term], place: Place) -> None:
@@ -248,6 +235,24 @@ class BiasReader:
                 constraints.only_once.append(name)
                 return True
         return False
+
+
+def _fixed_argument(name: str, whole: Term, shape: Term, test: Term) -> FixedArgument | None:
+    """For `shape` as `Vars = (V0, _)` and `test` as `V0 != 0`, where `whole` is `Vars`."""
+    left, right = match(shape, "=", 2) or (None, "")
+    tested, number = match(test, "\\=", 2) or (None, None)
+    parts = _members(right)
+    are_distinct_variables = parts == variables(right)
+    if left is not whole or not are_distinct_variables:
+        return None
+    if type(number) is not int or tested not in parts:
+        return None
+    return FixedArgument(Predicate(name, len(parts)), parts.index(tested), number)
+
+
+def _members(term: Term) -> list[Term]:
+    """Of a tuple."""
+    return list(match(term, TUPLE, 1) or operands(term))
 
 
 def _is_any_clause(goal: Term) -> bool:

@@ -15,7 +15,7 @@ from relearn.engine.scanner import Facts, Scanner
 from relearn.errors import Place, ReadError, RelearnError
 from relearn.formats import aleph, asp, popper
 from relearn.logic.clauses import CAPITAL_HINT, refuse_hyphenated_name, to_clause
-from relearn.logic.limits import MAX_ARITY, check_arity
+from relearn.logic.limits import MAX_ARITY, MAX_INCLUDE_DEPTH, check_arity
 from relearn.logic.operators import CLPFD, SPECIFIERS
 from relearn.logic.reader import Reader, Sentence
 from relearn.logic.source import Source
@@ -40,7 +40,6 @@ from relearn.logic.writer import write
 Role = Literal["background", "positive", "negative"]
 
 MAX_ERRORS = 100
-MAX_INCLUDE_DEPTH = 32
 _LONGEST_STATEMENT = 10_000  # bytes, of one in Popper's own syntax
 _LABELS = {Predicate("pos", 1): True, Predicate("neg", 1): False}
 _SECTIONS: dict[str, Role] = {

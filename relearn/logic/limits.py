@@ -2,6 +2,7 @@
 
 from relearn.errors import Place, ReadError
 
+MAX_INCLUDE_DEPTH = 32
 MAX_BRACKETS = 10_000  # open at once
 MAX_TOKENS = 500_000  # in one sentence
 MAX_DIGITS = 100_000

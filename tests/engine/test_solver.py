@@ -132,6 +132,20 @@ phrase(word, [a, b]), phrase(word, [c]), \+ phrase(word, [z]), \+ phrase(word, [
 lists:append([a], [b], L)
 maplist([X, Y]>>(Y is X * 2), [1, 2], L), foldl([A, B, C]>>(C is A + B), [1, 2], 0, S)
 predsort([O, A, B]>>compare(O, B, A), [1, 3, 2, 3], L), ord_union([a, c], [b], U)
+functor(T, pair, -2)
+T =.. []
+arg(-1, f(a), X)
+atom_chars(A, word)
+atom_codes(A, 7)
+atom_length(word, four)
+char_code(z, z)
+number_codes(seven, L)
+number_chars(N, ['1', 1])
+number_chars(250.0, ['2', '.', '5', e, '2']), number_codes(7, "007"), number_chars(12, [A, B])
+findall(C, catch(call((fail, 7)), error(type_error(_, C), _), true), L)
+findall(E, catch(functor(_, g(x), 2), error(E, _), true), L)
+bagof(X, A^B^C^member(X-K, [1-f(A, a), 2-f(A, b), 3-f(B, a), 4-f(B, b), 5-f(C, a)]), L)
+bagof(X, ( X = A ; X = B ; X = C ), L)
 """.strip().split("\n")
 
 
