@@ -122,8 +122,9 @@ def _from_grammar_rule(head: Term, body: Term, place: Place | None) -> tuple[Ter
     if not pushed_back:
         return _extended(head, before, after), grammar_body(body, before, after, place)
     rest = Var()
-    goals = [grammar_body(body, before, rest, place), grammar_body(pushed_back[0], after, rest)]
-    return _extended(head, before, after), conjunction(goals)
+    consume = grammar_body(body, before, rest, place)
+    push_back = grammar_body(conjunction(pushed_back), after, rest, place)
+    return _extended(head, before, after), conjunction([consume, push_back])
 
 
 def grammar_body(body: Term, before: Term, after: Term, place: Place | None = None) -> Term:

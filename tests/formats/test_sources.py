@@ -103,3 +103,8 @@ def test_samples_are_found_from_anywhere_unless_a_file_has_the_name(files):
 def test_an_unclear_target_is_explained(text, target, message):
     with pytest.raises(RelearnError, match=message):
         relearn.learner().fit(relearn.load(text=text, target=target))
+
+
+def test_an_error_in_what_a_grammar_rule_pushes_back_has_a_place():
+    with pytest.raises(relearn.RelearnError, match=r":2:1: 0\.5 cannot be part of a grammar rule"):
+        relearn.load(text="a.\ns, 0.5 --> [a].")
