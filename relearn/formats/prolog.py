@@ -149,7 +149,7 @@ class Consulter:
 
     def _take_example(self, file: _File, sentence: Sentence, offset: int) -> None:
         term, place = sentence
-        if match(term, ":-", 2) or not is_callable(term):
+        if match(term, ":-", 2) or not arguments(term):
             raise ReadError("an example is a fact, such as p(a)", place)
         if not is_ground(term):
             raise ReadError("an example cannot hold a variable", place, CAPITAL_HINT)

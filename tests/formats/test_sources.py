@@ -108,3 +108,8 @@ def test_an_unclear_target_is_explained(text, target, message):
 def test_an_error_in_what_a_grammar_rule_pushes_back_has_a_place():
     with pytest.raises(relearn.RelearnError, match=r":2:1: 0\.5 cannot be part of a grammar rule"):
         relearn.load(text="a.\ns, 0.5 --> [a].")
+
+
+def test_an_example_without_arguments_is_refused():
+    with pytest.raises(relearn.RelearnError, match=":2:1: an example is a fact, such as"):
+        relearn.load(text=":- begin_in_pos.\nrain.\n:- end_in_pos.")
