@@ -26,7 +26,7 @@ def metrics(size: int) -> None:
             lambda: theirs.roc_auc_score(y, tied),
         ),
         "The same, with weights": (
-            lambda: relearn.curves(y, p, weights=weights).auc,
+            lambda: relearn.curves(y, p, sample_weight=weights).auc,
             lambda: theirs.roc_auc_score(y, p, sample_weight=weights),
         ),
         "Average precision": (

@@ -41,7 +41,7 @@ def _networks(runs: int) -> Iterator[tuple[object, ...]]:
 
     for rows, hidden, epochs in ((200_000, (100,), 10), (5_000, (64, 32), 50)):
         problem = generated("", rows, 20, 20_000)
-        ours = partial(relearn.Mlp, hidden=[*hidden], epochs=epochs, batch=200, jobs=1)
+        ours = partial(relearn.Mlp, hidden=[*hidden], epochs=epochs, batch_size=200, jobs=1)
         theirs = partial(MLPClassifier, hidden, max_iter=epochs, n_iter_no_change=epochs)
         ours().set_params(epochs=1).fit(problem.own[0], problem.y)
         own = timed("", ours, problem.own, problem, runs)

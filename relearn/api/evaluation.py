@@ -142,7 +142,7 @@ def scores(
     predicted: Any,
     probabilities: Any = None,
     *,
-    weights: Any = None,
+    sample_weight: Any = None,
     classes: Any = None,
     costs: Any = None,
 ) -> "Scores":
@@ -155,21 +155,21 @@ def scores(
         actual,
         predicted,
         probabilities,
-        weights,
+        sample_weight,
         classes,
         None if costs is None else as_text(costs),
     )
 
 
 def curves(
-    first: Any, second: Any, y: Any = None, *, label: object = None, weights: Any = None
+    first: Any, second: Any, y: Any = None, *, label: object = None, sample_weight: Any = None
 ) -> "Curves":
     """Of a fitted learner on X and y, for the class `label`; or of labels, by their scores."""
     from relearn.metrics.curves import Curves
 
     if hasattr(first, "labelled_task"):
-        return first.test(second, y).outcomes.curves(label, weights)
-    return Curves.of(first, second, weights)
+        return first.test(second, y).outcomes.curves(label, sample_weight)
+    return Curves.of(first, second, sample_weight)
 
 
 def plot(what: Any, kinds: str | Sequence[str] = (), terms: "Terms | None" = None) -> "Chart":

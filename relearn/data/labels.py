@@ -16,6 +16,7 @@ from relearn.errors import DataError, did_you_mean, some_of
 Label: TypeAlias = str | int | float | bool
 Aim = Literal["auto", "classify", "regress"]
 
+MAX_TARGET = 1e100
 _FEW_CLASSES, _ECHO_ROWS = 20, 20
 _COUNTED = 1 << 16
 
@@ -134,7 +135,7 @@ def labels_of_field(field: Field, aim: Aim) -> Labels:
         texts, codes = distinct_texts(field)
         return Labels(Target(column.name, tuple(texts)), codes.astype(np.int32)).present()
     if aim == "regress" or (aim == "auto" and len(np.unique(cells)) > 2):
-        return Labels(Target(column.name, None, is_date=column.kind == "date"), cells)
+        return labels_of_numbers(column.name, cells, column.kind == "date")
     return _classes(column.name, cells.astype(np.int64) if _are_whole(cells) else cells)
 
 
@@ -179,7 +180,14 @@ def labels_of_array(y: Any, aim: Aim) -> Labels:
         raise DataError(
             f"Unknown label type: continuous. {name} is not a set of classes", hint=hint
         )
-    return Labels(Target(name, None), values.astype(float))
+    return labels_of_numbers(name, values.astype(float))
+
+
+def labels_of_numbers(name: str, values: Floats, is_date: bool = False) -> Labels:
+    if (largest := abs(values).max(initial=0)) > MAX_TARGET:  # sums of squares must stay finite
+        hint = "Scale it, or predict its logarithm."
+        raise DataError(f"{name} reaches {largest:g}, and may not pass {MAX_TARGET:g}", hint=hint)
+    return Labels(Target(name, None, is_date=is_date), values)
 
 
 def _are_whole(values: Floats) -> bool:

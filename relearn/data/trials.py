@@ -28,6 +28,7 @@ _ANSWERS = 12
 _MAX_TYPINGS = 64
 _MAX_MODES = 4
 _MAX_INPUTS = 4
+_PATTERNS = 256  # which is all of them up to arity 9
 _ROUNDS = 3
 
 
@@ -55,7 +56,7 @@ class Trials:
         found: dict[Predicate, list[Mode]] = {predicate: [] for predicate, _, _ in predicates}
         for _ in range(_ROUNDS):
             for predicate, roles, types in predicates:
-                for pattern in [roles] if roles else _patterns(predicate.arity):
+                for pattern in [roles] if roles else islice(_patterns(predicate.arity), _PATTERNS):
                     self._try_pattern(predicate, pattern, types, found[predicate])
         for predicate, roles, types in predicates:
             if types and not found[predicate]:

@@ -44,7 +44,11 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, sig: object, target_context: object) -> object:
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            try:
+                return self._load_overload(sig, target_context)
+            except (AttributeError, ImportError):  # another version's cache names a type now gone
+                self.flush()
+        return None
 
 
 def kernel(function: Function, **options: object) -> Function:

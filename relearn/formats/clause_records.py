@@ -3,6 +3,7 @@
 from relearn.errors import ReadError
 from relearn.formats.records import Record, field, optional, require, texts
 from relearn.logic.clauses import to_clause
+from relearn.logic.limits import MAX_STEPS
 from relearn.logic.reader import read_term
 from relearn.logic.terms import Predicate
 from relearn.models.clauses import ClauseModel, Counts, Rule
@@ -30,9 +31,14 @@ def from_record(record: Record) -> ClauseModel:
     invented = tuple(to_clause(read_term(text)) for text in texts(record, "invented"))
     if any(clause.predicate == target for clause in invented):
         raise ReadError(f"an invented clause defines the target {target}")
-    uncovered, steps = _counts(field(record, "uncovered", dict)), field(record, "max_steps", int)
+    uncovered, steps = _counts(field(record, "uncovered", dict)), steps_from(record)
     declared = tuple(map(predicate_from, optional(record, "declared", list) or ()))
     return ClauseModel(target, tuple(rules), uncovered, steps, invented, declared)
+
+
+def steps_from(record: object) -> int:
+    require(field(record, "max_steps", int) <= MAX_STEPS, "max_steps")
+    return field(record, "max_steps", int)
 
 
 def predicate_from(record: object) -> Predicate:

@@ -121,7 +121,6 @@ def _stored(document: Record) -> Stored:
     if own := optional(document, "trained_on", dict):
         seen = Fingerprint(field(own, "examples", int), (*map(int, numbers(own, "hashes", None)),))
     settings = field(document, "settings", dict)
-    require(all(abs(x) < 1e308 for x in settings.values() if type(x) is int), "settings")
     return Stored(field(document, "learner", str), settings, model, seen)
 
 

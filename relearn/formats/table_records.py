@@ -10,7 +10,7 @@ from relearn.features.queries import Feature, Summary
 from relearn.features.rounding import MOST_DECIMALS
 from relearn.features.words import Reading, Word
 from relearn.formats import column_records, formula_records, predictor_records, word_records
-from relearn.formats.clause_records import predicate_from
+from relearn.formats.clause_records import predicate_from, steps_from
 from relearn.formats.records import Record, field, optional, require, texts
 from relearn.logic.clauses import Clause, to_clause
 from relearn.logic.reader import read_term
@@ -83,7 +83,7 @@ def from_record(record: Record) -> TableModel:
         tuple(feature for _, feature in queried),
         keys,
         subject,
-        field(record, "max_steps", int),
+        steps_from(record),
         optional(record, "table", str),
         optional(record, "dialect", str),
     )

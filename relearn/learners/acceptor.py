@@ -34,7 +34,7 @@ class Acceptor(SequenceLearner):
         "most evidence. If auto, they are tried in turn.",
         choices=("auto", "heaviest", "rpni", "edsm"),
     )
-    noise: float | None = setting(
+    noise_share: float | None = setting(
         None, "The share of labels that may be wrong. If none, it is found.", 0, 0.45
     )
     max_states: int = setting(5000, "The search stops past so many.", 1)
@@ -63,11 +63,13 @@ class Acceptor(SequenceLearner):
         search = AcceptorSearch(
             alphabet.encode(texts), len(alphabet.symbols), labels, data.weights, default, run.watch
         )
-        found = search.learn(self.search, self.noise, self.max_states)
+        found = search.learn(self.search, self.noise_share, self.max_states)
         if not search.best.is_whole and run.stop == "complete":
             run.notes.append(CUT_SHORT)
-        elif search.noise and self.noise is None:
-            run.notes.append("Some labels were taken to be wrong. To fit all, use -s noise=0.")
+        elif search.noise and self.noise_share is None:
+            run.notes.append(
+                "Some labels were taken to be wrong. To fit all, use -s noise_share=0."
+            )
         elif search.is_rote:
             run.notes.append(
                 "It is no shorter than a list of the labels, so it may not generalise."

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from relearn.data.inference import is_function
-from relearn.data.labels import Aim, Labels, Target
+from relearn.data.labels import Aim, Labels, Target, labels_of_numbers
 from relearn.data.modes import CONSTANT
 from relearn.data.task import Examples, Task
 from relearn.engine.jit import Ids
@@ -76,7 +76,7 @@ def labels_at(examples: Examples, position: int, symbols: Symbols, is_number: bo
     if is_number:
         if not np.isfinite(numbers := symbols.numbers[ids]).all():
             raise DataError(f"the last argument of {name} is not always a number")
-        return Labels(Target(name, None), numbers)
+        return labels_of_numbers(name, numbers)
     distinct, codes = np.unique(ids, return_inverse=True)
     texts = [write(symbols.term(n), priority=999) for n in distinct.tolist()]
     classes = sorted(texts)

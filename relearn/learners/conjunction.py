@@ -22,7 +22,7 @@ class Conjunction(Learner):
     search: str = setting(
         "specialise", "From `true`, or from single positives.", choices=("specialise", "generalise")
     )
-    heuristic: str = setting(
+    criterion: str = setting(
         "difference",
         "Positives less negatives, Laplace's precision, FOIL's gain, or the difference in shares.",
         choices=("difference", "precision", "gain", "coverage"),
@@ -42,7 +42,7 @@ class Conjunction(Learner):
         for label in (
             [data.target.positive_class] if is_named and width == 2 else np.unique(y).tolist()
         ):
-            search = ConjunctionSearch(propositions, y == label, weights, self.heuristic, run.watch)
+            search = ConjunctionSearch(propositions, y == label, weights, self.criterion, run.watch)
             found = (
                 search.specialised(self.max_body)
                 if self.search == "specialise"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from relearn.errors import DataError, RelearnError
 from relearn.learners import for_numbers
 from relearn.learners.settings import find, setting, settings_of
+from relearn.logic.limits import MAX_STEPS
 
 if TYPE_CHECKING:
     from relearn.data.labels import Aim
@@ -118,7 +119,7 @@ class Estimator:
         False, "Take every tuple that is not a positive as a negative.", group="queries"
     )
     max_steps: int = setting(
-        200_000, "Steps that the solver may take in one proof.", 1, group="queries"
+        200_000, "Steps that the solver may take in one proof.", 1, MAX_STEPS, group="queries"
     )
     seed: int = setting(0, "Seeds all sampling.", group="task")
     jobs: int | None = setting(

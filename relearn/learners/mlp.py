@@ -37,7 +37,7 @@ class Mlp(Learner):
     epochs: int | None = setting(
         None, "Passes over the rows. If none, 20, and more for a small table.", 1
     )
-    batch: int | None = setting(None, "Rows for each step. If none, 32, rising to 200.", 1)
+    batch_size: int | None = setting(None, "Rows for each step. If none, 32, rising to 200.", 1)
     rate: float = setting(0.01, "The size of the first steps. It falls to 0.", 1e-9, 10)
     l2: float = setting(1.0, "Draws the weights towards 0.")
     validation: float | None = setting(
@@ -73,7 +73,7 @@ class Mlp(Learner):
         if self.solver == "lbfgs":
             training.by_quasi_newton(self.epochs or _MOST_EPOCHS, l2, run.watch)
         else:
-            batch = self.batch or min(200, max(32, rows // 25))
+            batch = self.batch_size or min(200, max(32, rows // 25))
             epochs = self.epochs or min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, _STEPS * batch // rows))
             usual = 0.1 * (rows > _AMPLE_ROWS and not self.epochs)
             held_out = usual if self.validation is None else self.validation

@@ -53,10 +53,11 @@ class Perceptron(Learner):
     def learn_columns(self, data: "Dataset", run: Run) -> "Predictor":
         import numpy as np
 
+        from relearn.models.predictor import score_count
         from relearn.search.linear import Encoding, minimise, sharpened, squared_loss
 
         classes, targets = len(data.target.classes or ()), data.y.astype(float)
-        outputs, mean, spread = classes if classes > 2 else 1, 0.0, 1.0
+        outputs, mean, spread = score_count(classes), 0.0, 1.0
         is_log = not classes and self.link == "log"
         if is_log and targets.min() <= 0:
             raise DataError(f"link=log needs every {data.target.name} to be above 0")
@@ -102,9 +103,10 @@ class Perceptron(Learner):
     ) -> "Floats":
         import numpy as np
 
+        from relearn.models.predictor import score_count
         from relearn.search.linear_kernels import epoch
 
-        design, rows, outputs = encoding.design, len(targets), classes if classes > 2 else 1
+        design, rows, outputs = encoding.design, len(targets), score_count(classes)
         length = 1 + (design.dense.size + len(design.values)) / rows
         usual = int(
             np.clip(_USUAL_WORK / (rows * (length + 10) * outputs), _FEWEST_EPOCHS, _MOST_EPOCHS)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import sys
 from collections.abc import Iterable
 from functools import cache
 from math import inf
@@ -96,6 +97,7 @@ class Setting(NamedTuple):
             expected = f"a {'whole ' if self.kind is int else ''}number, {bounds}"
             numeric = isinstance(value, Integral if self.kind is int else Real)
             fits = numeric and not isinstance(value, bool) and self.least <= value <= self.most
+            fits = fits and not (isinstance(value, int) and value > sys.float_info.max)
         if not fits:
             otherwise = f", or {self.spell(None)}" if self.optional else ""
             raise SettingError(

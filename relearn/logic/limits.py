@@ -11,6 +11,7 @@ MAX_GOAL_NESTING = 100
 MAX_CALLED_GOALS = 50_000  # in one term that is called
 MAX_INTEGER_BITS = 1 << 20
 MAX_TERM_SIZE = 4_000_000
+MAX_STEPS = 1_000_000_000  # that a proof may be allowed
 
 
 def check_arity(arity: int, place: Place | None) -> None:

@@ -14,8 +14,8 @@ from relearn.engine.jit import Floats, Mask
 from relearn.models.conditions import Condition, merged
 from relearn.search.criteria import information_gain
 
-Heuristic = Callable[[Floats, Floats, float], Floats]  # of positives, negatives and the prior
-HEURISTICS: dict[str, Heuristic] = {
+Criterion = Callable[[Floats, Floats, float], Floats]  # of positives, negatives and the prior
+CRITERIA: dict[str, Criterion] = {
     "difference": lambda p, n, _: p - n,
     "precision": lambda p, n, _: (p + 1) / (p + n + 2),
     "gain": information_gain,
@@ -72,7 +72,7 @@ class ConjunctionSearch:
         propositions: Propositions,
         is_positive: Mask,
         weights: Floats,
-        heuristic: str,
+        criterion: str,
         watch: Watch,
     ) -> None:
         self.holds, self.watch, self.is_positive = propositions.holds, watch, is_positive
@@ -80,12 +80,12 @@ class ConjunctionSearch:
             np.float32
         )
         self.prior = float(np.average(is_positive, weights=weights))
-        self.heuristic = HEURISTICS[heuristic]
+        self.criterion = CRITERIA[criterion]
 
     def scores(self, covers: Mask) -> Floats:
         """Of (conjunctions, rows). One with no positive is the worst."""
         positives, negatives = (covers @ self.sides).T.astype(float)
-        return np.where(positives > 0, self.heuristic(positives, negatives, self.prior), -np.inf)
+        return np.where(positives > 0, self.criterion(positives, negatives, self.prior), -np.inf)
 
     def covers(self, body: list[int]) -> Mask:
         return np.asarray(self.holds[body].all(axis=0))

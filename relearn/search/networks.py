@@ -12,6 +12,7 @@ from relearn.control import Watch
 from relearn.data.table import is_sparse, side_by_side
 from relearn.engine.jit import Floats
 from relearn.models.networks import ACTIVATIONS, Activation, Network, through
+from relearn.models.predictor import score_count
 from relearn.models.vectors import Points
 from relearn.search import network_kernels as kernels
 from relearn.search.objectives import (
@@ -47,7 +48,7 @@ class Lesson(NamedTuple):
 
     @property
     def outputs(self) -> int:
-        return self.cloud.classes if self.cloud.classes > 2 else 1
+        return score_count(self.cloud.classes)
 
     @property
     def criterion(self) -> Criterion:

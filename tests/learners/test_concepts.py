@@ -48,12 +48,12 @@ def test_it_says_when_the_space_becomes_empty():
     assert "became empty at example" in learner.run_.warnings[0]
 
 
-@pytest.mark.parametrize("heuristic", ["difference", "precision", "gain", "coverage"])
+@pytest.mark.parametrize("criterion", ["difference", "precision", "gain", "coverage"])
 @pytest.mark.parametrize("search", ["specialise", "generalise"])
-def test_a_planted_conjunction_is_found(search, heuristic):
+def test_a_planted_conjunction_is_found(search, criterion):
     X = pd.concat([CASES] * 3, ignore_index=True).assign(n=np.arange(162) * 7 % 10)
     y = (X["w"] == "b") & (X["n"] > 3)
-    learner = relearn.Conjunction(search=search, heuristic=heuristic).fit(X, y)
+    learner = relearn.Conjunction(search=search, criterion=criterion).fit(X, y)
     assert learner.score(X, y) == 1
     assert len(learner.model.predictor.bodies[0]) == 2
     assert len(learner.set_params(max_body=1).fit(X, y).model.predictor.bodies[0]) == 1

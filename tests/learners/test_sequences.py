@@ -98,7 +98,7 @@ def test_rpni_is_that_of_a_slow_twin(seed):
         t for t in every_string(4) if np.random.default_rng([seed, int(f"1{t}", 2)]).random() < 0.6
     ]
     labels = (np.random.default_rng(seed).permutation(len(texts)) % 2 == 0).tolist()
-    learner = relearn.Acceptor(search="rpni", noise=0).fit(texts, labels)
+    learner = relearn.Acceptor(search="rpni", noise_share=0).fit(texts, labels)
     assert learner.predict(texts).tolist() == labels
     assert learner.predict(every_string(7)).tolist() == [
         *map(slow_rpni(texts, labels), every_string(7))
@@ -110,7 +110,7 @@ def test_wrong_labels_are_not_memorised_and_a_large_clean_task_is_exact():
     labels = np.array([*map(language, texts)]) ^ (np.random.default_rng(0).random(2000) < 0.08)
     learner, new = relearn.Acceptor().fit(texts, labels), random_strings(500, 22, 1)
     assert learner.model.size.rules <= 12 and learner.score(new, [*map(language, new)]) == 1
-    assert relearn.Acceptor(noise=0).fit(texts, labels).score(texts, labels) == 1
+    assert relearn.Acceptor(noise_share=0).fit(texts, labels).score(texts, labels) == 1
     language, texts = random_language(256, 3), random_strings(20_000, 18, 0)
     assert acceptor(language, texts).score(texts, [*map(language, texts)]) == 1
 

@@ -21,7 +21,7 @@ def test_curves_equal_scikit_learns_with_ties(seed, weighted):
     random = np.random.default_rng(seed)
     actual, scores = random.random(200) < 0.3, random.random(200).round(1)
     weights = random.integers(0, 4, 200) * 0.7 if weighted else None
-    ours, given = relearn.curves(actual, scores, weights=weights), {"sample_weight": weights}
+    ours, given = relearn.curves(actual, scores, sample_weight=weights), {"sample_weight": weights}
     assert np.allclose(
         [*ours.roc(), ours.thresholds],
         metrics.roc_curve(actual, scores, drop_intermediate=False, **given),
@@ -41,7 +41,7 @@ def test_rates_equal_scikit_learns_with_an_absent_class(seed, weighted):
     actual, predicted = random.choice([*"abd"], 300), random.choice([*"acd"], 300)
     chances, weights = random.dirichlet([1] * 5, 300), random.random(300) if weighted else None
     ours, given = (
-        relearn.scores(actual, predicted, chances, classes=classes, weights=weights),
+        relearn.scores(actual, predicted, chances, classes=classes, sample_weight=weights),
         {"sample_weight": weights},
     )
     assert np.allclose(
