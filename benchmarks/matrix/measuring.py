@@ -19,6 +19,7 @@ import numba
 import numpy as np
 
 from relearn.cli.commands import main
+from relearn.models.spam import message_tokens
 from relearn.shell import loop
 from relearn.shell.session import Session
 
@@ -82,6 +83,7 @@ def _taken(work: Work) -> Taken:
     Path("/proc/self/clear_refs").write_text("5")
     before, times, peak = _held("VmRSS"), list[float](), 0.0
     while len(times) < 5 and sum(times) < _PATIENCE:
+        message_tokens.cache_clear()  # or a second run would not read the messages
         started, result = time.perf_counter(), work()
         times.append(time.perf_counter() - started)
         peak = peak or _held("VmHWM")

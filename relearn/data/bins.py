@@ -13,7 +13,7 @@ from relearn.errors import DataError
 MAX_BINS = 4095
 MAX_CELLS = 4_000_000_000
 _ROWS_PER_BIN, _ROUGH_ROWS_PER_BIN = 128, 24  # in the sample that the edges come from
-_SORTED_CELLS = 1 << 22
+_SORTED_CELLS = 1 << 17  # at a time, so that they stay in the cache
 
 
 def nothing() -> None:
@@ -105,7 +105,7 @@ def fit_grid(
                     check()
                 kernels.widen(readable(block), *bounds)
     sample = sample.tocsc() if is_sparse(sample) else sample
-    step = max(1, _SORTED_CELLS // max(1, sample.shape[0]))
+    step = max(8, _SORTED_CELLS // max(1, sample.shape[0]))
     for start in range(0, len(numeric), step):
         if start:
             check()

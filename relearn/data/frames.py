@@ -233,6 +233,14 @@ class ManyTexts(Sequence[str]):
         wanted = texts.array if isinstance(texts, ManyTexts) else pa.array(texts, self.array.type)
         return _filled(compute.index_in(wanted, self.array).cast("int64"), np.int64, -1)
 
+    def resembling(self, texts: Sequence[str | None]) -> list[str]:
+        """Those that are among `texts`, but for their letter case."""
+        import pyarrow as pa
+        from pyarrow import compute
+
+        own, wanted = map(compute.utf8_lower, (self.array, pa.array(texts, self.array.type)))
+        return [*self.array.filter(compute.is_in(own, wanted)).to_pylist()]
+
 
 def in_bulk(name: str, texts: Any) -> Field | None:
     """ISO dates, and names of which few recur, read by Arrow alone. None for any other text."""

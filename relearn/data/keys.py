@@ -84,12 +84,10 @@ def key_texts(field: Field) -> tuple[Sequence[str | None], np.ndarray]:
 
 def _refuse_respelt(near: Field, far: Field) -> None:
     """A spreadsheet drops the zeros of 007, and its rows must not silently lose their links."""
-    if any(isinstance(f.column.levels, ManyTexts) for f in (near, far)):
-        return
-    near_keys, far_keys = ({*filter(None, key_texts(f)[0])} for f in (near, far))
-    for own, keys, other, others in (
-        (near, near_keys, far, far_keys),
-        (far, far_keys, near, near_keys),
+    near_keys, far_keys = key_texts(near)[0], key_texts(far)[0]
+    for own, other, (keys, others) in (
+        (near, far, _comparable(near_keys, far_keys)),
+        (far, near, _comparable(far_keys, near_keys)),
     ):
         if not (strays := sorted(keys - others)[:_GLANCE]):
             continue
@@ -104,6 +102,14 @@ def _refuse_respelt(near: Field, far: Field) -> None:
                 f"the key {key} in {own.column.name} is spelt {twin} in {other.column.name}",
                 hint="Write keys alike in each table: leading zeros, letter case and accents.",
             )
+
+
+def _comparable(keys: Sequence[str | None], others: Sequence[str | None]) -> list[set[str]]:
+    """Of very many keys, a sample; and then only the others that could be twins of those."""
+    if isinstance(keys, ManyTexts) or isinstance(others, ManyTexts):
+        keys = keys[:: 1 + len(keys) // _GLANCE]
+        others = others.resembling(keys) if isinstance(others, ManyTexts) else others
+    return [{*filter(None, each)} for each in (keys, others)]
 
 
 def _loosely(keys: Iterable[str]) -> list[str]:

@@ -1,8 +1,10 @@
 """Puts new data into the terms of the columns that a model was learned from."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import count
 from math import nan
 
 import numpy as np
@@ -24,6 +26,7 @@ from relearn.errors import DataError, did_you_mean, some_of
 
 _TRUTH = {"true": "1", "false": "0"}
 NO_AND_YES = ("no", "yes"), ("n", "y"), ("f", "t"), ("false", "true")
+_NAMES = re.compile(r"[a-z][!-~]*+(?: [a-z][!-~]*+|(?!))*+")
 _SPELLINGS = 20  # of two words, at most
 _WORDY_NUMBERS = {*_TRUTH, "inf", "infinity"}
 
@@ -41,9 +44,9 @@ def matched(
     if not table.columns:
         return np.full((len(table), len(columns)), nan)
     chosen = table.select([place or 0 for place in places])
-    for n in wanted if table.sources else ():
-        if spelling.ADORNED in chosen.columns[n].style:
-            _refuse_percentages(chosen.field(n), columns[n], table)
+    for n in wanted:
+        if spelling.PER_CENT in chosen.columns[n].style + columns[n].style:
+            _refuse_other_scale(chosen.field(n), columns[n], table)
     changed = [n for n in wanted if not _reads_as(chosen.columns[n], columns[n])]
     if not changed:
         return chosen.values
@@ -65,19 +68,26 @@ def _lacking(table: Table, absent: Sequence[str], places: Sequence[int | None]) 
     return DataError(f"the data lacks {some_of(absent)}, which the model uses", hint=hint)
 
 
-def _refuse_percentages(field: Field, column: Column, table: Table) -> None:
+def _refuse_other_scale(field: Field, column: Column, table: Table) -> None:
     """A workbook holds 0.1 where its export as text has 10%."""
-    if column.kind == "number" and spelling.ADORNED not in column.style:
+    has_sign, had_sign = (spelling.PER_CENT in each.style for each in (field.column, column))
+    if has_sign == had_sign or not field.column.kind == column.kind == "number":
+        return
+    sizes = np.nan_to_num(abs(field.cells))
+    if has_sign:
         texts, codes = as_written(field)
-        if (signed := np.isin(codes, [n for n, text in enumerate(texts) if "%" in text])).any():
-            row, hint = int(signed.argmax()), "Write it as they were: 10% as 10, or as 0.1."
-            message = f"{column.name} holds {texts[codes[row]]}, but the model's numbers had no %"
-            table.refuse(Doubt(row, message, hint))
+        row = int(np.isin(codes, [n for n, text in enumerate(texts) if "%" in text]).argmax())
+        message = f"{column.name} holds {texts[codes[row]]}, but its other numbers had no %"
+        table.refuse(Doubt(row, message, "Write it as they were: 10% as 10, or as 0.1."))
+    elif 0 < sizes.max(initial=0) <= 1:
+        row = int(sizes.argmax())
+        message = f"{column.name} holds {field.cells[row]:g}, but its other numbers had a %"
+        table.refuse(Doubt(row, message, "Write the sign, since 0.1 could be 10% or 0.1%."))
 
 
 def _reads_as(new: Column, known: Column) -> bool:
     return (new.kind, new.levels) == (known.kind, known.levels) and bool(
-        new.style.strip(spelling.ADORNED) or "," not in known.style
+        new.style.strip(spelling.PER_CENT + spelling.ADORNED) or "," not in known.style
     )
 
 
@@ -152,31 +162,43 @@ def with_categories(table: Table, names: Collection[str]) -> Table:
 
 def places_among(texts: Sequence[str], levels: Sequence[str]) -> list[int | None]:
     """Each text's level: the same text or, failing that, another spelling of it."""
-    exact = {level: n for n, level in enumerate(levels)}
-    if all(text in exact for text in texts):
-        return [exact[text] for text in texts]
-    own, loose = meanings(levels), dict[object, int | None]()
-    for n, meaning in enumerate(own):
-        loose[meaning] = None if meaning in loose else n
+    places = [*map(dict(zip(levels, count())).get, texts)]
+    if None not in places:
+        return places
+    own = meanings(levels)
+    loose: dict[object, int | None] = dict(zip(own, count()))
+    if len(loose) < len(own):
+        loose |= {meaning: None for meaning, times in Counter(own).items() if times > 1}
     for n, level in enumerate(levels if len(levels) <= _SPELLINGS else ()):
         if (plain := _meaning(level)) != own[n]:
             loose[plain] = None if plain in loose else n
     if set(own) == {0.0, 1.0}:
         loose |= {word: loose[float(n)] for pair in NO_AND_YES for n, word in enumerate(pair)}
-    return [exact[text] if text in exact else loose.get(_meaning(text)) for text in texts]
+    others = map(
+        loose.get, _each_meaning([t for t, n in zip(texts, places, strict=True) if n is None])
+    )
+    return [next(others) if place is None else place for place in places]
 
 
 def meanings(levels: Sequence[str]) -> list[str | float]:
     """What each has in common with its other spellings. A database makes yes and no Booleans."""
-    words = [folded(level.strip()) for level in levels[:_SPELLINGS]]
+    words = [folded(level) for level in levels[:_SPELLINGS]]
     for pair in NO_AND_YES:
         if set(words) == set(pair) and len(words) == len(levels):
             return [float(pair.index(word)) for word in words]
-    return [*map(_meaning, levels)]
+    return _each_meaning(levels)
+
+
+def _each_meaning(texts: Sequence[str]) -> list[str | float]:
+    """Plain names, which may be very many, need only be put in lower case."""
+    names = (joined := " ".join(texts).lower()).split(" ")
+    if len(names) == len(texts) and _NAMES.fullmatch(joined) and _WORDY_NUMBERS.isdisjoint(names):
+        return [*names]
+    return [*map(_meaning, texts)]
 
 
 def _meaning(text: str) -> str | float:
-    text = folded(text.strip())
+    text = folded(text)
     if "a" <= text[:1] <= "z" and text not in _WORDY_NUMBERS:
         return text
     if time := re.fullmatch(r"(\d\d?)(:\d\d)(:\d\d)?", text):
@@ -205,6 +227,8 @@ def stacked(tables: Sequence[Table]) -> Table:
             )
             levels = {text for some in texts for text in some}
             common = common._replace(levels=tuple(sorted(levels)))
+        for part, table in zip(parts, tables, strict=True):
+            _refuse_other_scale(part, common, table)
         cells = [converted(part, common, table) for part, table in zip(parts, tables, strict=True)]
         doubt = parts[0].doubt if common.kind == "category" else None
         fields.append(Field(common, np.concatenate(cells), doubt))

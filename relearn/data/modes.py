@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from relearn.errors import Place
@@ -44,29 +45,29 @@ class Mode:
         args = tuple(Argument(role, kind, Var()) for role, kind in zip(roles, types, strict=True))
         return cls(compound(name, *(argument.variable for argument in args)), args)
 
-    @property
+    @cached_property
     def negated(self) -> bool:
         is_negation = predicate_of(self.template) in NEGATIONS
         return is_negation and type(arguments(self.template)[0]) is not Var
 
-    @property
+    @cached_property
     def goal(self) -> Term:
         """The template without its negation."""
         return arguments(self.template)[0] if self.negated else self.template
 
-    @property
+    @cached_property
     def predicate(self) -> Predicate:
         return predicate_of(self.goal)
 
-    @property
+    @cached_property
     def roles(self) -> str:
         return "".join(argument.role for argument in self.arguments)
 
-    @property
+    @cached_property
     def types(self) -> tuple[str, ...]:
         return tuple(argument.type for argument in self.arguments)
 
-    @property
+    @cached_property
     def is_flat(self) -> bool:
         """Whether its arguments are the goal's own, with no constant or structure around them."""
         return arguments(self.goal) == tuple(argument.variable for argument in self.arguments)
@@ -77,7 +78,7 @@ class Mode:
         sides = match(self.template, "is", 2)
         return sides is not None and match(sides[1], "+", 2) is not None and self.roles == "++#"
 
-    @property
+    @cached_property
     def key(self) -> tuple[Term, str, tuple[str, ...]]:
         """Equal for two modes that say the same."""
         return variant_key(self.template), self.roles, self.types

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import repeat
+from itertools import compress
 from math import nan
-from typing import NamedTuple
+from operator import ne
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -41,6 +42,7 @@ _TO_PYTHON = {
     point: str.maketrans(point, ".", other + _GROUP_MARKS) for point, other in (".,", ",.")
 }
 _PROSE = 50  # characters, which no number or date has
+_LONGEST_LABEL = 200
 # A float would lose the zeros of 007, and the last digits of a long serial number.
 CODE = r"0\d+|\d{16,}"
 
@@ -59,6 +61,7 @@ DAY_FIRST, MONTH_FIRST = "day first", "month first"
 # The styles of dates with a time zone, and of any others that are not in ISO.
 ZONED, SPELT = "zoned", "spelt"
 ADORNED = "$"  # ends the style of text such as $50, 1,200, 5% or "quoted"
+PER_CENT = "%"  # comes before it, if some have that sign
 
 
 def read_number(text: str, point: str) -> float | None:
@@ -123,11 +126,13 @@ def is_value(text: str) -> bool:
 def categories(name: str, texts: Sequence[str | None], codes: Longs) -> Field:
     """Row r holds `texts[codes[r]]`. It is missing if that is None, or if its code is -1."""
     used = np.flatnonzero(np.bincount(codes + 1, minlength=len(texts) + 1)[1:])
-    present = [*map(texts.__getitem__, used.tolist())]
-    levels = sorted(text for text in dict.fromkeys(present) if text is not None)
-    places: dict[str | None, int] = dict(zip(levels, range(len(levels)), strict=True))
-    own = np.full(len(texts) + 1, nan)
-    own[used] = [*map(places.get, present, repeat(nan))]
+    used = used[[texts[n] is not None for n in used.tolist()]] if None in texts else used
+    present: list[Any] = [*map(texts.__getitem__, used.tolist())]
+    order = sorted(range(len(present)), key=present.__getitem__)
+    ranked = [*map(present.__getitem__, order)]
+    is_new = [*map(ne, ranked, [None, *ranked])]
+    levels, own = compress(ranked, is_new), np.full(len(texts) + 1, nan)
+    own[used[order]] = np.cumsum(is_new) - 1
     cells = own[codes]
     return Field(Column(name, "category", tuple(levels)), cells)
 
@@ -147,11 +152,14 @@ def words(name: str, texts: Sequence[str], codes: Longs, any_case: bool = False)
         counts: Counter[str | None] = Counter()
         for text, rows in zip(kept, np.bincount(codes + 1)[1:].tolist(), strict=False):
             counts[text] += rows
-        spellings = {folded(text): text for text, _ in counts.most_common()[::-1] if text}
+        ranked = counts.most_common()[::-1]
+        spellings = {
+            folded(text): text for text, _ in ranked if text and len(text) < _LONGEST_LABEL
+        }
 
         def usual(text: str) -> str:
             """Case is all that tells genotypes, or the letters of an alphabet, apart."""
-            common = spellings.get(folded(text), text)
+            common = spellings.get(folded(text), text) if len(text) < _LONGEST_LABEL else text
             is_code = len(text) <= 2 and text.lower() != "no" and 4 * counts[text] > counts[common]
             return text if is_code else common
 
@@ -245,7 +253,8 @@ def _as_numbers(cells: _Cells, point: str | None) -> tuple[Field | None, list[in
             marked or 0, "whose mark could set off decimals or thousands", hint
         ), []
     is_plain = all(re.fullmatch(rf"[-+]?[\d{mark}]+(?:[eE][-+]?\d+)?", texts[n]) for n in known)
-    style = mark * (marked is not None) + ADORNED * (not is_plain)
+    style = mark * (marked is not None)
+    style += "" if is_plain else PER_CENT * any("%" in text for text in texts) + ADORNED
     return Field(Column(name, style=style), readings[mark].values[codes]), []
 
 

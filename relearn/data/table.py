@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from math import isfinite
 from typing import Any, Literal, NamedTuple, TypeAlias
 from unicodedata import normalize
 
@@ -178,13 +179,13 @@ def positions_of(wanted: Sequence[str], names: Sequence[str]) -> list[int | None
 
 
 def folded(text: str) -> str:
-    """The same in any letter case, and whether or not an accent is a character of its own."""
-    return normalize("NFC", text.casefold())
+    """The same in any letter case or spacing, and whether or not an accent stands by itself."""
+    return normalize("NFC", " ".join(text.casefold().split()))
 
 
 @lru_cache(maxsize=1 << 15)
 def _plain(name: str) -> str:
-    return " ".join(folded(name).replace("_", " ").split())
+    return folded(name.replace("_", " "))
 
 
 def is_sparse(values: Matrix) -> bool:
@@ -233,7 +234,7 @@ def number_text(number: float) -> str:
 
 
 def cell_text(column: Column, value: float) -> str:
-    if not np.isfinite(value):
+    if not isfinite(value):
         return ""
     if column.kind == "category":
         return column.levels[int(value)]

@@ -175,12 +175,16 @@ class Typing:
         samples = [values.ids[:: 1 + len(values.ids) // _SAMPLE] for values in self.values.values()]
         sizes = np.array([len(sample) for sample in samples])
         sampled, starts = np.concatenate(samples), np.cumsum(sizes) - sizes
-        shares = np.empty((len(samples), len(samples)))
-        present = np.zeros(len(self.symbols), np.int32)
-        for column, values in enumerate(self.values.values()):
-            present[values.ids], present[markers] = 1, 0
-            shares[:, column] = np.add.reduceat(present[sampled], starts) / sizes
-            present[values.ids] = 0
+        every, counts = [*self.values.values()], []
+        present = np.zeros(len(self.symbols), np.int64)
+        for first in range(0, len(every), 4):  # four counts of 16 bits are summed as one number
+            for lane, values in enumerate(every[first : first + 4]):
+                present[values.ids] |= 1 << 16 * lane
+            present[markers] = 0
+            counts.append(np.add.reduceat(present[sampled], starts).view(np.uint16).reshape(-1, 4))
+            for values in every[first : first + 4]:
+                present[values.ids] = 0
+        shares: Floats = np.hstack(counts)[:, : len(every)] / sizes[:, None]
         return shares
 
     def _links(self) -> Iterable[tuple[int, np.ndarray]]:

@@ -75,6 +75,29 @@ def intern_keys(words: Ids, starts: Longs, slots: Longs, count: Longs, keys: Ids
         ids[n] = _intern(words, starts, slots, count, len(keys))
 
 
+@inlined
+def _spell(words: Ids, key: int, kind: int, text: Bytes, first: int, size: int) -> int:
+    """Write some bytes of `text` as the symbol at `key`, and give its length."""
+    length = 1 + (size + 3) // 4
+    words[key] = kind | size << 3
+    for k in range(1, length):
+        words[key + k] = 0
+    for k in range(size):
+        words[key + 1 + (k >> 2)] |= np.int64(text[first + k]) << 8 * (k & 3)
+    return length
+
+
+@kernel
+def intern_atoms(
+    words: Ids, starts: Longs, slots: Longs, count: Longs, text: Bytes, ends: Longs, ids: Ids
+) -> None:
+    """Atom n lies between the bytes at `ends[n]` and `ends[n + 1]`. There must be room for all."""
+    for n in range(len(ids)):
+        first, kind = ends[n] + 1, ATOM + 0 * n  # a literal would compile its callee twice
+        length = _spell(words, starts[count[0]], kind, text, first, ends[n + 1] - first)
+        ids[n] = _intern(words, starts, slots, count, length)
+
+
 @kernel
 def rehash(old: Longs, slots: Longs) -> None:
     """Move entries of the form `hash << 32 | value` into a larger table."""
@@ -214,14 +237,11 @@ def scan_facts(
                 at += 1
             size = at - first
             at += not _LOWER[byte]
-            length = 1 + (size + 3) // 4
-            if key + length > len(words):
+            if key + 1 + (size + 3) // 4 > len(words):
                 return FULL, done, after_fact
-            words[key] = (STRING if byte == _DOUBLE_QUOTE else ATOM) | size << 3
-            for k in range(1, length):
-                words[key + k] = 0
-            for k in range(size):
-                words[key + 1 + (k >> 2)] |= np.int64(text[first + k]) << 8 * (k & 3)
+            length = _spell(
+                words, key, STRING if byte == _DOUBLE_QUOTE else ATOM, text, first, size
+            )
             if text[at] == _OPEN and byte != _DOUBLE_QUOTE and depth < MAX_NESTING:
                 frames[depth], cells[top] = top, _intern(words, starts, slots, count, length)
                 at, depth, top = at + 1, depth + 1, top + 1

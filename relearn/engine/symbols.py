@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from relearn.engine import symbol_kernels as kernels
-from relearn.engine.jit import Floats, Ids, Mask
+from relearn.engine.jit import Bytes, Floats, Ids, Longs, Mask
 from relearn.engine.symbol_kernels import ATOM, BIG_INTEGER, COMPOUND, FLOAT, INTEGER, STRING
 from relearn.logic.terms import CONS, NIL, String, Struct, Term, bottom_up
 
 MISSING = -1
-STREAM_BATCH, _IN_BULK = 4096, 2000
+STREAM_BATCH, _IN_BULK, _ATOMS_AT_ONCE = 4096, 2000, 1 << 16
 _EXACT_IN_FLOAT = 2**53
 
 
@@ -78,17 +78,17 @@ class Symbols:
         listed = [*terms]
         if len(listed) < _IN_BULK or {*map(type, listed)} != {str}:
             return np.array([*map(self.intern, listed)], np.int32)
-        return self._intern_atoms([str(atom).encode(errors="surrogatepass") for atom in listed])
+        spelt = [str(atom).encode(errors="surrogatepass") for atom in listed]
+        ends = np.cumsum([-1, *(len(atom) + 1 for atom in spelt)])
+        return self.intern_atoms(np.frombuffer(b" ".join(spelt), np.uint8), ends)
 
-    def _intern_atoms(self, spelt: list[bytes]) -> Ids:
-        """Those of one length in words go to the kernel together."""
-        sizes, ids = np.fromiter(map(len, spelt), np.int32), np.empty(len(spelt), np.int32)
-        for length in np.unique(lengths := (sizes + 3) // 4).tolist():
-            own = np.flatnonzero(lengths == length)
-            padded = np.array([spelt[n] for n in own.tolist()], f"S{max(4, 4 * length)}")
-            words = padded.view(np.int32).reshape(len(own), -1).T[:length]
-            keys = np.vstack([ATOM | sizes[own] << 3, words])
-            ids[own] = self._intern_keys(np.ascontiguousarray(keys))
+    def intern_atoms(self, text: Bytes, ends: Longs) -> Ids:
+        """Atom n is the UTF-8 between the bytes at `ends[n]` and `ends[n + 1]`."""
+        ids = np.empty(len(ends) - 1, np.int32)
+        for first in range(0, len(ids), _ATOMS_AT_ONCE):  # since most may be known already
+            own = ends[first : first + _ATOMS_AT_ONCE + 1]
+            self._make_room(len(own), 2 * len(own) + (own[-1] - own[0]) // 4)
+            kernels.intern_atoms(*self.table, text, own, ids[first : first + _ATOMS_AT_ONCE])
         return ids
 
     def adopted(self, ids: Ids, other: "Symbols") -> Ids:
@@ -111,15 +111,16 @@ class Symbols:
 
     def _intern_keys(self, keys: Ids) -> Ids:
         ids = np.empty(keys.shape[1], np.int32)
-        if self._shared:
-            self.reserve(0, 0)
-        words, starts, slots, count = self.table
-        total = int(count[0]) + len(ids)
-        lacks_words = starts[count[0]] + keys.size > len(words)
-        if lacks_words or total + 2 > min(len(starts), len(slots) // 2):
-            self.reserve(len(ids), keys.size)
+        self._make_room(len(ids), keys.size)
         kernels.intern_keys(*self.table, keys, ids)
         return ids
+
+    def _make_room(self, symbols: int, more_words: int) -> None:
+        words, starts, slots, count = self.table
+        lacks_words = starts[count[0]] + more_words > len(words)
+        lacks_slots = count[0] + symbols + 2 > min(len(starts), len(slots) // 2)
+        if self._shared or lacks_words or lacks_slots:
+            self.reserve(symbols, more_words)
 
     def term(self, symbol: int) -> Term:
         """The same object every time, so that `intern` knows it again at once."""

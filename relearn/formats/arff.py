@@ -22,6 +22,7 @@ _LIST = re.compile(rf"\{{((?:(?<=[{{,\s])(?:{_IN_QUOTES})|[^}}]|(?!))*+)\}}")
 _VALUE = re.compile(rf"[ \t]*(?:({_IN_QUOTES})[ \t]*|([^,\t%]*))(?:([,\t])|%.*|$)|(.)")
 _ENTRY = re.compile(rf"\s*(\d+)\s+({_IN_QUOTES}|[^,]*?)\s*(?:,|$)|(.)")
 _WEIGHT = re.compile(r"(.*?[^\s,])[\s,]*,\s*\{\s*([\d.eE+-]+)\s*\}\s*(?:%.*)?")
+_SPECIAL = "'\"%\t{\ufeff"  # rows with none of these are plain CSV
 _ESCAPES = {"n": " ", "r": " ", "t": "\t"}
 _DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "H": "%H"}
 _DATE_PARTS |= {"h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "E": "%a"} | dict.fromkeys(
@@ -39,6 +40,10 @@ def read(path: Path) -> Sheet:
         hint = "An ARFF file has @attribute lines, then @data, then the rows."
         raise ReadError(f"{file} has no {'@attribute' if start else '@data'} line", hint=hint)
     names = distinct_names([each.column.name for each in attributes], f"{file}: ")
+    if not any(text.find(mark, start.end()) >= 0 for mark in _SPECIAL):
+        rows = Rows(file, text[start.end() :], len(header) + 1, ",")
+        fields = _dense(rows, attributes)
+        return Sheet(checked(Table.of(fields, len(fields[0].cells), locate=rows.locate)), names[-1])
     source = Rows(file, text[start.end() :], len(header) + 1)
     lines, weights = source.text.split("\n"), dict[int, str]()
     for n, line in enumerate(lines):
@@ -51,7 +56,7 @@ def read(path: Path) -> Sheet:
         lines = [_joined(line, source, n) for n, line in enumerate(lines)]
         # After an empty line, since Arrow would drop a first row that is only a byte-order mark.
         rows = Rows(file, "\n".join(["", *lines]), source.first_line - 1)
-        fields = [*map(Declared.read_cells, attributes, rows.columns(len(attributes)))]
+        fields = _dense(rows, attributes)
     # A row of separators alone counts as empty.
     filled = np.flatnonzero([bool(line.strip()) for line in lines])
 
@@ -61,6 +66,10 @@ def read(path: Path) -> Sheet:
     table = checked(Table.of(fields, len(fields[0].cells), locate=locate))
     given = [weights.get(n, "1") for n in filled.tolist()] if weights else []
     return Sheet(table, names[-1], weights=None if {*given} <= {"1"} else _weights(given, locate))
+
+
+def _dense(rows: Rows, attributes: list[Declared]) -> list[Field]:
+    return [*map(Declared.read_cells, attributes, rows.columns(len(attributes)))]
 
 
 def _weights(texts: list[str], locate: Callable[[int], str]) -> Floats:

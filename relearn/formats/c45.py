@@ -78,15 +78,13 @@ def _values(text: str) -> list[str]:
 def read(path: Path, names: Names) -> Sheet:
     text = read_text(path)
     text = _COMMENT.sub("", text) if "|" in text else text
-    if any(stop in text + "\n" for stop in (".\n", ". ", ".\t")):
+    if text.endswith(".") or any(space in text and f".{space}" in text for space in "\n \t"):
         text = re.sub(r"(?m)(?<!\\)\.[ \t]*$", "", text)
-    text = (
-        re.sub(r"\\(.)|,", lambda m: m[1] or SEPARATOR, text)
-        if "\\" in text
-        else text.replace(",", SEPARATOR)
-    )
-    text = re.sub(r"(?<![^\s\x1f])N/A(?![^\s\x1f])", "?", text) if "N/A" in text else text
-    rows = Rows(str(path), text)
+    if "/" in text:
+        text = re.sub(r"(?<![^\s,])N/A(?![^\s,])", "?", text)
+    rows = Rows(str(path), text, delimiter=",")
+    if "\\" in text:
+        rows = Rows(str(path), re.sub(r"\\(.)|,", lambda m: m[1] or SEPARATOR, text))
     fields = [*map(Declared.read_cells, names.attributes, rows.columns(len(names.attributes)))]
     table = Table.of(fields, len(fields[0].cells), locate=rows.locate)
     return Sheet(checked(table), names.target, names.ignored)

@@ -125,7 +125,8 @@ class Rows:
         found, blank = table.columns, np.ones(table.num_rows, np.bool_)
         del data, table  # each is as large as the file
         for n in range(width):
-            found[n] = compute.utf8_trim_whitespace(found[n])
+            if any(map(_may_have_spaces, found[n].chunks)):
+                found[n] = compute.utf8_trim_whitespace(found[n])
         for column in found:
             blank &= arrow_numbers(compute.binary_length(column)) == 0
             if not blank.any():
@@ -146,6 +147,11 @@ class Rows:
             self.place(line),
             hint,
         )
+
+
+def _may_have_spaces(texts: Any) -> bool:
+    """As signed bytes, all that is not ASCII is below the space."""
+    return bool(np.frombuffer(texts.buffers()[2] or b"", np.int8).min(initial=127) <= ord(" "))
 
 
 def release(rows: int) -> None:

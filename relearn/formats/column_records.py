@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from relearn.data.bins import MAX_BINS
-from relearn.data.spelling import ADORNED
+from relearn.data.spelling import ADORNED, PER_CENT
 from relearn.data.table import Column, Kind
 from relearn.features.aggregates import (
     OF_ROWS,
@@ -34,7 +34,10 @@ def column(record: Any) -> Column:
     levels = texts(record, "levels") if "levels" in record else ()
     style = optional(record, "style", str) or ""
     require(kind in get_args(Kind) and len(levels) <= MAX_BINS * (kind == "category"), "columns")
-    require(kind == "date" or style.removesuffix(ADORNED) in ("", ".", ","), "style")
+    require(
+        kind == "date" or style.removesuffix(ADORNED).removesuffix(PER_CENT) in ("", ".", ","),
+        "style",
+    )
     return Column(name, record["kind"], levels, style)
 
 

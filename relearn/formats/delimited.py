@@ -188,7 +188,10 @@ def _columns(
 
 def _without_total(rows: Rows) -> tuple[Rows, bool]:
     """A last row that says Total and has only numbers besides is no example."""
-    start = rows.text.rfind("\n", 0, len(rows.text.rstrip(f" \n{rows.delimiter}"))) + 1
+    end = len(rows.text)
+    while end and rows.text[end - 1] in (" ", "\n", rows.delimiter):  # `rstrip` would copy it all
+        end -= 1
+    start = rows.text.rfind("\n", 0, end) + 1
     cells = [
         cell
         for _, _, row in replace(rows, text=rows.text[start:]).records()

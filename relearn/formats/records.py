@@ -1,6 +1,7 @@
 """Checked access to the fields of a model file. Nothing in one is trusted."""
 
 import re
+from array import array
 from typing import Any, TypeVar
 
 import numpy as np
@@ -66,7 +67,8 @@ def number(record: object, name: str, least: float = -np.inf) -> float:
 def numbers(record: object, name: str, *shape: int | None, least: float = -np.inf) -> np.ndarray:
     """Finite numbers, in an array of this shape. None is any length."""
     try:
-        found = np.array(field(record, name, list), float)
+        listed = field(record, name, list)
+        found = np.array(array("d", listed) if len(shape) == 1 else listed, float)  # the quicker
     except (ValueError, TypeError, OverflowError):
         found = np.array(np.nan)
     if not found.size and 0 in shape:
@@ -83,18 +85,18 @@ def positions(
 ) -> np.ndarray:
     """Whole numbers from `least` up to but not including `below`."""
     found = numbers(record, name, length, least=least)
-    require((found < min(below, 2**31)).all() and not (found % 1).any(), name)
+    require((found < min(below, 2**31)).all() and (found == np.floor(found)).all(), name)
     return found.astype(np.int32)
 
 
 def lists(**arrays: np.ndarray) -> Record:
     """Whole numbers are written without a point."""
     whole = {
-        name: array.astype(np.int64)
-        for name, array in arrays.items()
-        if (abs(array) < 2**53).all() and not (array % 1).any()
+        name: own.astype(np.int64)
+        for name, own in arrays.items()
+        if (abs(own) < 2**53).all() and not (own % 1).any()
     }
-    return {name: whole.get(name, array).tolist() for name, array in arrays.items()}
+    return {name: whole.get(name, own).tolist() for name, own in arrays.items()}
 
 
 class Room:

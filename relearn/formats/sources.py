@@ -137,13 +137,12 @@ def _both_parts(fold: Path, target: str | None, ignore: Sequence[str]) -> tuple[
 
 def _graph_files(paths: Sequence[Path], target: str | None) -> list[Path]:
     """All the files, if they are those of a graph. A few questions need not look like one."""
-    files = [
-        file
-        for path in paths
-        for file in (triples.in_folder(path) if path.is_dir() else []) or [path]
-    ]
+    in_folders = {path: triples.in_folder(path) for path in paths if path.is_dir()}
+    files = [file for path in paths for file in in_folders.get(path) or [path]]
     if not all(file.suffix.lower() in triples.SUFFIXES and file.is_file() for file in files):
         return []
+    if in_folders and not target:
+        return files
     fellows = triples.in_folder(files[0].parent) if len(files) == 1 and not target else []
     return files if any(f in fellows or triples.is_graph(f, target) for f in files) else []
 

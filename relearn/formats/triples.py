@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 from unicodedata import normalize
 
@@ -22,7 +21,6 @@ _ROLES = {"train": "train", "valid": "valid", "dev": "valid", "test": "test"}
 _HEADER = re.compile(
     r"(?i)(head|subject|source|h|s)\s+(relation|predicate|r|p)\s+(tail|object|target|t|o)"
 )
-_PLAIN = re.compile(r'(?:[^\s"?]++\t[^\s"?]++\t[^\s"?]++(?:\n|\Z)|(?!))*+')
 _GLANCE = 1 << 18
 
 
@@ -34,7 +32,8 @@ def _role(path: Path) -> str | None:
 def _rows(text: str) -> list[list[str]]:
     """One for each line."""
     mark = _mark(text)
-    return [[_unquoted(cell.strip()) for cell in x.strip().split(mark)] for x in text.split("\n")]
+    rows = [[*map(str.strip, line.strip().split(mark))] for line in text.split("\n")]
+    return [[*map(_unquoted, row)] for row in rows] if '"' in text else rows
 
 
 def _mark(text: str) -> str | None:
@@ -122,11 +121,13 @@ def _relation(name: str, program: Program, role: str) -> Predicate:
 def _read(path: Path, program: Program) -> Ids:
     text = normalize("NFC", read_text(path))
     # Most files have nothing to strip, skip or refuse, and need no look at each line.
-    is_plain = _PLAIN.fullmatch(text) and not _HEADER.fullmatch(text.partition("\n")[0])
-    cells = text.split() if is_plain else _checked(path, text)
-    places = dict(zip(dict.fromkeys(cells), count()))
-    numbers = np.fromiter(map(places.__getitem__, cells), np.int32, len(cells))
-    return program.symbols.intern_all(places)[numbers].reshape(-1, 3).T
+    data = np.frombuffer((text if text.endswith("\n") else f"{text}\n").encode(), np.uint8)
+    ends = np.flatnonzero(np.concatenate([[True], data <= ord(" ")])) - 1
+    is_plain = data[ends[1:]].tobytes() == b"\t\t\n" * (len(ends) // 3) and np.diff(ends).min() > 1
+    is_plain = is_plain and OPEN not in text and '"' not in text and not _HEADER.match(text)
+    if is_plain and (text.isascii() or not re.search(r"[^\S\t\n]", text)):
+        return program.symbols.intern_atoms(data, ends).reshape(-1, 3).T
+    return program.symbols.intern_all(_checked(path, text)).reshape(-1, 3).T
 
 
 def _checked(path: Path, text: str) -> list[str]:

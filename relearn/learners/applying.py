@@ -84,14 +84,15 @@ def evaluation(
 
 def score(judged: "Judged", weights: object) -> float:
     """The one figure of `Learner.score`. Any `weights` go before the task's."""
+    from relearn.learners.table_results import TableEvaluation
     from relearn.metrics.ranks import RankScores
     from relearn.metrics.scores import NumberScores, Scores
 
-    scores = judged.scores
-    if isinstance(scores, RankScores):
-        return float(scores.mrr)
-    if not isinstance(scores, Scores | NumberScores):
-        return scores.mean
+    if not isinstance(judged, TableEvaluation):  # whose scores have a curve for every class
+        if isinstance(scores := judged.scores, RankScores):
+            return float(scores.mrr)
+        if not isinstance(scores, Scores | NumberScores):
+            return scores.mean
     found = judged.outcomes
     amounts = found.weights if weights is None else np.asarray(weights, float)
     if found.probabilities is None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from relearn.models.predictor import Predictor
     from relearn.search.linear import Encoding
 
-_USUAL_WORK, _FEWEST_EPOCHS, _MOST_EPOCHS = 30_000_000, 10, 1000
+_USUAL_WORK, _FEWEST_EPOCHS, _MOST_EPOCHS = 10_000_000, 10, 1000
 # Of rows that stay together when an epoch is shuffled, so that memory is read in order.
 _RUNS = 2048
 

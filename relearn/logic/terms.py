@@ -6,6 +6,7 @@ a million elements is as safe as a list of three.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from relearn.logic.limits import MAX_TERM_SIZE
@@ -58,7 +59,8 @@ class Struct:
 
     def __hash__(self) -> int:
         if not self._hash:
-            for term in bottom_up(self, lambda part: part._hash != 0):
+            is_flat = Struct not in map(type, self.args)
+            for term in (self,) if is_flat else bottom_up(self, lambda part: part._hash != 0):
                 term._hash = hash((term.name, term.args)) or 1
         return self._hash
 
@@ -319,6 +321,9 @@ def rename(term: Term) -> Term:
 def variant_key(*terms: Term) -> Term:
     """A ground term that is equal for two sets of arguments that differ only in variable names."""
     numbers: dict[Var, int] = {}
-    return rebuild(
-        Struct("", terms), lambda v: Struct("\0var", (numbers.setdefault(v, len(numbers)),), True)
-    )
+    return rebuild(Struct("", terms), lambda v: _numbered(numbers.setdefault(v, len(numbers))))
+
+
+@lru_cache(maxsize=256)
+def _numbered(number: int) -> Struct:
+    return Struct("\0var", (number,), True)

@@ -152,8 +152,9 @@ class Scorer(dict[Counts, float]):
     def most_telling(self, counts: Iterable[Counts]) -> list[float]:
         """Their log-odds. A tie goes to wanted mail."""
         ranked, most = sorted(map(self.__getitem__, counts)), self.recipe.telling
-        ends = ranked[:most] + ranked[max(most, len(ranked) - most) :]
-        return [*filter(None, sorted(ends, key=abs, reverse=True)[:most])]
+        del ranked[most:-most]
+        ranked.sort(key=abs, reverse=True)
+        return [*filter(None, ranked[:most])]
 
     def verdict(self, tokens: Iterable[str], known: Mapping[str, Counts]) -> Verdict:
         counts = self.trusted({token: known.get(token, UNSEEN) for token in sorted(tokens)})
@@ -162,6 +163,13 @@ class Scorer(dict[Counts, float]):
             having.setdefault(self[own], []).append(token)
         telling = ((having[each].pop(0), each) for each in self.most_telling(counts.values()))
         clues = [Clue(token, *counts[token], log_odds) for token, log_odds in telling]
-        recipe = self.recipe
-        probability = logistic(recipe.slope * sum(clue.log_odds for clue in clues) + recipe.offset)
-        return Verdict(bool(clues) and probability > recipe.threshold, probability, clues)
+        return Verdict(*self._decided([clue.log_odds for clue in clues]), clues)
+
+    def judge(self, tokens: Iterable[str], known: Mapping[str, Counts]) -> tuple[bool, float]:
+        """As a verdict begins, without the work of naming its clues."""
+        counts = self.trusted({token: known.get(token, UNSEEN) for token in tokens})
+        return self._decided(self.most_telling(counts.values()))
+
+    def _decided(self, telling: list[float]) -> tuple[bool, float]:
+        probability = logistic(self.recipe.slope * sum(telling) + self.recipe.offset)
+        return bool(telling) and probability > self.recipe.threshold, probability

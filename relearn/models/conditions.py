@@ -83,8 +83,10 @@ def _denied(query: str) -> str:
 
 def _bound(column: Column, value: float) -> tuple[str, bool]:
     """As text; and whether that is of the next number up, which is much rounder."""
+    if not isfinite(value):
+        return "", False
     following = nextafter(value, inf)
-    is_next = isfinite(value) and len(repr(following)) + _DIGITS_SAVED < len(repr(value))
+    is_next = len(repr(following)) + _DIGITS_SAVED < len(repr(value))
     return cell_text(column, following if is_next else value), is_next
 
 
@@ -97,5 +99,6 @@ def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
 
 
 def with_gap_note(lines: list[str]) -> str:
-    marked = any(f"{GAP_MARK}{end}" in f"{line}\n" for line in lines for end in ":\n ")
-    return "\n".join([*lines, "", GAP_NOTE] if marked else lines)
+    text = "\n".join(lines)
+    is_marked = any(f"{GAP_MARK}{end}" in f"{text}\n" for end in ":\n ")
+    return f"{text}\n\n{GAP_NOTE}" if is_marked else text

@@ -41,12 +41,17 @@ class SpamModel(OfTexts):
     def verdict(self, message: str) -> Verdict:
         return self._scorer.verdict(message_tokens(message), self.known)
 
+    def _judged(self, messages: Matrix) -> Floats:
+        """For each, whether it is spam, and the probability."""
+        found = [self._scorer.judge(message_tokens(each), self.known) for each in messages]
+        return np.array(found, float).reshape(-1, 2).T
+
     def outputs(self, values: Matrix) -> Floats:
-        spam = np.array([self.verdict(message).probability for message in values])
+        spam = self._judged(values)[1]
         return np.column_stack([1 - spam, spam] if self.positive else [spam, 1 - spam])
 
     def decide(self, values: Matrix) -> np.ndarray:
-        return np.array([self.verdict(each).is_spam == self.positive for each in values], np.uint8)
+        return (self._judged(values)[0] == self.positive).astype(np.uint8)
 
     def reasons(self, text: str, label: int, target: Target) -> tuple[str, list[Reason]]:
         sign, recipe = 1 if label == self.positive else -1, self.recipe

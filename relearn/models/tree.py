@@ -45,16 +45,20 @@ class Shape(NamedTuple):
     def members(self, node: int) -> list[int]:
         """The levels that are high."""
         start = self.set_at[node]
-        return np.flatnonzero(self.sets[start + 1 : start + 1 + self.set_size[node]]).tolist()
+        flags = self.sets[start + 1 : start + 1 + self.set_size[node]]
+        return flags.nonzero()[0].tolist()
 
-    def condition(self, node: int, high: bool) -> Condition:
-        column, gaps = int(self.column[node]), bool(self.gaps_high[node]) == high
-        if self.set_at[node]:
-            members = frozenset(self.members(node))
-            levels = members if high else frozenset(range(self.set_size[node])) - members
-            return Condition(column, levels=levels, gaps=gaps)
-        cut = float(self.threshold[node])
-        return Condition(column, *((cut, inf) if high else (-inf, cut)), gaps=gaps)
+    def conditions(self, node: int) -> tuple[Condition, Condition]:
+        """Of the low branch and of the high."""
+        column, gaps = self.column.item(node), self.gaps_high.item(node)
+        if self.set_at.item(node):
+            high = frozenset(self.members(node))
+            low = frozenset(range(self.set_size.item(node))) - high
+            return Condition(column, -inf, inf, low, not gaps), Condition(
+                column, -inf, inf, high, gaps
+            )
+        cut = self.threshold.item(node)
+        return Condition(column, -inf, cut, None, not gaps), Condition(column, cut, inf, None, gaps)
 
 
 class Tree(NamedTuple):
@@ -114,17 +118,17 @@ class Tree(NamedTuple):
                 pending += [(child, merged([*path, c])) for child, c in self._sides(node)[::-1]]
 
     def _sides(self, node: int) -> list[tuple[int, Condition]]:
-        child = int(self.shape.child[node])
-        return [(child + high, self.shape.condition(node, bool(high))) for high in (0, 1)]
+        return [*enumerate(self.shape.conditions(node), self.shape.child.item(node))]
 
     def _branches(self, node: int, known: Condition | None) -> list[tuple[int, Condition]]:
         """A chain of tests on one category is shown as one test with a branch for each part."""
-        column, is_set = self.shape.column, self.shape.set_at[node] > 0
-        pending = [(n, c.both(known) if known and is_set else c) for n, c in self._sides(node)]
-        found = []
+        if not self.shape.set_at.item(node):
+            return self._sides(node)
+        pending = [(n, c.both(known) if known else c) for n, c in self._sides(node)]
+        column, found = self.shape.column, []
         while pending:
             child, condition = pending.pop(0)
-            if is_set and column[child] == column[node]:
+            if column[child] == column[node]:
                 pending += [(n, condition.both(c)) for n, c in self._sides(child)]
             else:
                 found.append((child, condition))

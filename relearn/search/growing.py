@@ -201,9 +201,7 @@ class Grower:
                 )
                 if own[kernels.DEPTH] < self.growth.max_depth and not pure:
                     rows = self.nodes.rows[own[kernels.START] : own[kernels.END]]
-                    found.append(
-                        (child + high, space.refined(shape.condition(node, bool(high)), rows))
-                    )
+                    found.append((child + high, space.refined(shape.conditions(node)[high], rows)))
         return found
 
     def _result(self) -> Grown:

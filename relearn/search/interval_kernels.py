@@ -4,6 +4,8 @@ import numpy as np
 
 from relearn.engine.jit import Floats, Ids, Mask, kernel
 
+_LOGS = np.log2(np.maximum(1, np.arange(1024)))
+
 
 @kernel
 def _information(sums: Floats, start: int, end: int) -> tuple[float, float, int]:
@@ -12,7 +14,9 @@ def _information(sums: Floats, start: int, end: int) -> tuple[float, float, int]
     for label in range(sums.shape[1]):
         part = sums[end, label] - sums[start, label]
         if part > 1e-9:
-            bits, weight, present = bits - part * np.log2(part), weight + part, present + 1
+            is_listed = part < len(_LOGS) and part == int(part)
+            bits -= part * (_LOGS[int(part)] if is_listed else np.log2(part))
+            weight, present = weight + part, present + 1
     return bits + weight * np.log2(weight + 1e-300), weight, present
 
 

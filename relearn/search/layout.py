@@ -59,6 +59,7 @@ class Test(NamedTuple):
     bits: float
     access: Access | None = None
     new_arguments: tuple[int, ...] = ()  # where the literal binds a new variable
+    is_implied: bool = False  # a fact that the clause has joined already satisfies it
 
     @property
     def keys(self) -> list[int]:
@@ -103,6 +104,8 @@ class Layout:
         self.broken = 0  # links that raised an error on some row
         self.children: dict[int, Layout] = {}
         self._known: set[object] = set()  # what links say already
+        # By signature, the facts that are joined, as pairs of an argument and its column.
+        self._facts: dict[int, list[set[tuple[int, int | None]]]] = {}
         counts = Counter(argument.type for argument in self.head)
         self._full = {c.type for c in bias.constraints.type_counts if counts[c.type] >= c.number}
         self._grow(1, _HEAD_TESTS)
@@ -134,6 +137,9 @@ class Layout:
             self.columns.append(Column(Var(), kind, needs, needs, depth, latent, literal.steadfast))
         if not literal.constants:
             self._known.add((literal.signature, tuple(filled)))
+            if not latent and self.vocabulary.is_of_facts(literal):
+                facts = [*self._facts.get(literal.signature, ()), {*enumerate(filled)}]
+                self._facts = self._facts | {literal.signature: facts}
         for function in self.vocabulary.functions.get(literal.signature, ()):
             self._known.add((function, *(filled[n] for n in function.inputs)))
 
@@ -222,9 +228,11 @@ class Layout:
             settled = function.steadfast or len(bound) == len(function.inputs)
             if settled and (function, *(columns[n] for n in function.inputs)) in self._known:
                 return
-        if not self._is_allowed(literal, columns):
-            return
         negated, needs = literal.negated, 0
+        facts = self._facts.get(literal.signature - negated, ())
+        is_implied = bool(facts) and any(map({(n, columns[n]) for n in bound}.issubset, facts))
+        if (is_implied and negated) or not self._is_allowed(literal, columns):
+            return
         for n in bound:
             column = self.columns[columns[n] or 0]
             needs |= column.input_needs if negated or n in literal.inputs else column.needs
@@ -238,7 +246,8 @@ class Layout:
         access = self.vocabulary.access(literal, bound)
         bits = literal.bits + self._choice_bits(columns)
         bits += literal.spread_bits if len(new) == len(literal.outputs) else 0.0
-        yield Test(kinds.ABSENT if negated else kind, literal, columns, needs, bits, access, new)
+        kind = kinds.ABSENT if negated else kind
+        yield Test(kind, literal, columns, needs, bits, access, new, is_implied)
 
     def _choice_bits(self, columns: Filling) -> float:
         """The cost of saying which variables these are. A latent one has its link to say that."""

@@ -181,7 +181,23 @@ def minimise(
             gradient[-1] += slopes.sum(axis=0)
         return total / rows, gradient / rows
 
-    return quasi_newton(objective, np.zeros((encoding.width, outputs)), steps, tolerance, watch).T
+    # Steps go by coordinates in which the sparse columns too are centred and scaled.
+    means = np.bincount(indices, values, encoding.width) / rows
+    bends = np.bincount(indices, values**2, encoding.width) - rows * means**2
+    units = np.sqrt(rows / (np.maximum(bends, 0) + 1 + 4 * l2))[:, None]
+    units[:count] = units[-1] = 1
+
+    def as_weights(place: Floats) -> Floats:
+        weights = place * units
+        weights[-1] -= means @ weights
+        return weights
+
+    def at_place(place: Floats) -> tuple[float, Floats]:
+        value, gradient = objective(as_weights(place))
+        return value, (gradient - np.outer(means, gradient[-1])) * units
+
+    start = np.zeros((encoding.width, outputs))
+    return as_weights(quasi_newton(at_place, start, steps, tolerance, watch)).T
 
 
 def squared_loss(wanted: Floats, weights: Floats) -> Loss:

@@ -35,7 +35,7 @@ class Literal:
     bits: float
     steadfast: bool
     recursive: bool
-    signature: int  # equal for literals that differ only in direction
+    signature: int  # equal for literals that differ only in direction; 1 more for their negation
     determinate: bool = False
     spread_bits: float = 0.0  # a variable with very many values says little, and is slow to test
     names: Sequence[Mapping[int, Term]] = ()

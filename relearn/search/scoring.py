@@ -27,7 +27,7 @@ class Menu:
         self.numbers = numbers
         self.encoded = encoded
         tests = [layout.tests[number] for number in numbers.tolist()]
-        self.accesses = list({test.access: None for test in tests if test.access})
+        self.accesses = list({t.access: None for t in tests if t.access and not t.is_implied})
         self.histograms = int((encoded[:, kernels.KIND] >= kernels.VALUE).sum())
         self.constants = [t.access for t in tests if t.access and t.kind == kernels.MATCHED_VALUE]
         self.ready_at = -1
@@ -37,6 +37,9 @@ def encode(tests: Sequence[Test], width: int) -> Ids:
     padding = [0] * width
     rows = []
     for test in tests:
+        if test.is_implied:  # it needs no index: column 0 equals itself in every row
+            rows.append([kernels.EQUAL, *padding][:width])
+            continue
         keys = test.keys
         if test.access is None:
             # An offset is how far its first argument lies above its second.

@@ -85,7 +85,7 @@ class Vocabulary:
     def _literal(self, mode: Mode, fixed: dict[Var, Term], bits: float = 0.0) -> Literal:
         goal = substitute(mode.goal, fixed)
         args = tuple(argument for argument in mode.arguments if argument.variable not in fixed)
-        shape = variant_key(goal), tuple((a.role == CONSTANT, a.type) for a in args), mode.negated
+        shape = variant_key(goal), tuple((a.role == CONSTANT, a.type) for a in args)
         return Literal(
             mode,
             goal,
@@ -93,7 +93,7 @@ class Vocabulary:
             self.condition_bits + bits + mode.negated,
             self.database.dependencies.is_steadfast(goal),
             mode.predicate == self.target,
-            self._signatures.setdefault(shape, len(self._signatures)),
+            2 * self._signatures.setdefault(shape, len(self._signatures)) + mode.negated,
         )
 
     def _as_comparison(self, mode: Mode) -> Comparison | None:
@@ -133,6 +133,9 @@ class Vocabulary:
         return next(
             (k for k, holds in orders.items() if len(answered) and (answered == holds).all()), None
         )
+
+    def is_of_facts(self, literal: Literal) -> bool:
+        return not literal.recursive and self.database.relation(literal.mode.predicate) is not None
 
     def _is_stored(self, literal: Literal) -> bool:
         return self.access(literal, literal.inputs).is_stored

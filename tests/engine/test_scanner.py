@@ -98,3 +98,12 @@ def test_a_fork_and_its_original_grow_apart():
     forked, own = fork.intern("forked"), original.intern("own")
     assert [fork.term(shared), fork.term(forked), original.term(own)] == ["shared", "forked", "own"]
     assert len(fork) == len(original) == shared + 2
+
+
+def test_atoms_in_bulk_get_the_ids_that_they_get_one_by_one():
+    names = ["", "[]", "é", "a b", *(f"{'n' * (n % 11)}{n % 50_000}" for n in range(70_000))]
+    symbols = Symbols()
+    ids = symbols.intern_all(names).tolist()
+    assert [*map(symbols.term, ids)] == names
+    assert [*map(Symbols.intern, [symbols.fork()] * 50, names[:50])] == ids[:50]
+    assert len(set(ids)) == len(set(names))

@@ -9,6 +9,7 @@ import pytest
 import relearn
 from benchmarks.exports import rows_agree
 from benchmarks.shop import shop
+from relearn.data.frames import ManyTexts
 from relearn.errors import RelearnError
 from relearn.formats import delimited
 from tests.formats.test_tables import CLEAN, cells
@@ -91,6 +92,8 @@ def test_both_forms_of_an_accent_are_one_value_one_node_and_one_symbol():
     [
         (ACCENTS, decomposed("GOÛT;Y\ncafé;sí\nTHÉ;No\n")),
         (decomposed(ACCENTS), "goût,y\ncafé,sí\nthé,no\n"),
+        ("x,y\n" + "New York,a\nNew  York,a\nRome,b\n" * 4, "x,y\nnew   york,a\nRome,b\n"),
+        ("x,y\n" + "5%,a\n70%,b\n" * 4, "x,y\n0.5,a\n80,b\n"),
         (TRUTHS, "x,y\nYes,Yes\nNo,No\n"),
         (TRUTHS, "x,y\n1,1\n0,0\n"),
         (TRUTHS.replace("true", "yes").replace("false", "no"), "x,y\nY,Y\nN,N\n"),
@@ -109,7 +112,7 @@ def test_a_file_to_test_on_may_be_saved_in_another_way(training, new):
     ("new", "message"),
     [
         ("x;y\n1,250;low\n500,500;high\n", "new.csv:2: x holds 1,250, whose mark"),
-        ("x,y\n0,low\n12.5%,low\n", "new.csv:3: x holds 12.5%, but the model's numbers had no %"),
+        ("x,y\n0,low\n12.5%,low\n", "new.csv:3: x holds 12.5%, but its other numbers had no %"),
     ],
 )
 def test_new_numbers_that_could_be_on_another_scale_are_refused(new, message):
@@ -180,3 +183,32 @@ def test_sql_knows_the_same_other_spellings(judge):
 def test_a_decomposed_accent_is_part_of_a_name():
     task = relearn.load(text=decomposed("né(zoë)."))
     assert [*relearn.query(task, decomposed("né(Élève)"))] == [(decomposed("zoë"),)]
+
+
+def test_shares_are_not_taken_for_percentages():
+    signed = written("t.csv", "x,y\n" + "5%,a\n70%,b\n" * 4)
+    relearn.Tree().fit(relearn.load(signed, target="y")).save("m.json")
+    learner, shares = relearn.load_model("m.json"), written("u.csv", "x,y\n0.05,a\n0.7,b\n")
+    message = "u.csv:3: x holds 0.7, but its other numbers had a %"
+    with pytest.raises(RelearnError, match=message):
+        learner.predict(relearn.load(shares, for_model=learner))
+    with pytest.raises(RelearnError, match=message):
+        relearn.load(signed, shares, target="y")
+
+
+def test_sql_takes_several_spaces_for_one(judge):
+    X = pd.DataFrame({"town": ["New York", "Rome", "Oslo", "a b", "a  b"] * 8})
+    learner = relearn.Tree().fit(X, [*"pqrst"] * 8)
+    new = pd.DataFrame({"town": ["new   york", "New\N{NO-BREAK SPACE}York", "Rome", "a b", "a  b"]})
+    assert (predicted := learner.predict(new)).tolist() == [*"ppqst"]
+    assert rows_agree(judge, learner, new, predicted)
+
+
+def test_very_many_keys_are_checked_for_their_letter_case_too(monkeypatch):
+    monkeypatch.setattr("relearn.data.frames.MANY", 100)
+    monkeypatch.setattr("relearn.data.frames._GLANCE", 20)
+    typed = saved_shop("c", "C{}".format, lambda n: f"C{n}" if n % 3 else f"c{n}")
+    task = relearn.load(typed, target="churned")
+    assert isinstance(task.table.columns[task.table.find("id")].levels, ManyTexts)
+    with pytest.raises(RelearnError, match=r"(?i)the key (c\d+) in \w+ is spelt \1"):
+        relearn.Rules().fit(task)

@@ -332,3 +332,8 @@ def test_a_masked_cell_is_missing_and_a_column_of_lists_can_be_left_out(tmp_path
     )
     with pytest.raises(RelearnError, match="tags holds lists"):
         relearn.Tree().fit(relearn.load(tmp_path / "t.parquet", target="y"))
+
+
+def test_a_target_whose_square_would_overflow_is_refused():
+    with pytest.raises(RelearnError, match=r"y reaches 3e\+200"):
+        relearn.Mlp().fit([[1], [2], [3]], [1e200, 2e200, 3e200])

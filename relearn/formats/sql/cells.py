@@ -1,5 +1,6 @@
 """The cells of a row as a model reads them, and the conditions that it puts on them."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from math import inf, nextafter
@@ -15,6 +16,7 @@ from relearn.models.conditions import Condition
 
 _TRUTH = {1.0: "true", 0.0: "false"}
 _SPACES = " \t\N{NO-BREAK SPACE}"
+_MARK = "\N{SYMBOL FOR SPACE}"
 _TEXT_TYPES = "('text', 'varchar', 'character varying')"
 _LINE_LEVELS = 4
 _Levels = Sequence[tuple[str, str]]
@@ -27,14 +29,23 @@ def read(stored: str, column: Column, dialect: Dialect) -> str:
     if column.kind != "category":
         return _number(stored, column.style, dialect)
     text, exact, loose = _spelt(stored, column)
-    return _looked_up(text, exact, _looked_up(f"lower({text})", loose, "NULL"))
+    return _looked_up(text, exact, _looked_up(_folded(text, column), loose, "NULL"))
 
 
 def is_among(stored: str, column: Column, levels: Collection[str]) -> str:
     text, *lists = _spelt(stored, column)
     chosen = ([spelt for spelt, level in pairs if level in levels] for pairs in lists)
-    keys = zip((text, f"lower({text})"), chosen, strict=True)
+    keys = zip((text, _folded(text, column)), chosen, strict=True)
     return syntax.either(_is_listed(key, listed) for key, listed in keys if listed)
+
+
+def _folded(text: str, column: Column) -> str:
+    """In lower case; and if a level has several words, with one space between words."""
+    if any(len(level.split()) > 1 for level in column.levels):
+        changes = [(space, " ") for space in _SPACES[1:]]
+        for old, new in *changes, (" ", f" {_MARK}"), (f"{_MARK} ", ""), (_MARK, ""):
+            text = f"replace({text}, {string(old)}, {string(new)})"
+    return f"lower({text})"
 
 
 def _is_listed(key: str, listed: Sequence[str]) -> str:
@@ -51,9 +62,10 @@ def _spelt(stored: str, column: Column) -> tuple[str, _Levels, _Levels]:
         for level, meaning in zip(column.levels, own, strict=True)
         for spelt in _spellings(level, meaning, is_truth=set(own) == {0.0, 1.0})
     ]
+    spellings = [*dict.fromkeys((_spaced(s), level) for s, level in spellings)]
     uses = Counter(folded for folded, _ in {(s.casefold(), level) for s, level in spellings})
     exact = [
-        (string(text.strip()), text) for text in column.levels if uses[text.strip().casefold()] > 1
+        (string(text.strip()), text) for text in column.levels if uses[_spaced(text).casefold()] > 1
     ]
     loose = [
         (string(s) if s.isascii() and s == s.lower() else f"lower({string(s)})", level)
@@ -61,6 +73,11 @@ def _spelt(stored: str, column: Column) -> tuple[str, _Levels, _Levels]:
         if uses[s.casefold()] == 1
     ]
     return text, exact, loose
+
+
+def _spaced(text: str) -> str:
+    """As `_folded` leaves its spaces."""
+    return re.sub(f"[{_SPACES}]+", " ", text.strip())
 
 
 def _number(stored: str, style: str, dialect: Dialect) -> str:

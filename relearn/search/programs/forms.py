@@ -149,7 +149,10 @@ class Forms:
         named = constraints.only_once or constraints.fixed_arguments or constraints.bans
         if named or not form.is_flat or relation is None or len(relation) > _MOST_COMPARED:
             return None
-        rows = frozenset(zip(*relation.since().tolist(), strict=True))
+        columns = relation.since()
+        rows = (
+            columns.take(np.lexsort(columns), axis=1).tobytes() if columns.size else len(relation)
+        )
         return form.kind, form.types, frozenset(each.inputs for each in directions), rows
 
     def once(self, number: int) -> int:
