@@ -22,20 +22,22 @@ def without_passwords(text: str) -> str:
 
 @dataclass(frozen=True)
 class Place:
-    """A position in a file. Lines and columns count from 1; `text` is the whole line."""
+    """A position in a file. Lines and columns count from 1; `text` is the line, less `skipped`."""
 
     file: str
     line: int
     column: int
     text: str
+    skipped: int = 0  # characters at its start
 
     def __str__(self) -> str:
         return f"{printable(self.file)}:{self.line}:{self.column}"
 
     def excerpt(self) -> str:
-        start = max(0, self.column - EXCERPT_WIDTH * 2 // 3)
+        column = self.column - self.skipped
+        start = max(0, column - EXCERPT_WIDTH * 2 // 3)
         shown = printable(self.text[start : start + EXCERPT_WIDTH]).rstrip()
-        return f"    {shown}\n    {' ' * (self.column - 1 - start)}^"
+        return f"    {shown}\n    {' ' * (column - 1 - start)}^"
 
 
 class RelearnError(Exception):

@@ -39,15 +39,15 @@ def in_blocks(path: Path) -> Iterator[Rows]:
                 raise ReadError(f"{path} is not text", hint=hint)
             is_wide = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             data = file.read(-1 if is_wide else BLOCK_BYTES) or b"\n"
-            data, first = _block(file, data, partial(_rows_in, path))
+            data, first = _block(path, file, data, partial(_rows_in, path))
             if first.delimiter.encode() not in data and (rest := file.read()):
-                first = _rows_in(path, decoded(data + rest).replace("\0", " "))
+                first = _rows_in(path, _text(path, data + rest))
             yield first
             line, mark = 1 + first.text.count("\n"), first.delimiter
             are_text = not first.quoted and b'"' in data
             while data := file.read(BLOCK_BYTES):
                 own = partial(Rows if are_text else _with_quoting, str(path))
-                _, rows = _block(file, data, partial(own, first_line=line, delimiter=mark))
+                _, rows = _block(path, file, data, partial(own, first_line=line, delimiter=mark))
                 line += rows.text.count("\n")
                 if re.search(rf"[^\s{re.escape(mark)}]", rows.text):
                     yield rows
@@ -55,15 +55,21 @@ def in_blocks(path: Path) -> Iterator[Rows]:
         raise ReadError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _block(file: BinaryIO, data: bytes, parse: Callable[[str], Rows]) -> tuple[bytes, Rows]:
+def _text(path: Path, data: bytes) -> str:
+    return decoded(data, path).replace("\0", " ")
+
+
+def _block(
+    path: Path, file: BinaryIO, data: bytes, parse: Callable[[str], Rows]
+) -> tuple[bytes, Rows]:
     """Read on to the end of a row. A quote within a field, as in 12", makes their count mislead."""
     data += file.readline()
     data += _closing(file) if data.count(b'"') % 2 else b""
     try:
-        return data, parse(decoded(data).replace("\0", " "))
+        return data, parse(_text(path, data))
     except ReadError:
         data += _closing(file)
-        return data, parse(decoded(data).replace("\0", " "))
+        return data, parse(_text(path, data))
 
 
 def _closing(file: BinaryIO) -> bytes:

@@ -1,6 +1,7 @@
 """Source text, and its division into sentences."""
 
 import io
+import logging
 import re
 from pathlib import Path
 
@@ -30,23 +31,29 @@ _UP_TO_FULL_STOP = re.compile(
     + rb"|(?!))*+",
     re.DOTALL,
 )
+_AROUND = 300  # bytes that a place keeps on each side
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # its warning names no file
 
 
 def read_text(path: Path, most: int = -1) -> str:
-    """`most` is in bytes, for a glance at a file."""
+    """`most` is in bytes, for a glance at a file, which may end within a character."""
     try:
         with path.open("rb") as file:
-            return decoded(file.read(most))
+            return decoded(file.read(most), path if most < 0 else None)
     except OSError as error:
         raise ReadError(f"cannot read {path}: {error.strerror}") from None
 
 
-def decoded(data: bytes) -> str:
-    """With every kind of line end as a line feed."""
+def decoded(data: bytes, path: Path | None) -> str:
+    """With every kind of line end as a line feed. With a path, no character may be lost."""
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    return io.IncrementalNewlineDecoder(None, True).decode(text or "", True)
+    found = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"])
+    if path and found.contains_replacement_characters:
+        message = f"{path} is not text in UTF-8, UTF-16 or Windows-1252"
+        raise ReadError(message, hint="Save it as UTF-8.")
+    return io.IncrementalNewlineDecoder(None, True).decode(found.unicode_markup or "", True)
 
 
 class Source:
@@ -55,7 +62,7 @@ class Source:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.data = text.encode(errors="replace")
-        self._counted = (0, 1)
+        self._counted = (0, 1, 1)
 
     @classmethod
     def open(cls, path: Path) -> "Source":
@@ -73,15 +80,17 @@ class Source:
         return start, _end_of(_UP_TO_FULL_STOP, self.data, start)
 
     def place(self, offset: int) -> Place:
-        # Places are mostly asked for in order, so count lines on from the last one.
-        known, line = self._counted if self._counted[0] <= offset else (0, 1)
-        line += self.data.count(b"\n", known, offset)
-        self._counted = (offset, line)
-        start = self.data.rfind(b"\n", 0, offset) + 1
-        end = self.data.find(b"\n", offset)
-        before = self.data[start:offset].decode(errors="replace")
-        after = self.data[offset : len(self.data) if end < 0 else end][:200]
-        return Place(self.name, line, len(before) + 1, before + after.decode(errors="ignore"))
+        # Places are mostly asked for in order, so count on from the last one. A line may be long.
+        known, line, column = self._counted if self._counted[0] <= offset else (0, 1, 1)
+        passed = self.data[known:offset]
+        if ends := passed.count(b"\n"):
+            line, column, passed = line + ends, 1, passed.rpartition(b"\n")[2]
+        column += len(passed.decode(errors="replace"))
+        self._counted = (offset, line, column)
+        before = self.data[max(0, offset - _AROUND) : offset].rpartition(b"\n")[2]
+        after = self.data[offset : offset + _AROUND].partition(b"\n")[0]
+        head, tail = (part.decode(errors="ignore") for part in (before, after))
+        return Place(self.name, line, column, head + tail, column - 1 - len(head))
 
 
 def _end_of(pattern: re.Pattern[bytes], data: bytes, offset: int) -> int:

@@ -212,3 +212,10 @@ def test_very_many_keys_are_checked_for_their_letter_case_too(monkeypatch):
     assert isinstance(task.table.columns[task.table.find("id")].levels, ManyTexts)
     with pytest.raises(RelearnError, match=r"(?i)the key (c\d+) in \w+ is spelt \1"):
         relearn.Rules().fit(task)
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.pl", "t.arff"])
+def test_text_in_another_encoding_is_refused_and_not_garbled(name):
+    Path(name).write_bytes("x,y\n赤、,a\n青。,b\n".encode("shift-jis"))
+    with pytest.raises(RelearnError, match=f"{name} is not text in UTF-8"):
+        relearn.load(name)

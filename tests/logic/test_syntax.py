@@ -131,3 +131,12 @@ def test_terminal_escapes_in_text_stay_text():
     with pytest.raises(ReadError) as raised:
         relearn.load(text="f(\x1b[2J).")
     assert "\x1b" not in str(raised.value)
+
+
+def test_a_place_on_a_long_line_keeps_only_what_is_near_it():
+    source = Source("f.pl", "a.\n" + "é(1). " * 1000 + "bad")
+    assert (source.place(10).line, source.place(10).column) == (2, 7)
+    place = source.place(len(source.data) - 3)
+    assert (place.line, place.column, len(place.text) < 400) == (2, 6001, True)
+    text, caret = place.excerpt().split("\n")
+    assert text[caret.index("^") :] == "bad"
