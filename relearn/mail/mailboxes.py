@@ -10,13 +10,12 @@ from typing import NamedTuple
 from relearn.errors import ReadError
 from relearn.mail.messages import MOST_BYTES, is_mail
 
-SUFFIXES = ".eml", ".mbox", ".mbx"
+_MBOX_SUFFIXES = ".mbox", ".mbx"
+SUFFIXES = ".eml", *_MBOX_SUFFIXES
 _SEPARATOR = re.compile(rb"\nFrom (?:[^\n\d]*+\d[^\n]*+|\S*+ *\r?)\n(?=[!-9;-~]+:)")
 _GLANCE, _FILES_GLANCED = 20_000, 5
-_SPAM, _HAM = (
-    {"spam", "spams", "junk", "junkmail"},
-    {"ham", "hams", "inbox", "nonspam", "notspam", "wanted"},
-)
+_SPAM = {"spam", "spams", "junk", "junkmail"}
+_HAM = {"ham", "hams", "inbox", "nonspam", "notspam", "wanted"}
 _MIXED = {
     "ham",
     "and",
@@ -115,12 +114,13 @@ def _in_file(path: Path, folders: tuple[str, ...]) -> Iterator[Letter]:
 def in_bytes(
     data: bytes | mmap.mmap, name: str, folders: tuple[str, ...] = (), stem: str = ""
 ) -> Iterator[Letter]:
-    """One message, or those of an mbox. The name of a single one says less than its folder's."""
+    """One message, or those of an mbox. A message's own name says less than its folder's."""
     is_mbox = b"From " in data[:9] and not name.lower().endswith(".eml")
-    starts = [0, *(found.start() + 1 for found in _SEPARATOR.finditer(data) if is_mbox)]
+    starts = [0, *(found.start() + 1 for found in _SEPARATOR.finditer(data))] if is_mbox else [0]
     if len(starts) == 1:
         if data[:_GLANCE].strip():
-            yield Letter(name, data[:MOST_BYTES], folders or (stem,))
+            is_box = name.lower().endswith(_MBOX_SUFFIXES) or not folders
+            yield Letter(name, data[:MOST_BYTES], (stem, *folders) if is_box else folders)
         return
     for number, (start, end) in enumerate(pairwise([*starts, len(data)]), 1):
         message = data[start : min(end, start + MOST_BYTES)].replace(b"\n>From ", b"\nFrom ")

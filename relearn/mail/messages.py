@@ -21,6 +21,8 @@ _ADDED = re.compile(
 # The standard parser takes quadratic time over a very long field.
 _LONG_FIELD = re.compile(rb"(?im)^(content-[a-z]+:)((?:.*+\n[ \t]|(?!))*+.*)")
 _LONGEST_FIELD, _MOST_FIELDS = 2000, 200
+_NO_CHARSETS = "us-ascii", "unknown-8bit"  # the parser gives the second to a field of raw bytes
+_IN_ASCII = "base64", "quoted-printable"
 _FIELDS = re.compile(rb"(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n|(?!))*+|(?!))*+)")
 _USUAL = re.compile(rb"(?im)^(?:from|subject|to|received|return-path):")
 _DECODED = re.compile(rf"([!-9;-~]+){_FIELD_MARK}(.*)\n")
@@ -61,7 +63,7 @@ def as_text(message: bytes | str) -> str:
         fields += [
             ("file", name) for part in parts if isinstance(name := part.get_param("name"), str)
         ]
-        body = "\n".join(_bodies(parts)).strip()
+        body = "\n".join(_bodies(parts, isinstance(message, str))).strip()
     except (RecursionError, ValueError, TypeError, LookupError):  # the parser gives up on some spam
         return _decoded(data, None)[:MOST_CHARACTERS]
     lines = (
@@ -94,20 +96,22 @@ def _field(value: str | Header) -> str:
 def _decoded(data: bytes, charset: str | None) -> str:
     """Spam often names no character set, or a wrong one. Read as Latin-1, its words still recur."""
     with suppress(LookupError, ValueError):
-        return data.decode(charset if charset and charset != "us-ascii" else "utf-8")
+        return data.decode(charset if charset and charset not in _NO_CHARSETS else "utf-8")
     with suppress(LookupError, ValueError):
-        if (text := data.decode(charset or "utf-8", "replace")).count("\ufffd") <= len(
-            data
-        ) // 1000:
+        text = data.decode(charset or "utf-8", "replace")
+        if text.count("\ufffd") <= len(data) // 1000:
             return text
     return data.decode("latin-1")
 
 
-def _bodies(parts: list[Message]) -> Iterator[str]:
+def _bodies(parts: list[Message], was_text: bool) -> Iterator[str]:
+    """Mail that came as text is in UTF-8 now, but for any part that is spelt in ASCII."""
     for part in parts:
         data = part.get_payload(decode=True)
         if isinstance(data, bytes) and part.get_content_maintype() in ("text", "multipart"):
-            text = _decoded(data, part.get_content_charset())
+            transfer = str(part.get("content-transfer-encoding")).lower()
+            is_recoded = was_text and not data.isascii() and transfer not in _IN_ASCII
+            text = _decoded(data, None if is_recoded else part.get_content_charset())
             yield _shown(text) if part.get_content_subtype() == "html" else text
 
 

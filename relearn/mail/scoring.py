@@ -59,7 +59,8 @@ class Wishes(NamedTuple):
                 fits, hint = value in PRESETS, f"It is {' or '.join(PRESETS)}."
             else:
                 kind, least, most = _RANGES[name]
-                fits = value is None or (type(value) in (kind, int) and least <= value <= most)
+                is_number = isinstance(value, kind | int) and not isinstance(value, bool)
+                fits = value is None or (is_number and least <= value <= most)
                 hint = f"It is from {least} to {most}."
             if not fits:
                 raise SettingError(f"{name} cannot be {value}", hint=hint)

@@ -102,10 +102,11 @@ class SpamFilter:
         return next(self.check_all([message], threshold))
 
     def check_all(
-        self, messages: Iterable[Message], threshold: float | None = None
+        self, messages: Iterable[Message] | Message, threshold: float | None = None
     ) -> Iterator[Verdict]:
         """A message that has been corrected keeps that label."""
-        texts = map(as_text, messages)
+        Wishes().updated({"threshold": threshold})
+        texts = map(as_text, _several(messages))
         while some := [*islice(texts, _CHECKED_AT_ONCE)]:
             yield from self._verdicts(some, threshold)
 
@@ -120,7 +121,7 @@ class SpamFilter:
         if not all(totals):
             lacking = "wanted mail" if totals[0] else "spam"
             raise DataError(f"the filter has seen no {lacking}", hint="Train it on both kinds.")
-        recipe = recipe if threshold is None else recipe._replace(threshold=threshold)
+        recipe = recipe if threshold is None else recipe._replace(threshold=float(threshold))
         scorer = Scorer(recipe, (totals[0], totals[1]))
         for own, corrected in zip(tokens, labels, strict=True):
             verdict = scorer.verdict(own, known)

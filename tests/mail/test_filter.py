@@ -22,6 +22,8 @@ import relearn
 from benchmarks.texts import attacks
 from relearn.cli.commands import main
 from relearn.data.texts import whole
+from relearn.errors import SettingError
+from relearn.mail.mailboxes import letters
 from relearn.mail.messages import as_text, with_header
 from relearn.mail.tokens import tokens_of
 from tests.learners.test_contract import reloaded
@@ -304,3 +306,28 @@ def test_labels_are_not_guessed_wrongly(trained, files):
     )
     assert "1 spam and 2 ham" in run("train", "t.csv", "-t", "is_ham", "--store", "new").output
     assert run("check", "t.csv").stdout.splitlines()[2].startswith("t.csv:2,spam")
+
+
+def test_an_mbox_of_one_message_is_labelled_by_its_own_name(tmp_path):
+    (inbox := tmp_path / "Inbox").mkdir()
+    for name in "Junk.mbox", "about spam.eml":
+        (inbox / name).write_bytes(b"From a 1\n" + mail("hello"))
+    assert [letter.label for letter in letters(inbox, [])] == ["spam", "ham"]
+
+
+def test_a_field_in_raw_utf8_is_read_as_that():
+    assert "subject:cafe" in tokens_of(as_text("Subject: café\n\nhello".encode()))
+
+
+@pytest.mark.parametrize("transfer", ["8bit", "base64", "quoted-printable"])
+def test_mail_given_as_text_is_not_decoded_twice(transfer):
+    message = mail("naïve", charset="iso-8859-1", cte=transfer)
+    assert as_text(message.decode("latin-1")) == as_text(message)
+
+
+def test_checking_takes_a_lone_message_and_only_a_probability_as_threshold(trained):
+    assert [*trained.check_all("cheap pills")] == [trained.check("cheap pills")]
+    assert trained.check("cheap pills", np.float64(0.5)).is_spam is True
+    trained.train([], threshold=np.float64(0.5))
+    with pytest.raises(SettingError, match="threshold cannot be 75"):
+        trained.check("cheap pills", 75)
