@@ -8,12 +8,15 @@ import numpy as np
 from relearn.data.frames import text_of
 from relearn.data.labels import Labels, Target
 from relearn.data.matching import places_among
+from relearn.data.spelling import GAPS
 from relearn.engine.jit import Floats
 from relearn.errors import DataError, count, some_of
 from relearn.metrics.chance import intervals
 from relearn.metrics.costs import cost_matrix
 from relearn.metrics.curves import Curves, as_weights
 from relearn.metrics.scores import Intervals, NumberScores, Scores
+
+_ROUNDING = 1e-6
 
 
 class Outcomes(NamedTuple):
@@ -145,29 +148,47 @@ def scores_of_labels(
     sides = [np.asarray(side) for side in (actual, predicted)]
     if sides[0].ndim != 1 or sides[0].shape != sides[1].shape or not sides[0].size:
         raise DataError("there has to be one prediction for each label")
-    met, codes = _coded(np.concatenate(sides))
+    met, codes = _coded(*sides)
     names = [*map(text_of, met if classes is None else np.asarray(classes).tolist())]
+    if len(set(names)) < len(names):
+        raise DataError(f"a class is named twice among {some_of(names)}")
     if None in (places := places_among([*map(text_of, met)], names)):
         raise DataError(f"{met[places.index(None)]} is not among the classes")
-    chances = None if probabilities is None else np.asarray(probabilities, float)
-    if chances is not None and chances.ndim == 1:
-        chances = np.column_stack([1 - chances, chances])
-    if chances is not None and chances.shape != (len(sides[0]), len(names)):
-        hint = "Name the classes of its columns with classes=."
-        raise DataError(f"the probabilities are not one for each of {some_of(names)}", hint=hint)
+    chances = None if probabilities is None else _chances(probabilities, len(sides[0]), names)
     amounts = None if weights is None else as_weights(weights, len(sides[0]))
     own, named = np.array(places).take(codes).reshape(2, -1)
-    return Scores.of(
-        names, own, named, chances, 1, amounts, cost_matrix(costs, names) if costs else None
-    )
+    matrix = cost_matrix(costs, names) if costs and len(names) > 1 else None
+    return Scores.of(names, own, named, chances, 1, amounts, matrix)
 
 
-def _coded(labels: np.ndarray) -> tuple[list[Any], np.ndarray]:
+def _chances(given: Any, size: int, names: Sequence[str]) -> Floats:
+    """(size, classes). A single column is that of the second class."""
+    chances = np.asarray(given, float)
+    if chances.ndim == 1:
+        chances = np.column_stack([1 - chances, chances])
+    if chances.shape != (size, len(names)):
+        hint = "Name the classes of its columns with classes=."
+        raise DataError(f"the probabilities are not one for each of {some_of(names)}", hint=hint)
+    if not -_ROUNDING <= chances.min() <= chances.max() <= 1 + _ROUNDING:
+        hint = "For scores that only rank, use relearn.curves."
+        raise DataError("the probabilities are not all from 0 to 1", hint=hint)
+    return chances
+
+
+def _coded(actual: np.ndarray, predicted: np.ndarray) -> tuple[list[Any], np.ndarray]:
     """The distinct labels, sorted, and the position of each. Small whole numbers need no sort."""
+    is_mixed = (actual.dtype.kind in "biuf") != (predicted.dtype.kind in "biuf")
+    labels = np.concatenate([actual, predicted], dtype=object if is_mixed else None)
     if labels.dtype.kind in "biu" and labels.min() >= 0 and labels.max() < len(labels):
         occurs = np.bincount(whole := labels.astype(np.intp, copy=False)) > 0
-        return np.flatnonzero(occurs).astype(labels.dtype).tolist(), (np.cumsum(occurs) - 1).take(
-            whole
-        )
-    met = np.array(sorted(set(labels.tolist())), labels.dtype)
+        places = np.cumsum(occurs) - 1
+        return np.flatnonzero(occurs).astype(labels.dtype).tolist(), places.take(whole)
+    distinct = set(labels.tolist())
+    others = [label for label in distinct if not isinstance(label, str)]
+    if any(text_of(label).lower() in GAPS for label in others):
+        raise DataError("a label or a prediction is missing", hint="Leave out those examples.")
+    if 0 < len(others) < len(distinct):  # beside texts, 1.0 is "1"
+        labels = np.array([*map(text_of, labels.tolist())])
+        distinct = set(labels.tolist())
+    met = np.array(sorted(distinct), labels.dtype)
     return met.tolist(), np.searchsorted(met, labels)

@@ -54,9 +54,8 @@ class Scores:
         curves = (Curves.of(actual == n, probabilities[:, n], weights) for n in judged)
         areas = [(each.auc, each.pr_auc) for each in curves if each.is_defined]
         auc, pr_auc = np.mean(np.array(areas), axis=0).tolist() if areas else (None, None)
-        own = probabilities[np.arange(len(actual)), np.minimum(actual, width - 1)] * (
-            actual < width
-        )
+        is_known = actual < width
+        own = probabilities[np.arange(len(actual)), np.minimum(actual, width - 1)] * is_known
         loss = -float(np.average(np.log(np.maximum(own, _LEAST_CHANCE)), weights=weights))
         return cls(names, cells, auc, pr_auc, positive, loss, costs)
 
@@ -261,7 +260,8 @@ class NumberScores:
             float(np.average(each, weights=weights))
             for each in (errors**2, abs(errors), centred**2)
         )
-        r2 = 1 - squared / variance if np.ptp(actual) and variance else None
+        varies = np.ptp(actual if weights is None else actual[weights > 0])
+        r2 = 1 - squared / variance if varies and variance else None
         examples = len(actual) if weights is None else round(float(np.sum(weights)))
         return cls(examples, squared**0.5, absolute, r2)
 

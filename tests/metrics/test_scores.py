@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
@@ -12,6 +13,7 @@ from relearn.errors import RelearnError
 from relearn.metrics.chance import paired_p_value
 from relearn.metrics.costs import cost_matrix
 from relearn.metrics.profits import share_out
+from relearn.metrics.scores import NumberScores
 
 CASES = pytest.mark.parametrize(("seed", "weighted"), [*product(range(3), (False, True))])
 
@@ -152,3 +154,35 @@ def test_sharing_customers_equals_brute_force(seed):
 
     best = max(profit(np.reshape(bits, (4, 3))) for bits in product([0, 1], repeat=12))
     assert profit(share_out(chances, terms, cap)) == pytest.approx(best)
+
+
+@pytest.mark.parametrize(
+    ("actual", "predicted"),
+    [([1.0, 0.0], ["1", "0"]), ([True, False], ["true", "false"]), (pd.Series(["1", "0"]), [1, 0])],
+)
+def test_labels_match_their_texts(actual, predicted):
+    assert relearn.scores(actual, predicted).accuracy == 1
+
+
+@pytest.mark.parametrize(
+    ("actual", "more", "problem"),
+    [
+        (["a", None], {}, "missing"),
+        ([1, np.nan], {}, "missing"),
+        (pd.Series(["a", None], dtype="string"), {}, "missing"),
+        ([0, 1], {"probabilities": [-4, 3]}, "from 0 to 1"),
+        ([0, 1], {"classes": [0, 1, 1]}, "twice"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused(actual, more, problem):
+    with pytest.raises(RelearnError, match=problem):
+        relearn.scores(actual, [0, 1], **more)
+
+
+def test_one_class_has_no_costs():
+    assert "cost" not in relearn.scores(["a"], ["a"], costs="a=2").as_dict()
+
+
+def test_rows_of_no_weight_do_not_make_a_constant_target_vary():
+    actual, weights = np.array([0.1, 0.1, 0.1, 5]), np.array([1.0, 1, 1, 0])
+    assert NumberScores.of(actual, actual + 0.1, weights).r2 is None
