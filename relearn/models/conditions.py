@@ -1,5 +1,6 @@
 """Conditions on one column each, of which paths through trees and rules are made."""
 
+import re
 from collections.abc import Iterable, Sequence
 from math import inf, isfinite, nextafter
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from relearn.errors import printable
 _DIGITS_SAVED = 2
 GAP_MARK = " *"
 GAP_NOTE = "* is also true of a value that is missing, or was not seen in training."
+# A mark ends its condition, as the sign of a product does not.
+_MARKED = re.compile(rf"(?m){re.escape(GAP_MARK)}(?:$|:| and | then )")
 
 
 class Condition(NamedTuple):
@@ -100,5 +103,4 @@ def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
 
 def with_gap_note(lines: list[str]) -> str:
     text = "\n".join(lines)
-    is_marked = any(f"{GAP_MARK}{end}" in f"{text}\n" for end in ":\n ")
-    return f"{text}\n\n{GAP_NOTE}" if is_marked else text
+    return f"{text}\n\n{GAP_NOTE}" if _MARKED.search(text) else text
