@@ -12,8 +12,8 @@ from relearn.engine.jit import Floats, Ids
 from relearn.errors import count, printable
 from relearn.models import sequence_kernels as kernels
 from relearn.models.explanations import Reason
-from relearn.models.predictor import OfTexts, Rule, smoothed
-from relearn.models.sequences import Diagram, first_steps, shortened
+from relearn.models.predictor import OfTexts, Rule, class_shares
+from relearn.models.sequences import Diagram, first_states, first_steps
 from relearn.models.size import Size
 
 
@@ -34,15 +34,12 @@ class Automaton(OfTexts):
         return len(self.moves) - 1
 
     def reached(self, values: Matrix) -> Ids:
-        kernels.accept(
-            self.moves, *self.alphabet.encode(values), found := np.empty(len(values), np.int32)
-        )
+        found = np.empty(len(values), np.int32)
+        kernels.accept(self.moves, *self.alphabet.encode(values), found)
         return found
 
     def shares(self, exact: bool = True) -> Floats:
-        counts = self.counts + 1e-6 * (np.arange(self.counts.shape[1]) == self.labels[:, None])
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        return shares if exact else smoothed(shares, counts.sum(axis=1))
+        return class_shares(self.counts, self.labels, 1e-6, exact)
 
     def labelled(self, labels: np.ndarray) -> "Automaton":
         return replace(self, labels=labels.astype(np.int32))
@@ -103,7 +100,7 @@ class Automaton(OfTexts):
         is_whole = self.sink and not (self.moves[:-1, :-1] == self.sink).any()
         other = "a new symbol" if is_whole else "anything else"
         return "\n".join(
-            [*shortened(lines, "state"), f"{other}: {self._conclusion(self.sink, target)}"]
+            [*first_states(lines, self.sink), f"{other}: {self._conclusion(self.sink, target)}"]
         )
 
     def diagram(self, target: Target) -> Diagram:

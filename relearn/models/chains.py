@@ -11,7 +11,7 @@ from relearn.engine.jit import Floats, Ids, Longs
 from relearn.errors import count
 from relearn.models import sequence_kernels as kernels
 from relearn.models.predictor import amount
-from relearn.models.sequences import LINES_SHOWN, Diagram, Source
+from relearn.models.sequences import LINES_SHOWN, Diagram, Source, first_states
 from relearn.models.size import Size
 
 BEGINNING = -1  # in a context, in place of a symbol
@@ -82,10 +82,8 @@ class Chain(Source):
     def predictions(self, sequences: Sequences, alphabet: Alphabet) -> Sequence[str]:
         """The likeliest next symbol."""
         states, places = np.unique(self._followed(sequences)[1], return_inverse=True)
-        every, names = (
-            np.arange(self._outcomes, dtype=np.int32),
-            [*alphabet.symbols, "(other)", "(end)"],
-        )
+        every = np.arange(self._outcomes, dtype=np.int32)
+        names = [*alphabet.symbols, "(other)", "(end)"]
         best = [self._chances_at(np.full_like(every, q), every).argmax() for q in states]
         return [names[best[n]] for n in places.tolist()]
 
@@ -140,8 +138,7 @@ class Chain(Source):
             lines.append(
                 f"{self._name(state, alphabet)} -> {listed}  % {amount(self._totals[state])}"
             )
-        more = len(self._proper) - len(lines)
-        return "\n".join(lines + [f"... and {count(more, 'more state')}"] * (more > 0))
+        return "\n".join(first_states(lines, len(self._proper)))
 
     def diagram(self, alphabet: Alphabet) -> Diagram:
         places, states = {state: n for n, state in enumerate(self._proper)}, []

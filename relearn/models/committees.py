@@ -177,10 +177,8 @@ class Cascade(Scored):
         return f"A cascade of {count(len(self.stages), 'stage')} with {stumps}"
 
     def text(self, columns: Sequence[Column], target: Target) -> str:
-        shares, sizes = (
-            self.passed / np.maximum(self.passed[0], 1e-300),
-            [len(s.trees) for s in self.stages],
-        )
+        shares = self.passed / np.maximum(self.passed[0], 1e-300)
+        sizes = [len(stage.trees) for stage in self.stages]
         rows = [
             ["Stage", "Stumps", f"{printable(target.texts[self.positive])} kept", "Others kept"]
         ]

@@ -104,6 +104,10 @@ class Vote(Predictor):
     trials: tuple[Trial, ...] = ()
     out_of_bag: float | None = None  # the error rate, or the root mean squared error
 
+    @property
+    def _shares(self) -> Floats:
+        return self.weights / self.weights.sum()
+
     @cached_property
     def _grove(self) -> Grove | None:
         return Grove(trees, self.classes or 1) if (trees := self._trees()) else None
@@ -111,7 +115,7 @@ class Vote(Predictor):
     def _trees(self) -> list[Tree] | None:
         """Trees whose sum is the vote, if all the members are trees."""
         trees = []
-        for member, weight in zip(self.members, self.weights / self.weights.sum(), strict=True):
+        for member, weight in zip(self.members, self._shares, strict=True):
             if not isinstance(member, DecisionTree):
                 return None
             tree = member.tree
@@ -141,17 +145,12 @@ class Vote(Predictor):
         if self._grove:
             return self._grove.sums(values, counted)
         sums = np.zeros((values.shape[0], self.classes or 1))
-        for number, (member, weight) in enumerate(
-            zip(self.members, self.weights / self.weights.sum(), strict=True)
-        ):
+        for number, (member, weight) in enumerate(zip(self.members, self._shares, strict=True)):
             if self.trials:
                 sums[np.arange(len(sums)), member.decide(values)] += weight
             else:
-                sums += (
-                    weight
-                    * member.outputs(values)
-                    * (1 if counted is None else counted[number, :, None])
-                )
+                has_voice = 1 if counted is None else counted[number, :, None]
+                sums += weight * member.outputs(values) * has_voice
         return sums
 
     def judge_out_of_bag(self, values: Matrix, y: np.ndarray, unseen: Mask) -> None:

@@ -10,7 +10,7 @@ from relearn.data.sequences import Alphabet, Sequences
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import count, printable
 from relearn.models import sequence_kernels as kernels
-from relearn.models.sequences import Diagram, Source, shortened
+from relearn.models.sequences import Diagram, Source, first_states
 from relearn.models.size import Size
 
 _SHOWN, _WORTH_DRAWING = 8, 0.005
@@ -81,13 +81,11 @@ class Hidden(Source):
             for q, name in enumerate(self.names)
         ]
         beginning = f"It begins in {' | '.join(self._likeliest(self.first, self.names))}"
-        return "\n".join([beginning, *shortened(lines, "state")])
+        return "\n".join([beginning, *first_states(lines, len(lines))])
 
     def diagram(self, alphabet: Alphabet) -> Diagram:
-        symbols, ways = (
-            [*map(alphabet.name, range(len(self.emits)))],
-            np.vstack([self.first, self.moves]),
-        )
+        symbols = [*map(alphabet.name, range(len(self.emits)))]
+        ways = np.vstack([self.first, self.moves])
         states = [
             ([name, *self._likeliest(self.emits[:, q], symbols, _SHOWN // 2)], False)
             for q, name in enumerate(self.names)

@@ -114,10 +114,8 @@ def class_distances(
     """(points, classes): the squared distance to the nearest prototype, and which that is."""
     distances = squared_distances(points, prototypes)
     far = 2 * distances.max(axis=1, keepdims=True, initial=0.0) + 1.0
-    least, which = (
-        np.repeat(far.astype(float), classes, 1),
-        np.zeros((len(distances), classes), np.int32),
-    )
+    least = np.repeat(far.astype(float), classes, 1)
+    which = np.zeros((len(distances), classes), np.int32)
     for label in np.unique(labels).tolist():
         own = np.flatnonzero(labels == label)
         which[:, label] = own[distances[:, own].argmin(axis=1)]

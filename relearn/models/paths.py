@@ -48,10 +48,8 @@ class Walker:
 
     def __init__(self, edges: Edges) -> None:
         self.edges = edges
-        self.room, self.marks = (
-            np.zeros((4, edges.nodes), np.int32),
-            np.zeros(edges.nodes, np.int32),
-        )
+        self.room = np.zeros((4, edges.nodes), np.int32)
+        self.marks = np.zeros(edges.nodes, np.int32)
 
     def scores(self, rules: Rules, starts: Ids) -> Longs:
         """(starts, nodes). No rule holds between a node and itself."""
@@ -106,17 +104,14 @@ class PathModel:
             "A triple scores the weights of the rules that prove it with all variables different."
         ]
         for relation, (bodies, weights) in self.rules.items():
-            lines.append("")
+            if len(bodies):
+                lines.append("")
             for body, weight in zip(bodies[:most].tolist(), weights.tolist(), strict=False):
-                lines.append(
-                    f"{weight / UNIT:5.2f}  "
-                    + " ".join(str(self.clause(relation, body)).split("\n    "))
-                )
+                clause = str(self.clause(relation, body)).replace("\n    ", " ")
+                lines.append(f"{weight / UNIT:5.2f}  {clause}")
             if most and len(bodies) > most:
                 lines.append(f"       and {len(bodies) - most:,} more")
-        return "\n".join(
-            line for n, line in enumerate(lines) if line or lines[n + 1 : n + 2] not in ([], [""])
-        )
+        return "\n".join(lines)
 
     def __str__(self) -> str:
         return self.text(_RULES_SHOWN if len(self.rules) > 1 else None)

@@ -186,5 +186,12 @@ def smoothed(shares: Floats, weights: Floats) -> Floats:
     return (shares * weights[:, None] + 1 / shares.shape[1]) / (weights[:, None] + 1)
 
 
+def class_shares(counts: Floats, labels: np.ndarray, lead: float, exact: bool) -> Floats:
+    """From (parts, classes). A part's own label has a slight `lead`, which settles a tie."""
+    counts = counts + lead * (np.arange(counts.shape[1]) == labels[:, None])
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    return shares if exact else smoothed(shares, counts.sum(axis=1))
+
+
 def amount(weight: float) -> str:
     return f"{weight:,.1f}".removesuffix(".0")

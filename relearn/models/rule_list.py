@@ -11,7 +11,7 @@ from relearn.data.table import Column, Matrix, blocks, columns_at, is_sparse
 from relearn.engine.jit import Floats, Ids
 from relearn.errors import count
 from relearn.models.conditions import Condition, with_gap_note
-from relearn.models.predictor import Predictor, Rule, smoothed
+from relearn.models.predictor import Predictor, Rule, class_shares, smoothed
 from relearn.models.size import Size
 
 _LINE_WIDTH = 100
@@ -22,16 +22,10 @@ def first_rules(bodies: Sequence[Sequence[Condition]], values: Matrix) -> Ids:
     """For each row, the first body that is true of it; or the number of bodies."""
     used = sorted({condition.column for body in bodies for condition in body})
     found = np.full(values.shape[0], len(bodies), np.int32)
-    for part, block in blocks(
-        columns_at(values, used) if is_sparse(values) else values, _BLOCK_CELLS
-    ):
-        cells = dict(
-            zip(
-                used,
-                np.ascontiguousarray(block.T if is_sparse(values) else block.T[used]),
-                strict=True,
-            )
-        )
+    sparse = is_sparse(values)
+    for part, block in blocks(columns_at(values, used) if sparse else values, _BLOCK_CELLS):
+        by_column = np.ascontiguousarray(block.T if sparse else block.T[used])
+        cells = dict(zip(used, by_column, strict=True))
         for number in reversed(range(len(bodies))):
             holds = np.ones(len(block), np.bool_)
             for condition in bodies[number]:
@@ -75,9 +69,7 @@ class RuleList(Predictor):
         return smoothed(counts / weights[:, None], weights)
 
     def shares(self, exact: bool = True) -> Floats:
-        counts = self.counts + 1e-9 * (np.arange(self.counts.shape[1]) == self.classes[:, None])
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        return shares if exact else smoothed(shares, counts.sum(axis=1))
+        return class_shares(self.counts, self.classes, 1e-9, exact)
 
     def labelled(self, labels: np.ndarray) -> "RuleList":
         return replace(self, classes=labels.astype(np.int32), is_steered=True)
@@ -118,12 +110,11 @@ class RuleList(Predictor):
         *rules, default = self.rules()
         lines = []
         for rule in rules:
-            texts = [condition.text(columns) for condition in rule.conditions] or ["true"]
-            line = f"if {' and '.join(texts)} then {rule.conclusion(target)}"
-            broken = line.replace(
-                " and ".join(texts) + " then", "\n    and ".join(texts) + "\n    then", 1
-            )
-            lines.append(line if len(line) <= _LINE_WIDTH else broken)
+            first, *others = [condition.text(columns) for condition in rule.conditions] or ["true"]
+            parts = [f"if {first}", *(f"and {text}" for text in others)]
+            parts.append(f"then {rule.conclusion(target)}")
+            line = " ".join(parts)
+            lines.append(line if len(line) <= _LINE_WIDTH else "\n    ".join(parts))
         return with_gap_note(
             [*lines, f"{'otherwise' if rules else 'always'} {default.conclusion(target)}"]
         )

@@ -13,6 +13,7 @@ from relearn.engine.jit import Floats
 from relearn.errors import count, printable
 from relearn.models.explanations import Reason
 from relearn.models.predictor import OfTexts, probabilities
+from relearn.models.sequence_kernels import LEAST
 from relearn.models.size import Size, total
 from relearn.models.table_model import Schema
 
@@ -65,12 +66,13 @@ class Source:
 
 def logs(chances: Floats) -> Floats:
     """Finite, so that an impossible symbol costs much and spoils nothing."""
-    return np.log(np.maximum(chances, 1e-300))
+    return np.log(np.maximum(chances, LEAST))
 
 
-def shortened(lines: list[str], noun: str) -> list[str]:
-    more = len(lines) - LINES_SHOWN
-    return lines[:LINES_SHOWN] + [f"... and {count(more, f'more {noun}')}"] * (more > 0)
+def first_states(lines: list[str], states: int) -> list[str]:
+    """The lines of those that are shown, and then the number of the others."""
+    more = states - LINES_SHOWN
+    return lines[:LINES_SHOWN] + [f"... and {count(more, 'more state')}"] * (more > 0)
 
 
 def first_steps(reasons: list[Reason]) -> list[Reason]:

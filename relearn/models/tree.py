@@ -54,8 +54,9 @@ class Shape(NamedTuple):
         if self.set_at.item(node):
             high = frozenset(self.members(node))
             low = frozenset(range(self.set_size.item(node))) - high
-            return Condition(column, -inf, inf, low, not gaps), Condition(
-                column, -inf, inf, high, gaps
+            return (
+                Condition(column, levels=low, gaps=not gaps),
+                Condition(column, levels=high, gaps=gaps),
             )
         cut = self.threshold.item(node)
         return Condition(column, -inf, cut, None, not gaps), Condition(column, cut, inf, None, gaps)
@@ -173,9 +174,8 @@ class Tree(NamedTuple):
         """At each node, what the tree adds to an output for its training rows on average."""
         child, depths = self.shape.child, self.shape.depths()
         nodes = np.repeat(np.arange(len(child)), np.diff(self.starts))
-        means = np.bincount(nodes, self.amounts * (self.outputs == output), len(child)).astype(
-            float
-        )
+        own = self.amounts * (self.outputs == output)
+        means = np.bincount(nodes, own, len(child)).astype(float)
         for depth in reversed(range(depths.max())):
             low = child[tests := np.flatnonzero((depths == depth) & (child > 0))]
             weights = np.maximum(self.weight[[low, low + 1]], 1e-300)
@@ -206,10 +206,8 @@ class Grove:
         for tree in trees:
             kernels.note_columns(tree.shape.column, tree.shape.set_size, levels)
         slots, columns = np.cumsum(levels >= 0) - 1, np.flatnonzero(levels >= 0).astype(np.int32)
-        links, entries = (
-            np.empty((starts[-1, 0], 3), np.uint32),
-            np.empty(starts[-1, 0] + 1, np.uint32),
-        )
+        links = np.empty((starts[-1, 0], 3), np.uint32)
+        entries = np.empty(starts[-1, 0] + 1, np.uint32)
         for (shape, _, own, _, _), before in zip(trees, starts, strict=False):
             kernels.link(
                 shape.column,
@@ -222,6 +220,7 @@ class Grove:
                 links,
                 entries,
             )
+        sets = np.concatenate([tree.shape.sets for tree in trees])
         self.packed = kernels.Packed(
             columns,
             levels[columns],
@@ -229,9 +228,7 @@ class Grove:
             np.array([tree.shape.depths().max() for tree in trees], np.int32),
             links,
             np.concatenate([tree.shape.threshold for tree in trees]),
-            np.concatenate([tree.shape.sets for tree in trees])[
-                : None if levels.max(initial=0) else 1
-            ],
+            sets if levels.max(initial=0) else sets[:1],  # then the kernel looks for no categories
             entries,
             np.concatenate([tree.outputs for tree in trees]).view(np.uint32),
             np.concatenate([tree.amounts for tree in trees]),

@@ -29,20 +29,22 @@ class VersionSpace(Predictor):
     general: tuple[Body, ...]
     positive: int
 
+    @property
+    def _bodies(self) -> tuple[Body, ...]:
+        return self.specific, *self.general
+
     def outputs(self, values: Matrix) -> Floats:
-        holding = sum(first_rules([body], values) == 0 for body in (self.specific, *self.general))
-        share = holding / (1 + len(self.general)) * (1 - 1e-9)
+        holding = sum(first_rules([body], values) == 0 for body in self._bodies)
+        share = holding / len(self._bodies) * (1 - 1e-9)
         return np.column_stack([1 - share, share][:: 1 if self.positive else -1])
 
     @property
     def used(self) -> set[int]:
-        return {condition.column for body in (self.specific, *self.general) for condition in body}
+        return {condition.column for body in self._bodies for condition in body}
 
     @property
     def size(self) -> Size:
-        return Size(
-            1 + len(self.general), sum(1 + len(body) for body in (self.specific, *self.general))
-        )
+        return Size(len(self._bodies), sum(1 + len(body) for body in self._bodies))
 
     def summary(self) -> str:
         return f"A version space with {count(len(self.general), 'most general conjunction')}"
