@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from relearn.errors import DataError
-from relearn.learners.base import Learner
+from relearn.errors import DataError, SettingError
+from relearn.learners.base import Learner, Model
 from relearn.learners.run import Run
 from relearn.learners.settings import setting
 
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from relearn.data.bins import Grid
     from relearn.data.dataset import Dataset
     from relearn.models.additive import NaiveBayes
-    from relearn.models.table_model import TableModel
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -79,25 +78,29 @@ class Bayes(Learner):
         """
         from relearn.data.labels import labels_of_array
         from relearn.data.table_task import TableTask
+        from relearn.learners.deciding import needs_examples, with_decision
         from relearn.learners.increments import with_classes, with_rows
 
+        if self.balance != "none" or needs_examples(self):
+            raise SettingError(
+                "partial_fit cannot balance, calibrate or choose a threshold",
+                hint="Give costs; or call `deciding` after the last batch.",
+            )
         task = self.as_task(X, y, sample_weight, "classify")
         if not isinstance(task, TableTask) or task.background:
             raise DataError("partial_fit takes the rows of one table")
         if "model_" in vars(self):
-            self.model_ = with_rows(self._on_rows(), task, self._counted, type(self).__name__)
+            model: Model = with_rows(self.model_, task, self._counted, type(self).__name__)
         else:
             first = replace(
                 self, numbers="gaussian" if self.numbers == "gaussian" else "quantiles"
             ).fit(task)
-            self.model_, self.run_ = first.model_, first.run_
+            model, self.run_ = first.model_, first.run_
         if classes is not None:
-            self.model_ = with_classes(self._on_rows(), labels_of_array(classes, "classify").target)
-        self.run_.evaluate = None
+            model = with_classes(model, labels_of_array(classes, "classify").target)
+        # Costs and thresholds go by the classes, which may be more by now.
+        self.model_ = with_decision(self, model, None, []) if self.decides else model
+        self.seen_ = None  # one fingerprint cannot stand for several batches
+        if "run_" in vars(self):  # a loaded model has none
+            self.run_.evaluate = None
         return self
-
-    def _on_rows(self) -> "TableModel":
-        from relearn.models.table_model import TableModel
-
-        assert isinstance(self.model_, TableModel)
-        return self.model_

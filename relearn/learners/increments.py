@@ -12,14 +12,14 @@ from relearn.data.matching import matched, places_among
 from relearn.data.table import Table
 from relearn.data.table_task import TableTask
 from relearn.errors import DataError
+from relearn.learners.base import Model
 from relearn.learners.rows import weights_of
 from relearn.learners.table_values import with_names
 from relearn.models.additive import NaiveBayes
-from relearn.models.clauses import ClauseModel
 from relearn.models.table_model import TableModel
 
 
-def _parts(model: ClauseModel | TableModel) -> tuple[TableModel, NaiveBayes]:
+def _parts(model: Model) -> tuple[TableModel, NaiveBayes]:
     if (
         not isinstance(model, TableModel)
         or not isinstance(model.predictor, NaiveBayes)
@@ -29,7 +29,7 @@ def _parts(model: ClauseModel | TableModel) -> tuple[TableModel, NaiveBayes]:
     return model, model.predictor
 
 
-def with_classes(model: ClauseModel | TableModel, more: Target) -> TableModel:
+def with_classes(model: Model, more: Target) -> TableModel:
     model, bayes = _parts(model)
     known = model.target.classes or ()
     places = places_among(more.texts, model.target.texts)
@@ -72,7 +72,7 @@ def _with_levels(model: TableModel, table: Table) -> TableModel:
 
 
 def with_rows(
-    model: ClauseModel | TableModel,
+    model: Model,
     task: TableTask,
     count: Callable[[Dataset, Grid], NaiveBayes],
     name: str,
