@@ -10,7 +10,7 @@ from relearn.errors import SettingError
 from relearn.learners import CLASSES, learner_class
 from relearn.learners.base import Learner, Model
 from relearn.learners.run import Run
-from relearn.learners.settings import setting, settings_of
+from relearn.learners.settings import setting
 from relearn.learners.tree import MAX_DEPTH
 
 if TYPE_CHECKING:
@@ -66,12 +66,16 @@ class Ensemble(Learner):
             or task.examples().positive.all()
         ):
             return super().learn_task(task, run)
-        from relearn.learners.clause_members import ClauseMembers
+        from relearn.learners.clause_members import ClauseMembers, inherit_queries
+        from relearn.learners.clause_run import ClauseRun
         from relearn.models.table_model import TableModel
 
-        for name, shared in settings_of(member).items():
-            if shared.group == "queries" and not isinstance(self.base, Learner):
-                setattr(member, name, getattr(self, name))
+        inherit_queries(member, self)
+        if self.closed_world or member.closed_world:  # once, while all the positives are there
+            with run.watch.stoppable():
+                closed = ClauseRun(replace(member, closed_world=True), task, run).labelled()
+                task = task.with_examples(closed.examples)
+            member.closed_world = False
         members = ClauseMembers(task, member.max_steps)
         # One at a time, since members add columns.
         alone, learn = replace(run, workers=Workers()), partial(members.learn, member)

@@ -14,6 +14,7 @@ from relearn.features.queries import Feature, as_field
 from relearn.features.solving import compute
 from relearn.learners.base import Learner
 from relearn.learners.run import Run
+from relearn.learners.settings import settings_of
 from relearn.logic.clauses import Clause
 from relearn.logic.terms import arguments, compound
 from relearn.models.clauses import ClauseModel
@@ -29,6 +30,17 @@ class _Growing(Dataset):
 
     def cells(self) -> Matrix:
         return Table.of(self.fields, len(self)).values
+
+
+def inherit_queries(member: Learner, whole: Learner) -> None:
+    """What the whole's queries may say holds for a member's clauses, unless it has its own say.
+
+    The closed world does not: it would make negatives of the positives that a sample lacks.
+    """
+    for name, known in settings_of(member).items():
+        is_shared = known.group == "queries" and name != "closed_world"
+        if is_shared and getattr(member, name) == known.default:
+            setattr(member, name, getattr(whole, name))
 
 
 class ClauseMembers:
@@ -62,6 +74,8 @@ class ClauseMembers:
             model = member.learn_task(self.task.with_examples(sample), own)
             assert isinstance(model, ClauseModel)
             clauses = model.clauses
+            with run.watch.stoppable():  # a stop of the member is to be noted for the whole
+                run.watch.check()
         bodies = [(Condition(self._column(clause), above=0.0),) for clause in clauses]
         classes = [1] * len(bodies) + [int(sample.positive.all())]
         return RuleList.counted(bodies, classes, self.data.cells(), data.y, weights, 2)

@@ -72,8 +72,10 @@ class Panel:
         self.clauses, relations = None, prepared.relations
         searches = any(member.searches_clauses for member in members.values())
         if searches and relations and isinstance(task, Task) and prepared.schema().of_truth:
-            from relearn.learners.clause_members import ClauseMembers
+            from relearn.learners.clause_members import ClauseMembers, inherit_queries
 
+            for member in members.values():
+                inherit_queries(member, whole)
             own = self._of_atoms(task)
             self.clauses = ClauseMembers(own, relations.database.max_steps, relations.fields)
 
