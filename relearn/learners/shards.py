@@ -19,7 +19,7 @@ from relearn.features.solving import compute
 from relearn.learners import results, table_results
 from relearn.learners.atoms import asked
 from relearn.learners.table_results import TablePredictions
-from relearn.learners.table_values import listing_of, with_names
+from relearn.learners.table_values import are_apart, listing_of, with_names
 from relearn.models.clauses import ClauseModel
 from relearn.models.table_model import TableModel
 
@@ -61,6 +61,8 @@ def of_columns(
 ) -> TablePredictions:
     """Only what is predicted comes back, and not the features."""
     if isinstance(task, TableTask):
+        if not are_apart(model.schema.features, task):
+            return table_results.predictions(model, task, name)
         table, size = with_names(task.table, model, name), len(task.table)
         listing = partial(listing_of, table, model.schema)
     else:

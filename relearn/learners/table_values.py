@@ -1,6 +1,6 @@
 """Gets the columns of a model from new data: those of a table, and the features."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -107,6 +107,14 @@ def values_of(model: TableModel, task: TableTask, table: Table) -> tuple[Matrix,
     return values, warnings
 
 
+def are_apart(features: Iterable[object], task: TableTask) -> bool:
+    """Whether each example's values are the same whatever other examples the task has."""
+    tables = task.catalog.tables if task.catalog else {}
+    return all(
+        join.table in tables for f in features if isinstance(f, Aggregate) for join in f.route.joins
+    )
+
+
 def _made(
     model: TableModel, task: TableTask, table: Table, columns: Sequence[int]
 ) -> tuple[Floats, list[str]]:
@@ -138,8 +146,7 @@ def _made(
 
         tables = catalog.tables if catalog else {}
         # What is known of the related tables holds for any examples, unless they are among those.
-        is_apart = all(j.table in tables for a in aggregates.values() for j in a.route.joins)
-        memo = catalog.memo if catalog and is_apart else Memo()
+        memo = catalog.memo if catalog and are_apart(aggregates.values(), task) else Memo()
         with (
             memo.lending((model, tables), len(table), dict[Hashable, Any]) as related,
             Workers(None if len(table) > _FEW_ROWS else 1) as workers,
