@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from math import inf, prod
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from relearn.evaluate.criteria import CRITERIA, criteria
 from relearn.evaluate.validation import AnyTask, Fold, Plan, Validation, fitted_fold, fitted_whole
 from relearn.learners.base import Learner
 from relearn.learners.run import Progress
-from relearn.learners.settings import settings_of
+from relearn.learners.settings import Setting, settings_of
 from relearn.metrics.scores import LOWER_IS_BETTER
 
 MEASURES = (
@@ -63,8 +64,11 @@ class Tuning:
         return (self.estimate.results[0].as_dict() if self.estimate else {}) | own
 
     def _spelt(self, settings: Mapping[str, Any]) -> dict[str, str]:
-        known = settings_of(self.learner)
-        return {name: known[name].spell(value) for name, value in settings.items()}
+        def known(path: str) -> Setting:
+            *owners, name = path.split("__")
+            return settings_of(reduce(getattr, owners, self.learner))[name]
+
+        return {path: known(path).spell(value) for path, value in settings.items()}
 
     def __str__(self) -> str:
         rows = [[*self.trials[0].settings, self.measure, "literals"]]
@@ -107,6 +111,15 @@ def candidates(grid: Mapping[str, Sequence[Any]], most: int, seed: int) -> list[
     return [{name: grid[name][n] for name, n in zip(grid, each, strict=True)} for each in places]
 
 
+def _changed(learner: Learner, settings: Mapping[str, Any]) -> Learner:
+    """A copy. A learner within it is copied too, since `base__max_depth` would change that."""
+    own = {name: value for name, value in settings.items() if "__" not in name}
+    made = replace(learner).set_params(**own)
+    inner = {n: v for n, v in made.get_params(deep=False).items() if isinstance(v, Learner)}
+    made.set_params(**{name: _changed(each, {}) for name, each in inner.items()})
+    return made.set_params(**{path: settings[path] for path in settings.keys() - own})
+
+
 def tune(
     learner: Learner,
     options: Sequence[dict[str, Any]],
@@ -121,7 +134,7 @@ def tune(
         raise SettingError(
             f"cannot choose by {measure}", hint=f"Choose from {', '.join(MEASURES)}."
         )
-    learners = [replace(learner).set_params(**settings) for settings in options]
+    learners = [_changed(learner, settings) for settings in options]
     outer = Validation(learners, task, plan, learner.jobs, progress)
     inner = Plan(inner_folds, plan.shuffle, plan.group, plan.by_time, seed=plan.seed)
 
@@ -149,7 +162,7 @@ def tune(
     def fold(train: AnyTask, test: AnyTask) -> tuple[dict[str, Any], Fold] | None:
         if not (trials := ranked(train, 1, outer.watch)):
             return None
-        chosen = replace(learner, jobs=1).set_params(**trials[0].settings)
+        chosen = replace(_changed(learner, trials[0].settings), jobs=1)
         return trials[0].settings, fitted_fold(chosen, train, test, outer.watch, plan)
 
     with outer.watch.catching_interrupts():
@@ -158,6 +171,6 @@ def tune(
     if not trials:
         raise RelearnError("interrupted before any trial had finished")
     result = outer.pooled(learner.name, [each for _, each in done])
-    best = fitted_whole(replace(learner).set_params(**trials[0].settings), task, plan)
+    best = fitted_whole(_changed(learner, trials[0].settings), task, plan)
     estimate = outer.comparison([result]) if result else None
     return Tuning(best, str(measure), trials, estimate, [settings for settings, _ in done])
