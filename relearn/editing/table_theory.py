@@ -92,6 +92,8 @@ class TableTheory(Theory):
 
     @property
     def model(self) -> TableModel:
+        if not self.classes:  # whose rules cannot be changed
+            return self._first
         width, known = len(self._first.target.texts), self._actual < len(self._first.target.texts)
         bodies = [r.conditions for r in self.rules[:-1]]
         labels = [int(r.outcome) for r in self.rules]

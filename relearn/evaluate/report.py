@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relearn.data.fingerprints import Verdict, hashes
-from relearn.data.table import Matrix, side_by_side
+from relearn.data.labels import Target
+from relearn.data.table import Column, Matrix, cell_text, side_by_side
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.editing.theory import Theory
@@ -234,8 +235,7 @@ class Report:
         )
         worst = [n for n in np.lexsort((own, -losses))[:_ERRORS].tolist() if losses[n] > 0]
         for n, explanation in zip(worst, self._explained(worst), strict=True):
-            label = f"{actual[n]:.6g}" if chances is None else target.texts[int(actual[n])]
-            yield label, explanation, [*outline(explanation.reasons)][:_REASONS]
+            yield _label(target, actual[n]), explanation, [*outline(explanation.reasons)][:_REASONS]
 
     def _explained(self, rows: list[int]) -> Iterator[Explanation]:
         if isinstance(self.evaluation, TableEvaluation):
@@ -244,6 +244,12 @@ class Report:
             found, explainer = self.evaluation.predictions, ProofExplainer(self.model, self.task)
             for term in found.examples.take(np.array(rows)).terms(found.symbols):
                 yield explainer.explain(write(term), False)
+
+
+def _label(target: Target, value: float) -> str:
+    if target.classes:
+        return target.texts[int(value)]
+    return cell_text(Column("", "date"), value) if target.is_date else f"{value:.6g}"
 
 
 def _by_shuffling(model: TableModel, values: Matrix) -> dict[str, float]:
