@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from relearn.cluster import workers_for
+from relearn.data.labels import checked_weights
 from relearn.data.table_task import TableTask
 from relearn.data.task import Task
 from relearn.errors import DataError
@@ -82,19 +83,23 @@ def evaluation(
     return Evaluation(found, costs)
 
 
-def score(judged: "Judged", weights: object) -> float:
+def score(model: "Model", task: Task | TableTask, name: str, weights: object) -> float:
     """The one figure of `Learner.score`. Any `weights` go before the task's."""
     from relearn.learners.table_results import TableEvaluation
     from relearn.metrics.ranks import RankScores
     from relearn.metrics.scores import NumberScores, Scores
 
+    if weights is not None and isinstance(model, TableModel) and isinstance(task, TableTask):
+        # A row with no label is left out, and its weight with it.
+        task, weights = replace(task, weights=checked_weights(weights, len(task.table))), None
+    judged = evaluation(model, task, name)
     if not isinstance(judged, TableEvaluation):  # whose scores have a curve for every class
         if isinstance(scores := judged.scores, RankScores):
             return float(scores.mrr)
         if not isinstance(scores, Scores | NumberScores):
             return scores.mean
     found = judged.outcomes
-    amounts = found.weights if weights is None else np.asarray(weights, float)
+    amounts = found.weights if weights is None else checked_weights(weights, len(found.actual))
     if found.probabilities is None:
         return NumberScores.of(found.actual, found.predicted, amounts).r2 or 0.0
     return float(np.average(found.actual == found.predicted, weights=amounts))

@@ -261,7 +261,7 @@ class Learner(Estimator):
         sequences with no labels, the mean log-probability of a symbol."""
         from relearn.learners.applying import score
 
-        return score(self.test(X, y), sample_weight)
+        return score(self.model, self.labelled_task(X, y), type(self).__name__, sample_weight)
 
     def explain(self, X: Any, example: object, every_rule: bool = False) -> "Explanation":
         """`example` is an atom as text; or a row's identifier, or its number from 1.
@@ -315,7 +315,8 @@ class Learner(Estimator):
 
         if isinstance(self.model, PathModel | SequenceModel):
             raise no_such_form(self.model, "sql")
-        return as_sql(self.model, background or self.background, dialect, table, with_facts)
+        given = self.background if background is None else background
+        return as_sql(self.model, given, dialect, table, with_facts)
 
     def save(self, path: str | PathLike[str]) -> None:
         """As Prolog if the name ends in .pl, and otherwise as a model file."""

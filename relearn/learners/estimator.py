@@ -13,7 +13,7 @@ from relearn.logic.limits import MAX_STEPS
 
 if TYPE_CHECKING:
     from relearn.data.labels import Aim
-    from relearn.data.table_task import TableTask
+    from relearn.data.table_task import Background, TableTask
     from relearn.data.task import Task
 
 
@@ -215,16 +215,7 @@ class Estimator:
     def with_background(self, task: "TableTask") -> "TableTask":
         if task.background or self.background is None:
             return task
-        from os import PathLike
-
-        from relearn.features.links import as_background
-        from relearn.formats.sources import load
-
-        parts = self.background if type(self.background) in (list, tuple) else [self.background]
-        assert isinstance(parts, list | tuple)
-        paths = [part for part in parts if isinstance(part, str | PathLike)]
-        others = [part for part in parts if not isinstance(part, str | PathLike)]
-        return replace(task, background=as_background([load(paths), *others] if paths else others))
+        return replace(task, background=loaded_background(self.background))
 
     def not_fitted(self) -> RelearnError:
         """Also scikit-learn's own error, if that is loaded and so could be caught."""
@@ -256,12 +247,27 @@ class Estimator:
         return f"{type(self).__name__}({', '.join(changed)})"
 
 
+def loaded_background(given: Any) -> "Background":
+    """From anything that the setting `background` may hold."""
+    from os import PathLike
+
+    from relearn.features.links import as_background
+    from relearn.formats.sources import load
+
+    parts = given if type(given) in (list, tuple) else [given]
+    paths = [part for part in parts if isinstance(part, str | PathLike)]
+    others = [part for part in parts if not isinstance(part, str | PathLike)]
+    return as_background([load(paths), *others] if paths else others)
+
+
 def _flat(y: Any) -> Any:
     import numpy as np
 
     if getattr(y, "ndim", None) == 1:
         return y
     values = np.asarray(y)
+    if values.dtype.kind == "U":  # any gap or number among the labels has been turned into text
+        values = np.asarray(y, object)
     if values.ndim != 2 or values.shape[1] != 1:
         return values
     kind = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)

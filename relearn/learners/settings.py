@@ -13,9 +13,13 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 from relearn.errors import SettingError, did_you_mean
 
 Value = TypeVar("Value")
-# Text, of which "none" is no value.
-_NAMES = "costs", "threshold", "combiner", "construct", "stem", "stop_words", "memory_limit"
-_COMPOSITE = *_NAMES, "links", "time", "text", "hidden", "members", "weights"
+_NONE_IS_A_WORD = "links", "time", "text"  # where it says that there are none to be found
+# Text, which Python may give as a list, a dictionary or a number.
+_COMPOSITE = (
+    *_NONE_IS_A_WORD,
+    *("costs", "threshold", "combiner", "construct", "stem", "stop_words", "memory_limit"),
+    *("hidden", "members", "weights"),
+)
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "auto": None, "none": None}
 
 
@@ -58,12 +62,19 @@ class Setting(NamedTuple):
         return self.meaning + (f" One of: {', '.join(self.choices)}." if self.choices else "")
 
     def spell(self, value: object) -> str:
-        return ("auto" if self.kind is bool else "none") if value is None else str(value).lower()
+        if value is None:
+            return "auto" if self.kind is bool else "none"
+        return str(value).lower() if self.kind is bool else str(as_text(value))
 
     def parse(self, text: str) -> Any:
         word = text.strip().lower()
         value: Any
-        if self.kind is str and word == "none" and self.name in _NAMES:
+        if (
+            self.kind is str
+            and self.optional
+            and word == "none"
+            and self.name not in _NONE_IS_A_WORD
+        ):
             return None
         if self.kind is str:
             return self.checked(word.replace("-", "_") if self.choices else text.strip())
@@ -124,12 +135,8 @@ def as_text(value: Any) -> Any:
             mark.join(map(str, parts)) if isinstance(parts, list | tuple) else str(as_text(parts))
         )
 
-    if dataclasses.is_dataclass(value) and hasattr(value, "get_params"):  # a learner
-        own = (
-            (s, getattr(value, name)) for name, s in settings_of(value).items() if s.group != "run"
-        )
-        changed = ",".join(f"{s.name}={s.spell(s.checked(x))}" for s, x in own if x != s.default)
-        return f"{value.name}({changed})".removesuffix("()")  # type: ignore[union-attr]
+    if _is_learner(value):
+        return _learner_text(value)
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
         return "; ".join(f"{joined(names, ':')}={amount}" for names, amount in value.items())
@@ -138,6 +145,25 @@ def as_text(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return "; ".join(joined(part, ",") for part in value)
     return str(value) if isinstance(value, Real) and not isinstance(value, bool) else value
+
+
+def _is_learner(value: Any) -> bool:
+    return dataclasses.is_dataclass(value) and hasattr(value, "get_params")
+
+
+def _learner_text(learner: Any) -> str:
+    """As `tree(max_depth=3)`, which has no room for the settings of a learner within it."""
+    changed = []
+    for name, known in settings_of(learner).items():
+        if known.group == "run":
+            continue
+        given = getattr(learner, name)
+        if (value := known.checked(given)) != known.default:
+            changed.append(f"{name}={known.spell(value)}")
+        if _is_learner(given) and _learner_text(given) != given.name:
+            hint = f"Give the {name} by name, and any max_depth to {learner.name} itself."
+            raise SettingError(f"the {name} of a member cannot have settings", hint=hint)
+    return f"{learner.name}({','.join(changed)})".removesuffix("()")
 
 
 def settings_of(learner: Any) -> dict[str, Setting]:

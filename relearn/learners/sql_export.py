@@ -1,13 +1,14 @@
 """Gives the SQL export the background and the examples that `predict` would use."""
 
-from relearn.data.table_task import TableTask
+from relearn.data.table_task import Background, TableTask
 from relearn.data.task import Task
 from relearn.engine.jit import Ids
 from relearn.errors import SettingError
-from relearn.features.links import Linked, as_background
+from relearn.features.links import Linked
 from relearn.formats.sql.export import EXAMPLES, Export
 from relearn.formats.sql.facts import check_terms, loading_script
 from relearn.learners.atoms import asked
+from relearn.learners.estimator import loaded_background
 from relearn.models.clauses import ClauseModel
 from relearn.models.table_model import Subject, TableModel
 
@@ -47,5 +48,7 @@ def _knowledge(model: ClauseModel | TableModel, given: object) -> Task | None:
         return None
     if isinstance(background, Task):
         return background.fork()
-    knowledge = as_background(background).knowledge
+    if not isinstance(background, Background):
+        background = loaded_background(background)
+    knowledge = background.knowledge
     return knowledge and Linked(knowledge, {model.target.name}).task

@@ -1,5 +1,6 @@
 """A vote of unlike learners."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -90,11 +91,9 @@ class Vote(Committee):
                 return (outputs.argmax(axis=2) == data.y) @ data.weights + 1e-9
             return 1 / ((outputs[..., 0] - data.y) ** 2 @ data.weights + 1e-300)
         parts = ["1"] * len(panel.members) if text == "equal" else text.replace(";", ",").split(",")
-        if (
-            len(parts) == len(panel.members)
-            and all(p.strip().replace(".", "", 1).isdecimal() for p in parts)
-            and any(map(float, parts))
-        ):
-            return np.array(parts, float)
+        with suppress(ValueError):
+            given = np.array([*map(float, parts)])
+            if len(given) == len(panel.members) and given.min() >= 0 and 0 < given.sum() < np.inf:
+                return given
         hint = "Give a number for each member, or equal, accuracy or posterior."
         raise SettingError(f"weights cannot be {self.weights}", hint=hint)

@@ -94,7 +94,7 @@ class Export:
         if twins := [name for name in schema.inputs if folded[name.casefold()] > 1]:
             hint = "Rename one of them, and learn again."
             raise NoExactSql(f"the names {some_of(twins)} differ only in letter case", hint)
-        names, levels = Names([*schema.inputs, *self.arguments.columns]), {}
+        names, levels = Names([*schema.inputs, model.target.name, *self.arguments.columns]), {}
         values, cell_of, linked = ["example.*"], dict[int, str](), Subqueries(self.dialect, names)
         for n in sorted(model.predictor.used):
             column = schema.columns[n]
