@@ -152,7 +152,7 @@ def features(
     task = shared.load(sources, **choices)
     if as_json and not output:
         raise SettingError("--json describes the table, so it needs -o to write it to")
-    options.check_output(output, task.files)
+    options.check_output(output, task.files, is_csv=True)
     console.warn(maker.fit(task).run_.warnings)
     header, *rows = maker.table(task)
     shared.write_csv(header, rows, output)
@@ -228,7 +228,7 @@ def rules(model_path: str, sources: tuple[str, ...], output: str | None, as_json
 
     learner = api.load_model(model_path)
     task = shared.load(sources, for_model=learner)
-    options.check_output(output, [model_path, *task.files])
+    options.check_output(output, [model_path, *task.files], is_csv=True)
     theory = api.theory(learner, task)
     console.warn(theory.warnings)
     if output:

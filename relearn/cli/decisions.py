@@ -1,6 +1,7 @@
 """The commands that put a model to use: curves, thresholds, campaigns and the report."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -71,7 +72,8 @@ def curves(
     models = {path: api.load_model(path) for path in (model_path, *others)}
     task = shared.load(sources, for_model=models[model_path])
     is_table = str(output).lower().endswith(".csv")
-    (options.check_output if is_table else options.check_picture)(output, [*models, *task.files])
+    check = partial(options.check_output, is_csv=True) if is_table else options.check_picture
+    check(output, [*models, *task.files])
     target: Any = models[model_path].model.target
     if label is None and len(getattr(target, "texts", ())) == 2:
         label = target.texts[target.positive_class]
@@ -165,7 +167,7 @@ def campaign(
     """Find the most profitable customers to contact, and how many."""
     terms, learner = _terms_of(given), api.load_model(model_path)
     task = shared.load(sources, for_model=learner)
-    options.check_output(output, [model_path, *task.files])
+    options.check_output(output, [model_path, *task.files], is_csv=True)
     columns = [name.strip() for name in rfm.split(",")] if rfm else []
     found = api.campaign(learner, task, terms=terms, rfm=columns, label=label)
     _finish(found, output, as_json)
@@ -204,7 +206,7 @@ def campaigns(
         name = Path(path).stem + f" {len(named) + 1}" * (Path(path).stem in named)
         named[name] = api.load_model(path), _terms_of({k: click.FLOAT(v) for k, v in pairs.items()})
     task = shared.load(sources, for_model=next(iter(named.values()))[0])
-    options.check_output(output, [*(path for path, _ in offers), *task.files])
+    options.check_output(output, [*(path for path, _ in offers), *task.files], is_csv=True)
     _finish(api.campaigns(named, task, cap), output, as_json)
 
 

@@ -9,6 +9,7 @@ import click
 
 from relearn.cli import completion
 from relearn.errors import RelearnError, SettingError
+from relearn.formats.suffixes import DATABASES, PACKED, TABLES
 
 if TYPE_CHECKING:
     from relearn.learners.base import Learner
@@ -251,7 +252,7 @@ def learners_with(
     return [api.learner(name, **own | common) for name, own in zip(names, settings, strict=True)]
 
 
-def check_output(output: str | None, inputs: Iterable[str]) -> None:
+def check_output(output: str | None, inputs: Iterable[str], is_csv: bool = False) -> None:
     """Refuse before any work is done, and never write over what was read."""
     if output is None:
         return
@@ -261,6 +262,10 @@ def check_output(output: str | None, inputs: Iterable[str]) -> None:
         os.path.exists(path) and os.path.samefile(output, path) for path in inputs
     ):
         raise RelearnError(f"{output} is one of the inputs", hint="Choose another name for -o.")
+    suffix = os.path.splitext(output)[1].lower()
+    if suffix in (*TABLES, *DATABASES, *PACKED, ".sql") and not (is_csv and suffix == ".csv"):
+        hint = "End its name in .csv." if is_csv else "Choose another ending."
+        raise RelearnError(f"what would be written to {output} is not a {suffix} file", hint=hint)
 
 
 def check_picture(output: str | None, inputs: Iterable[str]) -> None:

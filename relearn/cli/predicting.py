@@ -34,7 +34,7 @@ def predict(
     examples.
     """
     learner = api.load_model(model_path).set_params(cluster=given.pop("cluster"))
-    options.check_output(output, [model_path, *sources])
+    options.check_output(output, [model_path, *sources], is_csv=not as_json)
     if settings := options.divided(given)[1]:
         learner = learner.deciding(**settings)
     rows = _rows(learner, sources, output)
@@ -53,7 +53,7 @@ def _rows(learner: "Learner", sources: tuple[str, ...], output: str | None) -> I
     """The header, and then the rows."""
     done, warned = 0, set[str]()
     for number, task in enumerate(_parts(learner, sources)):
-        options.check_output(output, task.files)
+        options.check_output(output, task.files, is_csv=True)
         found = learner.predictions(task)
         news = [*(() if task.files else task.warnings), *found.warnings]
         console.warn(warning for warning in news if warning not in warned)

@@ -6,8 +6,9 @@ from math import nan
 import numpy as np
 
 from relearn.data.identifiers import is_named_as_key, words_of
+from relearn.data.notation import FIRST_YEAR
 from relearn.data.spelling import interpret
-from relearn.data.table import Column, Field
+from relearn.data.table import Column, Field, cell_text
 from relearn.engine.jit import Floats
 
 YYMMDD, YYYYMMDD, SECONDS, MILLISECONDS = "YYMMDD", "YYYYMMDD", "seconds", "milliseconds"
@@ -21,17 +22,19 @@ COUNTED = {
     SERIAL: (1, 25_569, 25_569, 55_000),
 }
 CODED = YYMMDD, YYYYMMDD, *COUNTED
-FIRST_YEAR = 69  # of the 1900s, as POSIX reads two digits
 DAY = 86_400_000
 NO_TIME = -1e300  # of an example that has none: it is before every row's
 
 _CODE = re.compile(r"(\d{3,13})(?:\.0*)?(?:[ T](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?)?")
 _WORDS = {"date", "day", "dt", "time", "timestamp", "datetime", "ts", "epoch", "at", "on", "when"}
-_WORDS |= {"issued", "created", "updated", "cutoff"}
+_WORDS |= {"issued", "created", "updated", "cutoff", "datum", "fecha", "zeit", "zeitpunkt"}
 _MOMENT = re.compile(
     r"(?i)^(?:19|20)\d\d(?:[-/. ]?[qw]?\d\d?\b|\d{10}\b)|\d[-/. ]\w+[-/. ]\d{2,4}\D+\d\d?[:.]\d\d"
     r"|^[a-z]{3,9}[-/. ](?:19|20)\d\d$|\d\d:\d\d.*(?:19|20)\d\d$|^\d\d?/\d\d?/\d{2,4}$"
+    r"|^\d\d?\.? ?(?:de )?[^\W\d_]{3,10}\.?,? (?:de )?(?:19|20)\d\d\b|^(?:19|20)\d\d ?[年년]"
 )
+# Digits that end in a year, or that go on from a date to a time of day.
+_DIGITS = re.compile(r"[0-3]?\d[0-3]\d(?:19|20)\d\d|(?:19|20)\d\d[01]\d[0-3]\d(?:\d\d){1,3}")
 _SAMPLE, _GLANCE = 2000, 200
 _SURE_DAYS, _SURE_MONTHS, _EVENT_SPAN = 12, 3, 5000
 
@@ -75,8 +78,10 @@ def may_be_time(field: Field) -> bool:
     words, known = words_of(column.name), cells[np.isfinite(cells)][:_GLANCE]
     if (doubt and doubt.of_dates) or not len(known):
         return bool(doubt and doubt.of_dates)
+    texts = [cell_text(column, cell) for cell in np.unique(known)[:20]]
+    if len(texts) >= _SURE_DAYS and all(map(_DIGITS.fullmatch, texts)):
+        return not is_named_as_key(column.name)
     if column.kind == "category":
-        texts = [column.levels[int(n)] for n in np.unique(known)[:20]]
         return 2 * sum(bool(_MOMENT.search(text)) for text in texts) > len(texts)
     is_year = words[0] in ("year", "yr") and bool(1900 < np.median(known) < 2100)
     return is_year or (bool(_WORDS.intersection(words[-1:])) and bool(np.median(known) > 1e5))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from functools import partial
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from relearn.data import spelling
+from relearn.data import notation, spelling
 from relearn.data.table import (
     TEXT,
     Column,
@@ -34,6 +34,11 @@ _FEW_CODES = 20  # whole numbers that come as strings are labels, unless there a
 
 def is_frame(data: object) -> bool:
     return hasattr(data, "columns") and hasattr(data, "__arrow_c_stream__")
+
+
+def holds_booleans(data: Any, name: str) -> bool:
+    names = is_frame(data) and (getattr(data, "column_names", None) or list(data.columns))
+    return bool(names and name in names and np.asarray(data[name]).dtype == np.bool_)
 
 
 def as_table(data: Any, by_column: bool = False) -> Table:
@@ -127,6 +132,13 @@ def _from_frame(frame: Any, by_column: bool) -> Table:
     return Table.of(fields, len(frame), by_column, named=named)
 
 
+def stored_table(arrow: Any) -> Table:
+    """Of a file or a database, whose strings people typed: their case and spaces mean nothing."""
+    names = distinct_names(arrow.column_names)
+    fields = [*map(partial(arrow_field, as_typed=True), names, arrow.columns)]
+    return Table.of(fields, arrow.num_rows, True)
+
+
 def array_field(name: str, cells: np.ndarray) -> Field:
     kind = cells.dtype.kind
     if kind == "c":
@@ -171,13 +183,16 @@ def text_of(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _from_strings(name: str, texts: Sequence[str], codes: Longs) -> Field:
+def _from_strings(name: str, texts: Sequence[str], codes: Longs, as_typed: bool = False) -> Field:
     if len(texts) <= _FEW_CODES and all(text.isdigit() for text in texts):
         return spelling.words(name, texts, codes)._replace(source=lambda: (texts, codes))
-    return spelling.interpret(name, texts, codes)
+    if not as_typed:
+        return spelling.interpret(name, texts, codes)
+    found = spelling.interpret(name, [*map(str.strip, texts)], codes, any_case=True)
+    return found._replace(source=lambda: (texts, codes))
 
 
-def arrow_field(name: str, array: Any) -> Field:
+def arrow_field(name: str, array: Any, as_typed: bool = False) -> Field:
     import pyarrow as pa
 
     types, kind = pa.types, array.type
@@ -190,7 +205,7 @@ def arrow_field(name: str, array: Any) -> Field:
         array = array.cast(pa.timestamp("ms")) if is_date else array.cast(pa.time64("ns"))
     if types.is_temporal(kind):
         spans = arrow_numbers(array.cast(pa.int64())) / _PER_DAY[array.type.unit]
-        style = spelling.ZONED if getattr(kind, "tz", None) else ""
+        style = notation.ZONED if getattr(kind, "tz", None) else ""
         return Field(
             Column(name, "date", style=style) if types.is_timestamp(array.type) else Column(name),
             spans,
@@ -202,8 +217,9 @@ def arrow_field(name: str, array: Any) -> Field:
     if (types.is_string(kind) or types.is_large_string(kind)) and (found := in_bulk(name, array)):
         return found
     declared = types.is_dictionary(kind) or types.is_boolean(kind) or types.is_integer(kind)
-    read: Callable[..., Field] = spelling.categories if declared else _from_strings
-    return read(name, *arrow_texts(array))
+    if declared:
+        return spelling.categories(name, *arrow_texts(array))
+    return _from_strings(name, *arrow_texts(array), as_typed)
 
 
 class ManyTexts(Sequence[str]):
@@ -247,11 +263,11 @@ def in_bulk(name: str, texts: Any) -> Field | None:
     import pyarrow as pa
     from pyarrow import compute
 
-    sample = [t for t in texts[:_GLANCE].to_pylist() if t and t.lower() not in spelling.GAPS]
+    sample = [t for t in texts[:_GLANCE].to_pylist() if t and t.lower() not in notation.GAPS]
     moments = [*map(_ISO.fullmatch, sample[:20])]
     is_iso = bool(moments) and all(moments)
     is_names = len(texts) > MANY and len(set(sample)) > 0.9 * _GLANCE
-    is_names = is_names and not any(map(spelling.is_value, sample[:20]))
+    is_names = is_names and not any(map(notation.is_value, sample[:20]))
     if is_iso:
         kind = pa.timestamp("us", "UTC" if moments[0] and moments[0]["zone"] else None)
         for has_gaps in (False, True):
@@ -275,7 +291,7 @@ def _without_gaps(texts: Any) -> Any:
     import pyarrow as pa
     from pyarrow import compute
 
-    is_gap = compute.match_substring_regex(texts, spelling.GAP_PATTERN)
+    is_gap = compute.match_substring_regex(texts, notation.GAP_PATTERN)
     return compute.if_else(is_gap, pa.nulls(len(texts), texts.type), texts)
 
 

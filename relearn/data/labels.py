@@ -8,7 +8,7 @@ import numpy as np
 
 from relearn.data.frames import text_of
 from relearn.data.matching import distinct_texts, places_among
-from relearn.data.spelling import read_number
+from relearn.data.notation import read_number
 from relearn.data.table import Field
 from relearn.engine.jit import Floats
 from relearn.errors import DataError, did_you_mean, some_of
@@ -66,6 +66,11 @@ class Labels(NamedTuple):
         kept = tuple(label for label, occurs in zip(classes, used, strict=True) if occurs)
         places = np.cumsum(used, dtype=np.int32) - 1
         return Labels(self.target._replace(classes=kept), places[self.values])
+
+    def as_booleans(self) -> "Labels":
+        """For classes that are spelt false and true."""
+        classes = tuple(text == "true" for text in self.target.texts)
+        return Labels(self.target._replace(classes=classes), self.values)
 
     def are_told_by(self, cells: Floats) -> bool:
         """Whether these are the labels over again, in more rows than chance would have it."""

@@ -9,7 +9,8 @@ from math import nan
 
 import numpy as np
 
-from relearn.data import dates, spelling
+from relearn.data import dates, notation, spelling
+from relearn.data.bins import MAX_BINS
 from relearn.data.table import (
     Column,
     Doubt,
@@ -19,10 +20,11 @@ from relearn.data.table import (
     cell_text,
     dense,
     folded,
+    is_sparse,
     positions_of,
 )
-from relearn.engine.jit import Floats
-from relearn.errors import DataError, did_you_mean, some_of
+from relearn.engine.jit import Floats, Longs
+from relearn.errors import DataError, did_you_mean, printable, some_of
 
 _TRUTH = {"true": "1", "false": "0"}
 NO_AND_YES = ("no", "yes"), ("n", "y"), ("f", "t"), ("false", "true")
@@ -45,8 +47,10 @@ def matched(
         return np.full((len(table), len(columns)), nan)
     chosen = table.select([place or 0 for place in places])
     for n in wanted:
-        if spelling.PER_CENT in chosen.columns[n].style + columns[n].style:
+        if notation.PER_CENT in chosen.columns[n].style + columns[n].style:
             _refuse_other_scale(chosen.field(n), columns[n], table)
+        if "," in columns[n].style and chosen.columns[n].style == ".":
+            _refuse_other_mark(chosen.field(n), table)
     changed = [n for n in wanted if not _reads_as(chosen.columns[n], columns[n])]
     if not changed:
         return chosen.values
@@ -54,6 +58,26 @@ def matched(
     for n in changed:
         values[:, n] = converted(chosen.field(n), columns[n], table)
     return values
+
+
+def unseen_categories(
+    table: Table, columns: Sequence[Column], values: Matrix, used: Collection[int]
+) -> list[str]:
+    """A warning for each column that `matched` has made mostly gaps: it may have been recoded."""
+    if values is table.values or is_sparse(values):
+        return []
+    warnings = []
+    for n in sorted(n for n in used if 0 < len(columns[n].levels) < MAX_BINS):
+        if 2 * (is_lost := np.isnan(values[:, n])).sum() > len(table):
+            field = table.field(table.position(columns[n].name, "a column"))
+            is_lost &= np.isfinite(field.cells)
+            if 2 * is_lost.sum() > len(table):
+                first = printable(cell_text(field.column, field.cells[is_lost.argmax()]))
+                warnings.append(
+                    f"Most rows have a {printable(columns[n].name)} that training never saw, "
+                    f"such as {first}. It counts as missing."
+                )
+    return warnings
 
 
 def refuse_absent(table: Table, names: Sequence[str]) -> None:
@@ -70,7 +94,7 @@ def _lacking(table: Table, absent: Sequence[str], places: Sequence[int | None]) 
 
 def _refuse_other_scale(field: Field, column: Column, table: Table) -> None:
     """A workbook holds 0.1 where its export as text has 10%."""
-    has_sign, had_sign = (spelling.PER_CENT in each.style for each in (field.column, column))
+    has_sign, had_sign = (notation.PER_CENT in each.style for each in (field.column, column))
     if has_sign == had_sign or not field.column.kind == column.kind == "number":
         return
     sizes = np.nan_to_num(abs(field.cells))
@@ -85,9 +109,21 @@ def _refuse_other_scale(field: Field, column: Column, table: Table) -> None:
         table.refuse(Doubt(row, message, "Write the sign, since 0.1 could be 10% or 0.1%."))
 
 
+def _refuse_other_mark(field: Field, table: Table) -> None:
+    """After decimal commas, 2.500 may be thousands, whatever divides the fields."""
+    if not field.source:
+        return
+    texts, codes = field.source()
+    marked = [n for n, text in enumerate(texts) if "." in text]
+    if marked and all(notation.read_number(texts[n], ",") is not None for n in marked):
+        hint = "The model's numbers had decimal commas. Write these with more or fewer decimals."
+        clash = notation.Clash(marked[0], "whose mark could set off decimals or thousands", hint)
+        table.refuse(spelling.doubt_of(field.column.name, texts, codes, clash))
+
+
 def _reads_as(new: Column, known: Column) -> bool:
     return (new.kind, new.levels) == (known.kind, known.levels) and bool(
-        new.style.strip(spelling.PER_CENT + spelling.ADORNED) or "," not in known.style
+        new.style.strip(notation.PER_CENT + notation.ADORNED) or "," not in known.style
     )
 
 
@@ -105,11 +141,14 @@ def converted(field: Field, column: Column, table: Table) -> Floats:
             nan if n is None else n for n in places_among(texts, column.levels)
         ]
     else:
+        table.refuse(field.doubt if field.doubt and field.doubt.is_firm else None)
+        if column.kind == "date":
+            column = _in_order_shown(column, texts, codes, table)
         # 1,250 may be decimals, unless the model's own numbers were written with such a mark.
         if column.kind == "number" and column.style in ("", "."):
             marks = ".,".strip(column.style)
             table.refuse(field.doubt if any(m in text for text in texts for m in marks) else None)
-        values = [spelling.read_as(column, _TRUTH.get(text, text)) for text in texts]
+        values = [notation.read_as(column, _TRUTH.get(text, text)) for text in texts]
     unread = [n for n, value in enumerate(values) if value is None]
     if (wrong := np.isin(codes, unread)).any():
         text = codes[wrong.argmax()]
@@ -117,6 +156,13 @@ def converted(field: Field, column: Column, table: Table) -> Floats:
         message = f"{column.name} holds {texts[text]}, where the model expects a {column.kind}"
         table.refuse(Doubt(int(np.argmax(codes == text)), message, "Correct it or leave it empty."))
     return np.array([*values, nan], float)[codes]
+
+
+def _in_order_shown(column: Column, texts: Sequence[str], codes: Longs, table: Table) -> Column:
+    """Dates that show whether their day comes first are believed over the column's style."""
+    shown, clash = notation.date_orders(texts)
+    table.refuse(clash and spelling.doubt_of(column.name, texts, codes, clash))
+    return column._replace(style=max(shown, default="") or column.style)
 
 
 def distinct_texts(field: Field) -> tuple[Sequence[str], np.ndarray]:
@@ -203,7 +249,7 @@ def _meaning(text: str) -> str | float:
         return text
     if time := re.fullmatch(r"(\d\d?)(:\d\d)(:\d\d)?", text):
         return f"{time[1]:0>2}{time[2]}{time[3] or ':00'}"
-    number = spelling.read_number(_TRUTH.get(text, text), ".") if len(text) < 16 else None
+    number = notation.read_number(_TRUTH.get(text, text), ".") if len(text) < 16 else None
     return text if number is None else number
 
 

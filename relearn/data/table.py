@@ -51,6 +51,7 @@ class Doubt(NamedTuple):
     message: str
     hint: str
     of_dates: bool = False
+    is_firm: bool = False  # whether it stands even where other data shows how to read the column
 
 
 class Strips:

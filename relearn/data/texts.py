@@ -8,7 +8,7 @@ import numpy as np
 from relearn.data.catalog import entries, holders, no_such_column
 from relearn.data.identifiers import is_named_as_key, words_of
 from relearn.data.matching import as_written, refuse_absent
-from relearn.data.spelling import GAPS
+from relearn.data.notation import GAPS
 from relearn.data.table import WHOLE, Field, Table, positions_of
 from relearn.data.table_task import TableTask
 from relearn.errors import DataError

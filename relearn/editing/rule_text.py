@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from math import inf, isnan, nextafter
 
-from relearn.data.spelling import read_as, read_number
+from relearn.data.notation import read_as, read_number
 from relearn.data.table import Column, positions_of
 from relearn.errors import RelearnError, did_you_mean, printable, some_of
 from relearn.models.conditions import GAP_MARK, Condition, merged
@@ -69,7 +69,10 @@ def _condition(text: str, columns: Sequence[Column]) -> Condition:
     for own in dict.fromkeys([text.removesuffix(GAP_MARK), text]):
         if found := _query(own, columns):
             return found
-        for sign in _OPERATOR.finditer(own):
+        # A sign within brackets is more likely part of a name.
+        signs = [*_OPERATOR.finditer(own)]
+        signs.sort(key=lambda s: own.count("(", 0, s.start()) > own.count(")", 0, s.start()))
+        for sign in signs:
             try:
                 found = _comparison(
                     own[: sign.start()], sign[0].strip(), own[sign.end() :], columns
@@ -81,7 +84,12 @@ def _condition(text: str, columns: Sequence[Column]) -> Condition:
                 return found._replace(
                     gaps=found.gaps or own != text or (is_count and found.above < 0)
                 )
-    raise failures[0] if failures else RelearnError(f"{text} is not a condition", hint=_FORM)
+    if failures:
+        raise failures[0]
+    if queries := [c.name for c in columns if c.kind == "truth"]:
+        hint = did_you_mean(text, queries) or f"It has {some_of(queries, 3)}."
+        raise RelearnError(f"{text} is not a condition that the model has kept", hint=hint)
+    raise RelearnError(f"{text} is not a condition", hint=_FORM)
 
 
 def _query(text: str, columns: Sequence[Column]) -> Condition | None:

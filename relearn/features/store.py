@@ -9,7 +9,7 @@ from relearn.data.catalog import Names, table_called
 from relearn.data.dates import NO_TIME, ticks
 from relearn.data.keys import own_codes, shared_codes
 from relearn.data.matching import converted
-from relearn.data.spelling import GAPS
+from relearn.data.notation import GAPS
 from relearn.data.table import Column, Field, Table
 from relearn.data.texts import texts_of
 from relearn.engine.jit import Floats, Ids, Mask

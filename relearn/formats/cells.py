@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from relearn.data import spelling
+from relearn.data import notation, spelling
 from relearn.data.catalog import Link, Names
 from relearn.data.frames import MANY, arrow_numbers, arrow_texts, in_bulk
 from relearn.data.matching import places_among
@@ -169,7 +169,7 @@ def plain_numbers(cells: Any, point: str = ".") -> Floats | None:
 
     sample = cells[:20].to_pylist()
     if any(
-        text.lower() not in spelling.GAPS and spelling.read_number(text, point) is None
+        text.lower() not in notation.GAPS and notation.read_number(text, point) is None
         for text in sample
     ):
         return None
@@ -180,7 +180,7 @@ def plain_numbers(cells: Any, point: str = ".") -> Floats | None:
     for has_gaps in (False, True):
         with suppress(pa.ArrowInvalid):
             return arrow_numbers(
-                compute.replace_substring_regex(cells, spelling.GAP_PATTERN, "nan")
+                compute.replace_substring_regex(cells, notation.GAP_PATTERN, "nan")
                 if has_gaps
                 else cells
             )
@@ -242,12 +242,12 @@ class Declared(NamedTuple):
     def _value(self, text: str) -> float | None:
         if self.date_pattern:
             with suppress(ValueError):
-                return spelling.days(
+                return notation.days(
                     datetime.strptime(
                         text.replace("UTC", "Z").replace("GMT", "Z"), self.date_pattern
                     )
                 )
-        return spelling.read_as(self.column, text)
+        return notation.read_as(self.column, text)
 
     def read_cells(self, cells: Any) -> Field:
         """A bare ? is a gap. A cell that was quoted is taken as it is."""

@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from relearn.data.bins import MAX_BINS
-from relearn.data.spelling import ADORNED, PER_CENT
+from relearn.data.notation import ADORNED, PER_CENT
 from relearn.data.table import Column, Kind
 from relearn.features.aggregates import (
     OF_ROWS,

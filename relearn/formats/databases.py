@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from relearn.data.catalog import Catalog, Link, Names
-from relearn.data.frames import as_table, text_of
+from relearn.data.frames import stored_table, text_of
 from relearn.data.table import Table
 from relearn.errors import ReadError, without_passwords
 from relearn.formats.cells import row_of
@@ -146,7 +146,7 @@ def _catalog(
 
 
 def _table(rows: Any, shown: str, title: str) -> Table:
-    return replace(as_table(rows, True), locate=partial(row_of, f"{shown}, {title}"))
+    return replace(stored_table(rows), locate=partial(row_of, f"{shown}, {title}"))
 
 
 def _arrow(names: Sequence[str], batches: Iterable[Sequence[Any]]) -> Any:

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from relearn.data import spelling
+from relearn.data import notation, spelling
 from relearn.data.frames import arrow_texts, distinct_names
 from relearn.data.table import Table, positions_of
 from relearn.errors import ReadError, count, printable
@@ -22,7 +22,10 @@ BLOCK_BYTES = 1 << 25
 _DELIMITERS = "\t;|,"  # among equals the first wins: commas also set off decimals and clauses
 _SAMPLED_CHARACTERS = 1 << 20
 _WORKBOOK_MARKS = b"PK\3\4", b"\xd0\xcf\x11\xe0"
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|totale|totaal):?")
+_TOTAL = re.compile(
+    r"(?i)(grand )?(totals?|sum|summe|gesamt|totale|totaal"
+    r"|average|avg|mean|median|durchschnitt|mittelwert|moyenne|promedio):?"
+)
 
 
 def read(path: Path, hints: Hints) -> Sheet:
@@ -193,7 +196,7 @@ def _columns(
 
 
 def _without_total(rows: Rows) -> tuple[Rows, bool]:
-    """A last row that says Total and has only numbers besides is no example."""
+    """Last rows that say Total or Average, and have only numbers besides, are no examples."""
     end = len(rows.text)
     while end and rows.text[end - 1] in (" ", "\n", rows.delimiter):  # `rstrip` would copy it all
         end -= 1
@@ -204,7 +207,7 @@ def _without_total(rows: Rows) -> tuple[Rows, bool]:
         for cell in row
         if cell
     ]
-    is_total = cells and _TOTAL.fullmatch(cells[0]) and all(map(spelling.is_value, cells[1:]))
+    is_total = cells and _TOTAL.fullmatch(cells[0]) and all(map(notation.is_value, cells[1:]))
     if is_total and not re.search(rf"(?m)^\W*{re.escape(cells[0])}\W", rows.text[:start]):
-        return replace(rows, text=rows.text[:start]), True
+        return _without_total(replace(rows, text=rows.text[:start]))[0], True
     return rows, False

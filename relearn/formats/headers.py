@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relearn.data import spelling
+from relearn.data import notation
 from relearn.data.catalog import Link, Names
 from relearn.data.table import positions_of
 from relearn.errors import ReadError
@@ -79,7 +79,7 @@ def _could_be_data(header: list[str], rows: list[list[str]]) -> bool:
     """Whether a row like the header might be a true one, as it might under the names 0 and 1."""
     names = [(n, name) for n, name in enumerate(header) if name]
     return len(names) < 2 or any(
-        spelling.is_value(name) or any(row[n : n + 1] == [name] for row in rows)
+        notation.is_value(name) or any(row[n : n + 1] == [name] for row in rows)
         for n, name in names
     )
 
@@ -116,7 +116,7 @@ def _start(rows: Sequence[list[str]], width: int, hints: Hints) -> tuple[int, bo
         titles + 1 < len(rows)
         and width > 2
         and sum(map(bool, rows[titles])) == 1
-        and not spelling.is_value(rows[titles][0])
+        and not notation.is_value(rows[titles][0])
     ):
         titles += 1
     below = [other for other in rows[titles + 1 :] if len(other) == width]
@@ -131,17 +131,17 @@ def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
         return False
     like_data = False
     for name, column in zip(row, zip(*below, strict=True), strict=False):
-        known = [text for text in column if text.lower() not in spelling.GAPS]
-        if name.lower() in spelling.GAPS or not known:
+        known = [text for text in column if text.lower() not in notation.GAPS]
+        if name.lower() in notation.GAPS or not known:
             continue
-        if spelling.is_value(name):
+        if notation.is_value(name):
             like_data = True
-        elif name not in known and np.mean([*map(spelling.is_value, known[:20])]) > 0.9:
+        elif name not in known and np.mean([*map(notation.is_value, known[:20])]) > 0.9:
             return True
         like_data |= name in known
     names = [name for name in row if name]
     return (
         not like_data
         and len(set(names)) * 2 > len(names)
-        and (bool(below) or not any(map(spelling.is_value, names)))
+        and (bool(below) or not any(map(notation.is_value, names)))
     )

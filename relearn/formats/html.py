@@ -1,5 +1,6 @@
 """Models as fragments of HTML, for notebooks. Every name and value is escaped."""
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -37,7 +38,11 @@ def model_as_html(model: ClauseModel | TableModel, importance: dict[str, float])
         body = table(["Column", "Share of the gain"], [*shares][:_MOST_COLUMNS])
     else:
         return f"<pre>{escape(str(model))}</pre>"
-    footnote = f"<small>{escape(GAP_NOTE)}</small>" if GAP_MARK in body else ""
+    footnote = (
+        f"<small>{escape(GAP_NOTE)}</small>"
+        if re.search(f"{re.escape(GAP_MARK)}[<\\n]", body)
+        else ""
+    )
     return f"<div><p>{escape('. '.join(notes))}</p>{body}{footnote}</div>"
 
 

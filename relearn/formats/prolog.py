@@ -1,6 +1,7 @@
 """Reads Prolog files into background, examples and bias. Content decides which is which."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,7 @@ from relearn.engine.program import Program
 from relearn.engine.scanner import Facts, Scanner
 from relearn.errors import Place, ReadError, RelearnError
 from relearn.formats import aleph, asp, popper
-from relearn.logic.clauses import CAPITAL_HINT, refuse_hyphenated_name, to_clause
+from relearn.logic.clauses import CAPITAL_HINT, Clause, refuse_hyphenated_name, to_clause
 from relearn.logic.limits import MAX_ARITY, MAX_INCLUDE_DEPTH, check_arity
 from relearn.logic.operators import CLPFD, SPECIFIERS
 from relearn.logic.reader import Reader, Sentence
@@ -26,6 +27,7 @@ from relearn.logic.terms import (
     Struct,
     Term,
     TermTooLarge,
+    Var,
     arguments,
     compound,
     is_callable,
@@ -80,6 +82,7 @@ class Consulter:
         self.examples: dict[Path, list[list[Labelled]]] = {}  # by the file that brought them
         self.files: dict[Path, str] = {}
         self._open: list[_File] = []
+        self._has_warned_of_names = False
 
     def consult(self, path: Path, role: Role = "background") -> None:
         if path.resolve() not in self.files:
@@ -218,6 +221,10 @@ class Consulter:
             self.errors.append(
                 ReadError("an example is a fact, not a rule", place, "List each one.")
             )
+        if (name := _capitalised_name(clause)) and not self._has_warned_of_names:
+            self._has_warned_of_names = True
+            warning = f"{place}: {name} is a variable, so this fact holds of anything there."
+            self.warnings.append(f"{warning} {CAPITAL_HINT}")
         aleph_task = self.declarations.heads or not clause.predicate.arity
         if aleph_task and clause.predicate in aleph.HOOKS and clause.body:
             self.warnings.append(f"{place}: Aleph's {clause.predicate} has no effect here.")
@@ -300,3 +307,12 @@ def _items(term: Term) -> list[Term]:
     """The members of a list or of a comma-separated sequence."""
     members, tail = split_list(term)
     return members if tail == NIL else operands(term)
+
+
+def _capitalised_name(clause: Clause) -> str | None:
+    """As in `parent(Tom, bob)`: a fact of plain names, some of which were taken for variables."""
+    args = () if clause.body else arguments(clause.head)
+    names = [arg.name for arg in args if type(arg) is Var]
+    is_plain = all(type(arg) is Var or (is_ground(arg) and arg != NIL) for arg in args)
+    is_alone = is_plain and len(set(names)) == len(names)
+    return next((n for n in names if is_alone and re.fullmatch(r"[A-Z][a-z]{2,}", n)), None)

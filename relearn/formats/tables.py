@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from relearn.data.frames import as_table, text_of
+from relearn.data.frames import stored_table, text_of
 from relearn.data.matching import with_categories
 from relearn.data.table import Table, number_text, positions_of
 from relearn.errors import ReadError
@@ -43,7 +43,7 @@ def _parquet(path: Path) -> Table:
         for n, f in enumerate(found.schema)
         if not f.name.startswith("__index_level_") or is_time(f.type)
     ]
-    return replace(as_table(found.select(kept), True), locate=partial(row_of, str(path)))
+    return replace(stored_table(found.select(kept)), locate=partial(row_of, str(path)))
 
 
 def _workbook(path: Path, hints: Hints) -> Sheet:

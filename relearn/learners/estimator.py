@@ -169,7 +169,7 @@ class Estimator:
         self, X: Any, y: Any = None, weights: Any = None, aim: "Aim | None" = None
     ) -> "Task | TableTask":
         """With `aim`, the task is to have labels."""
-        from relearn.data.frames import as_table
+        from relearn.data.frames import as_table, holds_booleans
         from relearn.data.labels import checked_weights, labels_of_array
         from relearn.data.table import is_sparse
         from relearn.data.table_task import TableTask
@@ -202,8 +202,11 @@ class Estimator:
         task = self.with_background(task)
         if weights is not None:
             task = replace(task, weights=checked_weights(weights, rows))
-        if isinstance(y, str):
+        if isinstance(y, str) and (aim in (None, "regress") or not holds_booleans(X, y)):
             return replace(task, target=y)
+        if isinstance(y, str):  # which a table holds as text
+            task = replace(task, target=y).labelled("classify")
+            return replace(task, labels=task.labels and task.labels.as_booleans())
         if aim and y is None and not isinstance(X, TableTask):
             raise DataError(f"{self.name} requires y to be passed, but the target y is None")
         if aim and y is not None:

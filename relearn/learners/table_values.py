@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from relearn.control import Workers
-from relearn.data.matching import as_written, matched
+from relearn.data.matching import as_written, matched, unseen_categories
 from relearn.data.table import (
     WHOLE,
     Field,
@@ -94,8 +94,9 @@ def values_of(model: TableModel, task: TableTask, table: Table) -> tuple[Matrix,
         texts = whole(table, [column.name for column in schema.columns])
         return texts, model.predictor.warnings(texts)
     values = matched(table, schema.columns[: schema.own], model.own_used)
+    unseen = unseen_categories(table, schema.columns, values, model.own_used)
     if not schema.features:
-        return values, []
+        return values, unseen
     others, wording, idle, places = model.sources
     made, warnings = _made(model, task, table, others)
     parts = [values, made, *wording.values(table)]
@@ -104,7 +105,7 @@ def values_of(model: TableModel, task: TableTask, table: Table) -> tuple[Matrix,
 
         parts.append(csr_array((len(table), idle)))
     values = side_by_side(parts) if places is None else columns_at(side_by_side(parts), places)
-    return values, warnings
+    return values, unseen + warnings
 
 
 def are_apart(features: Iterable[object], task: TableTask) -> bool:

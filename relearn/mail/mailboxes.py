@@ -74,8 +74,11 @@ def holds_mail(path: Path) -> bool:
 def letters(path: Path, skipped: list[str]) -> Iterator[Letter]:
     """In a folder, a file that is neither mail nor `.txt` is `skipped`."""
     try:
+        is_sorted = path.is_dir() and _sorts_spam(path)
         for file in _files(path) if path.is_dir() else [path]:
             folders = (path.resolve().name, *file.relative_to(path).parts)[-2::-1]
+            is_inside = len(folders) > 1 or file.suffix.lower() in _MBOX_SUFFIXES
+            folders = folders[:-1] if is_sorted and is_inside else folders
             folders = tuple(name for name in folders if name not in ("cur", "new"))
             if file == path or file.suffix.lower() == ".txt" or holds_mail(file):
                 yield from _in_file(file, folders)
@@ -83,6 +86,13 @@ def letters(path: Path, skipped: list[str]) -> Iterator[Letter]:
                 skipped.append(str(file))
     except OSError as error:
         raise ReadError(f"cannot read {error.filename or path}: {error.strerror}") from None
+
+
+def _sorts_spam(folder: Path) -> bool:
+    """Whether it is like `spam project`, which holds `junk`: its name says nothing of the rest."""
+    boxes = (p for p in folder.iterdir() if p.is_dir() or p.suffix.lower() in _MBOX_SUFFIXES)
+    is_named = label_in(folder.resolve().name) == "spam" and not _is_maildir(folder)
+    return is_named and any(label_in(box.stem) for box in boxes)
 
 
 def _is_maildir(folder: Path) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from relearn.data.frames import text_of
 from relearn.data.labels import Labels, Target
 from relearn.data.matching import places_among
-from relearn.data.spelling import GAPS
+from relearn.data.notation import GAPS
 from relearn.engine.jit import Floats
 from relearn.errors import DataError, count, some_of
 from relearn.metrics.chance import intervals

@@ -81,7 +81,8 @@ def regions(data: Dataset, parts: Parts, watch: Watch) -> list[Formula]:
     def text(condition: Condition) -> str:
         if (column := named[condition.column]).kind == "truth":
             return "not " * (condition.up_to < 1) + column.name
-        return condition.text(named).replace(GAP_MARK, "*")
+        whole = condition.text(named)
+        return f"{whole.removesuffix(GAP_MARK)}*" if whole.endswith(GAP_MARK) else whole
 
     return [
         Formula(

@@ -68,14 +68,16 @@ def test_the_names_of_a_c45_table_are_an_input(files):
 
 @pytest.mark.parametrize("line", WRITERS)
 def test_a_full_disk_leaves_the_old_file_whole_and_nothing_beside_it(line):
-    assert run(f"{line} -o new.csv").exit_code == 0
+    end = "json" if line.split()[0] in ("learn", "report", "tune", "decide") else "csv"
+    Path(f"old.{end}").write_text("precious")
+    assert run(f"{line} -o new.{end}").exit_code == 0
     before, limits = contents(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10, limits[1]))
     try:
-        result = run(f"{line} -o old.csv")
+        result = run(f"{line} -o old.{end}")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert result.exit_code == 1 and "cannot write old.csv" in result.stderr
+    assert result.exit_code == 1 and f"cannot write old.{end}" in result.stderr
     assert contents() == before
 
 
@@ -93,8 +95,9 @@ with replacing("old.csv") as file:
 def test_a_run_that_fails_leaves_the_old_file_whole(files):
     files(bad_csv="outlook,wind\nsunny,weak\n")
     assert run("predict m.json bad.csv -o old.csv").exit_code == 1
-    assert run("learn bad.csv -t play -o old.csv").exit_code == 1
-    assert Path("old.csv").read_text() == "precious"
+    before = contents()
+    assert run("learn bad.csv -t play -o m.json").exit_code == 1
+    assert Path("old.csv").read_text() == "precious" and contents() == before
 
 
 @pytest.mark.parametrize(
@@ -111,3 +114,12 @@ def test_text_that_looks_like_a_formula_stays_text_and_numbers_stay_numbers(file
     assert "'=cmd(1)" in cells or "'=cmd(2)" in cells
     assert all(float(cell) < 0 for cell in cells if cell.startswith(tuple("=+-@")))
     assert ("-1e-09" in cells) == line.startswith("features")
+
+
+@pytest.mark.parametrize(
+    "line", ["learn t.csv -t play -o old.csv", "predict m.json t.csv -o p.xlsx"]
+)
+def test_an_output_named_as_another_kind_of_file_is_refused(line):
+    before = contents()
+    assert "is not a ." in run(line).stderr
+    assert contents() == before

@@ -1,5 +1,7 @@
 """Files as people save them, and new files that are saved in another way than those learned from."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from unicodedata import normalize
 
@@ -197,7 +199,7 @@ def test_shares_are_not_taken_for_percentages():
 
 
 def test_sql_takes_several_spaces_for_one(judge):
-    X = pd.DataFrame({"town": ["New York", "Rome", "Oslo", "a b", "a  b"] * 8})
+    X = pd.DataFrame({"town": ["New York", "Rome", "Oslo", "a b", "a  b"] * 8}, dtype="category")
     learner = relearn.Tree().fit(X, [*"pqrst"] * 8)
     new = pd.DataFrame({"town": ["new   york", "New\N{NO-BREAK SPACE}York", "Rome", "a b", "a  b"]})
     assert (predicted := learner.predict(new)).tolist() == [*"ppqst"]
@@ -219,3 +221,104 @@ def test_text_in_another_encoding_is_refused_and_not_garbled(name):
     Path(name).write_bytes("x,y\n赤、,a\n青。,b\n".encode("shift-jis"))
     with pytest.raises(RelearnError, match=f"{name} is not text in UTF-8"):
         relearn.load(name)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["25.03.2024", "01.02.2024", "03/26/2024"], "t.csv:4: x holds 03/26/2024, whose day and"),
+        (["2024-03-09", "28/01/2024", "01/18/2024"], "not in the order of 28/01/2024"),
+        (["26/03/97", "13/03/59"], "t.csv:3: x holds 13/03/59, whose century is unclear"),
+        (["3-Mar-97", "3-Mar-45"], "3-Mar-45, whose century"),
+        (["75%", "0", "0.75"], "t.csv:4: x holds 0.75, whose unit is not that of 75%"),
+        (["$100", "0.5", "€92"], "€92, whose unit"),
+    ],
+)
+def test_cells_that_contradict_each_other_are_refused(cells, message):
+    rows = (f"{cell},{'ab'[n % 2]}\n" for n, cell in enumerate(cells * 4))
+    with pytest.raises(RelearnError, match=message):
+        relearn.Tree().fit(relearn.load(written("t.csv", "x,y\n" + "".join(rows)), target="y"))
+
+
+@pytest.mark.parametrize(
+    ("training", "new", "message"),
+    [
+        ("x,y\n" + "5%,a\n70%,b\n" * 4, "x\n90%\n0.9\n", "whose unit"),
+        ("x;y\n" + "1.112,2;a\n2.198,56;b\n" * 4, "x,k\n2.500,1\n1.250,1\n", "whose mark"),
+        ("x,y\n" + "13/01/2024,a\n13/05/2024,b\n" * 4, "x\n14/01/2024\n01/15/2024\n", "order"),
+    ],
+)
+def test_a_model_does_not_settle_what_new_cells_leave_in_doubt(training, new, message):
+    learner = relearn.Tree().fit(relearn.load(written("t.csv", training), target="y"))
+    with pytest.raises(RelearnError, match=message):
+        learner.predict(relearn.load(written("new.csv", new), for_model=learner))
+
+
+def test_two_digits_of_a_year_do_not_go_by_the_clock():
+    table = relearn.load(written("t.csv", "x,y\n13/01/69,a\n13/01/39,b\n")).table
+    days = (pd.to_datetime(["1969-01-13", "2039-01-13"]) - pd.Timestamp("1970")).days
+    assert table.values[:, 0].tolist() == days.tolist()
+
+
+@pytest.mark.parametrize(
+    ("spelt", "message"),
+    [
+        (lambda n, t: f"{t:%m/%d/%Y}" if n % 9 else f"{t:%d.%m.%Y}", "not in the order"),
+        (lambda _, t: f"{t:%Y%m%d%H%M%S}", "looks like a time"),
+        (lambda _, t: f"{t:%d%m%Y}", "looks like a time"),
+        (lambda _, t: f"{t:%d}. März {t:%Y}", "looks like a time"),
+    ],
+)
+def test_times_that_are_not_read_do_not_let_the_future_in(spelt, message):
+    orders = pd.read_csv(f"{saved_shop('shop')}/orders.csv", parse_dates=["placed"])
+    orders["placed"] = [spelt(*each) for each in enumerate(orders["placed"])]
+    orders.to_csv("shop/orders.csv", index=False)
+    with pytest.raises(RelearnError, match=message):
+        relearn.Rules().fit(relearn.load("shop", target="churned"))
+
+
+def test_strings_read_alike_from_text_parquet_and_a_database():
+    frame = pd.DataFrame({"c": ["Blue ", "blue", "blue", "red"] * 5, "y": [*"YyyN"] * 5})
+    frame.to_csv("t.csv", index=False)
+    frame.to_parquet("t.parquet")
+    with closing(sqlite3.connect("t.sqlite")) as database:
+        frame.to_sql("t", database, index=False)
+    tasks = (relearn.load(f"t.{end}", target="y") for end in ("csv", "parquet", "sqlite"))
+    [text] = {str(relearn.Tree().fit(task)) for task in tasks}
+    assert text.startswith("c = blue *: y (15)\nc = red: N (5)")
+
+
+def test_a_total_and_an_average_are_both_skipped():
+    text = "Pupil,Score\nAnn,60\nMax,40\nTotal,100\nAverage,50\n"
+    assert relearn.load(written("t.csv", text)).table.values[:, 1].tolist() == [60, 40]
+
+
+def test_a_region_called_na_is_no_gap_where_gaps_are_empty():
+    table = relearn.load(written("t.csv", "region,y\nNA,a\nEU,b\nAPAC,a\n,b\n")).table
+    assert table.columns[0].levels == ("APAC", "EU", "NA")
+
+
+def test_a_recoded_column_brings_a_warning():
+    learner = relearn.Tree().fit(pd.DataFrame({"c": ["red", "blue"] * 5}), ["a", "b"] * 5)
+    [warning] = learner.predictions(pd.DataFrame({"c": [None, "R", "B", "R"]})).warnings
+    assert "a c that training never saw, such as R" in warning
+    assert not learner.predictions(pd.DataFrame({"c": [None, None, "R", "red"]})).warnings
+
+
+def test_sql_knows_accents_in_the_usual_cases(judge):
+    learner = relearn.Tree().fit(pd.DataFrame({"s": ["Été", "hiver"] * 5}), ["a", "b"] * 5)
+    new = pd.DataFrame({"s": ["été", "ÉTÉ", "Été", "hiver"]})
+    assert rows_agree(judge, learner, new, [*"aaab"])
+
+
+def test_a_named_column_of_booleans_is_predicted_as_booleans():
+    frame = pd.DataFrame({"x": [0.5, 9.5] * 5, "t": [False, True] * 5})
+    learner = relearn.Tree().fit(frame, "t")
+    assert learner.predict(frame).tolist() == frame["t"].tolist()
+    assert learner.score(frame, "t") == 1
+
+
+def test_a_capitalised_name_in_a_fact_brings_one_warning():
+    [warning] = relearn.load(text="parent(Tom,bob). parent(Ann,bob). len([],Zero).").warnings
+    assert "Tom is a variable" in warning
+    assert not relearn.load(text="same(Term,Term). first([Head|Tail],Head). any(X,a).").warnings

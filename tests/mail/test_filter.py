@@ -331,3 +331,10 @@ def test_checking_takes_a_lone_message_and_only_a_probability_as_threshold(train
     trained.train([], threshold=np.float64(0.5))
     with pytest.raises(SettingError, match="threshold cannot be 75"):
         trained.check("cheap pills", 75)
+
+
+def test_a_folder_that_sorts_spam_does_not_label_the_rest_of_it(tmp_path):
+    for box in "junk", "good":
+        (folder := tmp_path / "spam project" / box).mkdir(parents=True)
+        (folder / "1.eml").write_text("From: a@b.c\nSubject: hello\n\nwords\n")
+    assert [letter.label for letter in letters(tmp_path / "spam project", [])] == [None, "spam"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from relearn.data.dates import CODED, NO_TIME
-from relearn.data.spelling import GAPS
+from relearn.data.notation import GAPS
 from relearn.data.table import Column
 from relearn.features.aggregates import Aggregate, Clock, Filter, Join
 from relearn.formats.sql import cells, moments, syntax

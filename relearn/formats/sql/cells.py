@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from relearn.data.dates import DAY
 from relearn.data.matching import NO_AND_YES, meanings
-from relearn.data.spelling import ADORNED
+from relearn.data.notation import ADORNED
 from relearn.data.table import Column, number_text
 from relearn.formats.sql import moments, syntax
 from relearn.formats.sql.syntax import Dialect, string
@@ -106,6 +106,8 @@ def _spellings(level: str, meaning: str | float, is_truth: bool) -> Iterator[str
     yield (text := level.strip())
     if isinstance(meaning, str):
         yield from sorted({meaning, normalize("NFD", meaning)} - {text.lower()})
+        if not text.isascii():  # which SQLite does not fold
+            yield from sorted({text.lower(), text.upper(), text.capitalize(), text.title()})
     else:
         others = {number_text(meaning), repr(meaning), _TRUTH.get(meaning, text.lower())}
         others |= {pair[int(meaning)] for pair in NO_AND_YES if is_truth}

@@ -1,7 +1,7 @@
 """Dates as whole milliseconds from 1970, which compare exactly."""
 
 from relearn.data import dates
-from relearn.data.spelling import ZONED
+from relearn.data.notation import FIRST_YEAR, ZONED
 from relearn.data.table import Column
 from relearn.formats.sql import syntax
 from relearn.formats.sql.syntax import Dialect
@@ -40,7 +40,7 @@ def _of_digits(stored: str, style: str, dialect: Dialect) -> str:
     halves = (
         f"{syntax.as_number(f'substr(text, 1, {space} - 1)')} AS n, substr(text, {space}) AS hour"
     )
-    century = f"CASE WHEN n >= {dates.FIRST_YEAR}0000 THEN 19000000 ELSE 20000000 END"
+    century = f"CASE WHEN n >= {FIRST_YEAR}0000 THEN 19000000 ELSE 20000000 END"
     whole, span = (
         (f"n + {century}", "0 AND 999999")
         if style == dates.YYMMDD

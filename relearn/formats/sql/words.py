@@ -1,6 +1,6 @@
 """Whether a text has a word, as a pattern."""
 
-from relearn.data.spelling import GAPS
+from relearn.data.notation import GAPS
 from relearn.features.bags import scanned
 from relearn.features.letters import LETTERS, is_ideograph, spellings
 from relearn.formats.sql.syntax import Dialect, as_text, string
