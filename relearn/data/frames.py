@@ -310,7 +310,9 @@ def arrow_texts(array: Any) -> tuple[list[str], Longs]:
 
 
 def _whole(array: Any) -> Any:
-    return array.combine_chunks() if hasattr(array, "chunks") else array
+    if not hasattr(array, "chunks"):
+        return array
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
 def _filled(array: Any, dtype: type, gap: float) -> np.ndarray:

@@ -23,7 +23,7 @@ from relearn.errors import Place, ReadError, count, did_you_mean, printable
 
 SEPARATOR = "\x1f"  # for rows that another format has split already
 QUOTED = "\x02"  # around a cell of such a row that was in quotes
-_BLOCK_BYTES = 1 << 24
+_BLOCK_BYTES, _CACHED_BYTES = 1 << 24, 1 << 20
 
 
 def row_of(table: str, row: int) -> str:
@@ -105,10 +105,14 @@ class Rows:
 
         names = [str(n) for n in range(width)]
         data = (self.text if self.text.strip() else self.delimiter * (width - 1) + " ").encode()
+        # Small blocks stay in the cache, but have to hold a row.
+        starts = range(0, len(data) - _CACHED_BYTES // 2, _CACHED_BYTES // 2)
+        are_short = all(data.find(b"\n", n, n + _CACHED_BYTES // 2) >= 0 for n in starts)
+        size = _CACHED_BYTES if are_short and not self.quoted else _BLOCK_BYTES
         try:
             table = arrow.read_csv(
                 pa.BufferReader(data),
-                arrow.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
+                arrow.ReadOptions(column_names=names, block_size=size, use_threads=False),
                 arrow.ParseOptions(
                     delimiter=self.delimiter,
                     quote_char='"' if self.quoted else False,

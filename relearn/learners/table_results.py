@@ -68,11 +68,9 @@ class TablePredictions:
             ]
             return [[title, "prediction"], *map(list, zip(names, shown, strict=True))]
         order = slice(None, None, -1 if self.model.schema.of_truth else 1)
-        rows = zip(
-            names, self.decided.tolist(), self.outputs[:, order].round(6).tolist(), strict=True
-        )
-        header = [title, "prediction", *(f"p_{name}" for name in classes[order])]
-        return [header, *([name, classes[label], *shares] for name, label, shares in rows)]
+        named = map(classes.__getitem__, self.decided.tolist())
+        rows = zip(names, named, *self.outputs[:, order].T.round(6).tolist(), strict=True)
+        return [[title, "prediction", *(f"p_{name}" for name in classes[order])], *map(list, rows)]
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import mmap
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +43,7 @@ class Letter(NamedTuple):
         return next(filter(None, map(label_in, self.boxes)), None)
 
 
+@lru_cache
 def label_in(name: str) -> str | None:
     """Spam or ham, if a name such as `JunkMail` or `easy_ham` says which, and that it is all."""
     words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))

@@ -22,6 +22,7 @@ CRITERIA: dict[str, Criterion] = {
     "coverage": lambda p, n, prior: p * (1 - prior) - n * prior,
 }
 _CUTS, _CELLS, _SEEDS, _BEAM = 32, 1 << 25, 40, 4
+_CELLS_AT_ONCE = 1 << 17
 
 
 def _sides(cells: Floats, is_inside: Mask) -> list[float]:
@@ -84,7 +85,9 @@ class ConjunctionSearch:
 
     def scores(self, covers: Mask) -> Floats:
         """Of (conjunctions, rows). One with no positive is the worst."""
-        positives, negatives = (covers @ self.sides).T.astype(float)
+        step = 1 + _CELLS_AT_ONCE // (covers.shape[1] or 1)  # since a product makes floats of them
+        parts = [covers[n : n + step] @ self.sides for n in range(0, len(covers) or 1, step)]
+        positives, negatives = np.vstack(parts).T.astype(float)
         return np.where(positives > 0, self.criterion(positives, negatives, self.prior), -np.inf)
 
     def covers(self, body: list[int]) -> Mask:
