@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from relearn.control import Workers
 from relearn.engine.jit import Floats, Ids, Longs, Mask
 from relearn.logic.clauses import Clause
 from relearn.search.presentation import in_reading_order
@@ -49,11 +50,12 @@ class Hunt:
         clean: bool,
         exact: bool = False,
         repeats: bool | None = None,
+        workers: Workers | None = None,
     ) -> None:
         self.bench, self.forms, self.start = bench, answers.forms, start
         self.clean, self.exact = clean, exact
         self.watch, self.random = answers.database.watch, bench.space.random
-        self.enumeration = Enumeration(answers, extent, workers=bench.space.scorer.workers)
+        self.enumeration = Enumeration(answers, extent, workers=workers)
         self.language = self.forms.language(repeats=repeats)
         self.known: dict[object, Clause] = {}
         self.is_lossless = True  # whether every clause that could be of use is in the pool

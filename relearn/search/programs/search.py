@@ -30,6 +30,7 @@ _FEW_ROWS = 3  # of a table, for each example
 # Shares of the effort.
 _FIRST_LOOK, _SECOND_LOOK, _LAST_LOOK = 0.03, 0.3, 0.1
 _RECURSION, _BEAM, _PLAIN, _INVENTION, _REPEATS = 0.7, 0.2, 0.25, 0.03, 2.0
+_WORTH_LANES = 300_000_000  # of effort
 _LITTLE = 0.75  # of the cost of no program
 _SHORTEST_INVENTED = 7  # literals: no smaller program is shortened by a predicate of its own
 _SHORTEST_NEGATED = 5
@@ -100,9 +101,22 @@ class ProgramSearch:
 
     def _hunt(self, clean: bool) -> Hunt:
         if clean not in self.hunts:
-            self.hunts[clean] = Hunt(self.bench, self.answers, self.start, self.extent, clean)
+            self.hunts[clean] = self._new_hunt(self.answers, self.extent, clean)
             self.hunts[clean].consider([*self.clauses, *self._hunted()])
         return self.hunts[clean]
+
+    def _new_hunt(
+        self,
+        answers: Answers,
+        extent: Extent,
+        clean: bool,
+        exact: bool = False,
+        repeats: bool | None = None,
+    ) -> Hunt:
+        """Lanes each take memory, and each overshoot a turn. Only a long search repays that."""
+        is_long = self.options.exact or self.options.effort > _WORTH_LANES
+        workers = self.space.scorer.workers if is_long else None
+        return Hunt(self.bench, answers, self.start, extent, clean, exact, repeats, workers)
 
     def _hunted(self) -> list[Clause]:
         return [clause for hunt in self.hunts.values() for clause in hunt.known.values()]
@@ -178,9 +192,7 @@ class ProgramSearch:
     def _go_narrow(self, until: float) -> None:
         """Where large tables hold the hunt back, one that skips them gets to longer clauses."""
         hunt, extent = self._hunt(clean=True), self.extent._replace(rows=_FEW_ROWS)
-        self.narrow = self.narrow or Hunt(
-            self.bench, self.answers, self.start, extent, clean=True, repeats=False
-        )
+        self.narrow = self.narrow or self._new_hunt(self.answers, extent, clean=True, repeats=False)
         self.narrow.consider(hunt.known.values())
         self.narrow.go_on(until)
         hunt.consider(self.narrow.known.values())
@@ -240,7 +252,7 @@ class ProgramSearch:
     def _hunt_in(self, answers: Answers, extent: Extent, work: float) -> None:
         bench = self.bench
         clean = not bench.fixed and (bench.fits or not bench.short.wrong or not bench.short.missed)
-        hunt = Hunt(bench, answers, self.start, extent, clean)
+        hunt = self._new_hunt(answers, extent, clean)
         hunt.go_on(self.watch.work + work)
         self._take([*hunt.known.values()])
 
@@ -270,7 +282,7 @@ class ProgramSearch:
         # Popper has no literal with one variable twice, so under its bias those get just one try.
         for repeats in (True, False):
             self.repeats = repeats
-            hunt = Hunt(bench, self.answers, self.start, extent, clean, exact=True, repeats=repeats)
+            hunt = self._new_hunt(self.answers, extent, clean, exact=True, repeats=repeats)
             self.hunts = {clean: hunt}
             hunt.consider([*bench.best.clauses, *known])
             if self.space.bias.equate or not hunt.language.forms[:, kernels.REPEATS].any():
